@@ -1,0 +1,134 @@
+using System.Buffers;
+using System.Runtime.CompilerServices;
+
+namespace Storage.Core.Buffers;
+
+/// <summary>
+/// A small object or one part of a large one, held in blocks. One writer fills it; any number of readers then share it,
+/// and the last to dispose it returns the blocks.
+/// </summary>
+internal sealed class BlockChain(BlockPool pool) : IDisposable
+{
+    // Most bodies of unknown length are small. Past this many blocks the rest is reserved at once, since many chains
+    // that each hold half a part would leave room for only one of them to move.
+    private const int BlocksGrownSingly = 16;
+
+    private readonly Reservation _reservation = new();
+    private BlockSegment? _first;
+    private BlockSegment? _last;
+    private int _blocks;
+    private int _references;
+    private bool _expectsToFill;
+
+    public long Capacity { get; private set; }
+
+    public long Length { get; private set; }
+
+    public bool IsFull => Length == Capacity;
+
+    public ReadOnlySequence<byte> Content
+    {
+        get
+        {
+            ThrowIfReturned();
+            return _last is null ? ReadOnlySequence<byte>.Empty : new(_first!, 0, _last, (int)(Length - _last.RunningIndex));
+        }
+    }
+
+    public void Open(long capacity, bool expectsToFill)
+    {
+        (Capacity, Length) = (capacity, 0);
+        _expectsToFill = expectsToFill;
+        _reservation.Claim = (int)((capacity + Block.Size - 1) / Block.Size);
+        _references = 1;
+    }
+
+    /// <summary>Reads until the chain is full or the source ends.</summary>
+    [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder))]
+    public async ValueTask FillAsync(Stream source, CancellationToken cancellationToken)
+    {
+        while (!IsFull)
+        {
+            await MakeRoomAsync(cancellationToken).ConfigureAwait(false);
+            var read = await source.ReadAsync(GetMemory(), cancellationToken).ConfigureAwait(false);
+            if (read == 0)
+            {
+                return;
+            }
+
+            Advance(read);
+        }
+    }
+
+    /// <summary>Waits until the budget covers at least one more byte.</summary>
+    public ValueTask MakeRoomAsync(CancellationToken cancellationToken)
+    {
+        ThrowIfReturned();
+        if (IsFull || Length < (long)_reservation.Held * Block.Size)
+        {
+            return ValueTask.CompletedTask;
+        }
+
+        var growsSingly = !_expectsToFill && _reservation.Held < BlocksGrownSingly;
+        return pool.BlockBudget.GrowAsync(_reservation, growsSingly ? 1 : _reservation.Claim - _reservation.Held, cancellationToken);
+    }
+
+    /// <summary>The free end of the chain. Call <see cref="MakeRoomAsync"/> first.</summary>
+    public Memory<byte> GetMemory()
+    {
+        if (Length == (long)_blocks * Block.Size)
+        {
+            if (_blocks == _reservation.Held)
+            {
+                throw pool.Misuse("A chain was written beyond its reservation.");
+            }
+
+            var segment = pool.Take().Segment;
+            segment.AppendTo(_last);
+            _first ??= segment;
+            _last = segment;
+            _blocks++;
+        }
+
+        var used = (int)(Length - _last!.RunningIndex);
+        return _last.Block.Memory.Slice(used, (int)Math.Min(Block.Size - used, Capacity - Length));
+    }
+
+    public void Advance(int count) => Length += count;
+
+    /// <summary>Adds a reader, who must dispose the chain too.</summary>
+    public BlockChain Share()
+    {
+        ThrowIfReturned();
+        Interlocked.Increment(ref _references);
+        return this;
+    }
+
+    public void Dispose()
+    {
+        ThrowIfReturned();
+        if (Interlocked.Decrement(ref _references) > 0)
+        {
+            return;
+        }
+
+        for (var segment = _first; segment is not null;)
+        {
+            var next = (BlockSegment?)segment.Next;
+            pool.Return(segment.Block);
+            segment = next;
+        }
+
+        (_first, _last, _blocks) = (null, null, 0);
+        pool.BlockBudget.Release(_reservation);
+        pool.Return(this);
+    }
+
+    private void ThrowIfReturned()
+    {
+        if (Volatile.Read(ref _references) <= 0)
+        {
+            throw pool.Misuse("A chain was used or returned after its last reader had returned it.");
+        }
+    }
+}

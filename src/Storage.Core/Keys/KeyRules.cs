@@ -1,0 +1,46 @@
+using System.Buffers;
+using System.Text.Unicode;
+
+namespace Storage.Core.Keys;
+
+/// <summary>What makes a key safe in every store, and unable to leave its prefix.</summary>
+internal static class KeyRules
+{
+    public static TemplateProblem Check(ReadOnlySpan<char> key)
+    {
+        if (key.Length > KeyTemplate.MaxKeyLength)
+        {
+            return TemplateProblem.TooLong;
+        }
+
+        if (key.ContainsAnyExceptInRange(' ', '~') && CheckUnusualCharacters(key) is not TemplateProblem.None and var problem)
+        {
+            return problem;
+        }
+
+        foreach (var segment in key.Split('/'))
+        {
+            if (key[segment] is "" or "." or "..")
+            {
+                return TemplateProblem.InvalidSegment;
+            }
+        }
+
+        return TemplateProblem.None;
+    }
+
+    private static TemplateProblem CheckUnusualCharacters(ReadOnlySpan<char> key)
+    {
+        if (key.ContainsAnyInRange('\0', '\x1F') || key.ContainsAnyInRange('\x7F', '\x9F'))
+        {
+            return TemplateProblem.InvalidCharacter;
+        }
+
+        return Utf8.FromUtf16(key, stackalloc byte[KeyTemplate.MaxKeyLength], out _, out _, replaceInvalidSequences: false) switch
+        {
+            OperationStatus.Done => TemplateProblem.None,
+            OperationStatus.DestinationTooSmall => TemplateProblem.TooLong,
+            _ => TemplateProblem.InvalidCharacter,
+        };
+    }
+}

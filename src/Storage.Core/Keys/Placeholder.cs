@@ -1,0 +1,48 @@
+namespace Storage.Core.Keys;
+
+internal enum ValueSource
+{
+    Field,
+    Id,
+    Sent,
+    Attribute,
+    Path,
+    Name,
+    Stem,
+    Extension,
+    Relative,
+}
+
+internal enum FilterKind
+{
+    Lower,
+    Slug,
+    Token,
+    Default,
+    Optional,
+}
+
+internal readonly record struct Filter(FilterKind Kind, string Argument = "");
+
+/// <summary>One compiled <c>{value:format|filter}</c>.</summary>
+internal sealed class Placeholder
+{
+    public required string Text { get; init; }
+
+    public required ValueSource Source { get; init; }
+
+    /// <summary>For a JSON field, its position among the template's fields.</summary>
+    public int FieldIndex { get; init; }
+
+    public string AttributeName { get; init; } = "";
+
+    public string? DateFormat { get; init; }
+
+    public required Filter[] Filters { get; init; }
+
+    /// <summary>Whether a filter stands in for an absent value, which the date 0001-01-01 then counts as.</summary>
+    public required bool HasFallback { get; init; }
+}
+
+/// <summary>Literal text, or a placeholder.</summary>
+internal readonly record struct TemplatePart(string? Literal, Placeholder? Placeholder);

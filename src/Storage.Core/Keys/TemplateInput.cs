@@ -1,0 +1,26 @@
+namespace Storage.Core.Keys;
+
+/// <summary>The values a <see cref="KeyTemplate"/> can read. Leave out what the template does not use.</summary>
+public readonly ref struct TemplateInput
+{
+    /// <summary>The UTF-8 JSON that <c>{a.b}</c> reads.</summary>
+    public ReadOnlySpan<byte> Json { get; init; }
+
+    /// <summary>The value of <c>{$id}</c>.</summary>
+    public ReadOnlySpan<char> Id { get; init; }
+
+    /// <summary>The value of <c>{$sent}</c>.</summary>
+    public DateTimeOffset Sent { get; init; }
+
+    /// <summary>The values of <c>{$attr.Name}</c>.</summary>
+    public ReadOnlySpan<KeyValuePair<string, string>> Attributes { get; init; }
+
+    /// <summary>The value of <c>{$path}</c>, from which <c>{$name}</c>, <c>{$stem}</c> and <c>{$ext}</c> are cut.</summary>
+    public ReadOnlySpan<char> Path { get; init; }
+
+    /// <summary>The value of <c>{$relative}</c>. When empty, that is the same as <c>{$name}</c>.</summary>
+    public ReadOnlySpan<char> RelativePath { get; init; }
+
+    /// <summary>Whether <see cref="Json"/> is only the start of a document, so that a field not found may still exist.</summary>
+    internal bool JsonIsPartial { get; init; }
+}

@@ -1,0 +1,163 @@
+using System.Globalization;
+using System.Text;
+using System.Text.RegularExpressions;
+
+namespace Storage.Core.Keys;
+
+/// <summary>Turns a template's text into path segments, each a list of literals and placeholders.</summary>
+internal sealed partial class TemplateParser
+{
+    private readonly List<TemplatePart> _parts = [];
+    private readonly StringBuilder _literal = new();
+
+    public TemplateParser(string template)
+    {
+        for (var at = 0; at < template.Length; at++)
+        {
+            switch (template.AsSpan(at))
+            {
+                case ['{', '{', ..] or ['}', '}', ..]:
+                    _literal.Append(template[at++]);
+                    break;
+                case ['{', ..]:
+                    var end = template.IndexOfAny(['{', '}'], at + 1);
+                    if (end < 0 || template[end] == '{')
+                    {
+                        throw new FormatException($"The '{{' at position {at + 1} is never closed. Write '{{{{' for a literal brace.");
+                    }
+
+                    EndLiteral();
+                    _parts.Add(new TemplatePart(null, ParsePlaceholder(template[at..(end + 1)])));
+                    at = end;
+                    break;
+                case ['}', ..]:
+                    throw new FormatException($"The '}}' at position {at + 1} closes nothing. Write '}}}}' for a literal brace.");
+                case ['/', ..]:
+                    EndSegment();
+                    break;
+                default:
+                    _literal.Append(template[at]);
+                    break;
+            }
+        }
+
+        EndSegment();
+    }
+
+    public List<TemplatePart[]> Segments { get; } = [];
+
+    public List<FieldStep[]> Fields { get; } = [];
+
+    private void EndLiteral()
+    {
+        if (_literal.Length > 0)
+        {
+            _parts.Add(new TemplatePart(_literal.ToString(), null));
+            _literal.Clear();
+        }
+    }
+
+    private void EndSegment()
+    {
+        EndLiteral();
+        Segments.Add([.. _parts]);
+        _parts.Clear();
+    }
+
+    private Placeholder ParsePlaceholder(string text)
+    {
+        var pieces = text[1..^1].Split('|', StringSplitOptions.TrimEntries);
+        var head = pieces[0].Split(':', 2, StringSplitOptions.TrimEntries);
+        var name = head[0];
+        var source = ParseSource(name, text);
+        if (source == ValueSource.Field)
+        {
+            Fields.Add(ParseField(name, text));
+        }
+
+        var filters = pieces[1..].Select(filter => ParseFilter(filter, text)).ToArray();
+        return new Placeholder
+        {
+            Text = text,
+            Source = source,
+            FieldIndex = Fields.Count - 1,
+            AttributeName = source == ValueSource.Attribute ? name["$attr.".Length..] : "",
+            DateFormat = head.Length > 1 ? CheckDateFormat(head[1], text) : source == ValueSource.Sent ? "yyyy-MM-ddTHH:mm:ssZ" : null,
+            Filters = filters,
+            HasFallback = filters.Any(filter => filter.Kind is FilterKind.Default or FilterKind.Optional),
+        };
+    }
+
+    private static ValueSource ParseSource(string name, string text) => name.ToLowerInvariant() switch
+    {
+        "$id" => ValueSource.Id,
+        "$sent" => ValueSource.Sent,
+        "$path" => ValueSource.Path,
+        "$name" => ValueSource.Name,
+        "$stem" => ValueSource.Stem,
+        "$ext" => ValueSource.Extension,
+        "$relative" => ValueSource.Relative,
+        ['$', 'a', 't', 't', 'r', '.', _, ..] => ValueSource.Attribute,
+        ['$', ..] => throw new FormatException(
+            $"{text} is unknown. The built-in values are $id, $sent, $attr.Name, $path, $name, $stem, $ext and $relative."),
+        _ => ValueSource.Field,
+    };
+
+    private FieldStep[] ParseField(string name, string text)
+    {
+        var match = FieldSyntax().Match(name);
+        if (!match.Success)
+        {
+            throw new FormatException($"{text} does not name a field. Write it as {{a}}, {{a.b}} or {{a[0].b}}.");
+        }
+
+        var steps = match.Groups["step"].Captures;
+        if (Fields.Count == JsonFieldReader.MaxFields || steps.Count > JsonFieldReader.MaxSteps)
+        {
+            throw new FormatException($"A template may read {JsonFieldReader.MaxFields} fields, each at most {JsonFieldReader.MaxSteps} levels deep.");
+        }
+
+        return [.. steps.Select(step => step.Value[0] == '['
+            ? FieldStep.ForIndex(int.Parse(step.ValueSpan[1..^1], CultureInfo.InvariantCulture))
+            : FieldStep.ForName(step.Value))];
+    }
+
+    private static Filter ParseFilter(string filter, string text)
+    {
+        var pieces = filter.Split(':', 2, StringSplitOptions.TrimEntries);
+        return (pieces[0].ToLowerInvariant(), pieces.Length) switch
+        {
+            ("lower", 1) => new Filter(FilterKind.Lower),
+            ("slug", 1) => new Filter(FilterKind.Slug),
+            ("token", 1) => new Filter(FilterKind.Token),
+            ("optional", 1) => new Filter(FilterKind.Optional),
+            ("default", 2) => new Filter(FilterKind.Default, pieces[1]),
+            _ => throw new FormatException($"'{filter}' in {text} is not a filter. The filters are lower, slug, token, default:x and optional."),
+        };
+    }
+
+    private static string CheckDateFormat(string format, string text)
+    {
+        // .NET would copy these into the key as letters, and 'U' alone reads the machine's time zone.
+        if (format.Length < 2 || format.Contains("YY", StringComparison.Ordinal) || format.Contains("DD", StringComparison.Ordinal))
+        {
+            throw Unusable();
+        }
+
+        try
+        {
+            return DateTime.UnixEpoch.ToString(format, CultureInfo.InvariantCulture).Length <= TemplateDates.MaxFormattedLength / 2
+                ? format
+                : throw Unusable();
+        }
+        catch (FormatException)
+        {
+            throw Unusable();
+        }
+
+        FormatException Unusable() => new($"'{format}' in {text} is not a date format. Build one from yyyy, MM, dd, HH, mm and ss.");
+    }
+
+    [GeneratedRegex(@"^((?<step>[^.\[\]]+)|(?<step>\[[0-9]{1,9}\]))(\.(?<step>[^.\[\]]+)|(?<step>\[[0-9]{1,9}\]))*\z", RegexOptions.ExplicitCapture)]
+    private static partial Regex FieldSyntax();
+}

@@ -1,0 +1,50 @@
+using System.Buffers;
+using System.Diagnostics.CodeAnalysis;
+using Storage.Core.Buffers;
+
+namespace Storage.Core.S3;
+
+/// <summary>Keeps callers' text from breaking out of a header.</summary>
+internal static class HeaderText
+{
+    private static readonly SearchValues<char> NameCharacters =
+        SearchValues.Create("!#$%&'*+-.^_`|~0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz");
+
+    private static readonly SearchValues<char> Unescaped =
+        SearchValues.Create([.. Enumerable.Range(' ', '~' - ' ' + 1).Select(code => (char)code).Where(character => character != '%')]);
+
+    public static bool IsName(ReadOnlySpan<char> name) => !name.IsEmpty && !name.ContainsAnyExcept(NameCharacters);
+
+    public static bool IsValue(ReadOnlySpan<char> value) => !value.ContainsAnyExceptInRange(' ', '~');
+
+    [return: NotNullIfNotNull(nameof(value))]
+    public static string? Checked(string? value, string what) =>
+        IsValue(value) ? value : throw new ArgumentException($"{what} may hold only printable ASCII characters.");
+
+    /// <summary>Percent-encodes what a header would refuse or, like outer spaces, lose.</summary>
+    public static string Escape(string value)
+    {
+        var inner = value.AsSpan().Trim(' ');
+        if (inner.Length == value.Length && !inner.ContainsAnyExcept(Unescaped))
+        {
+            return value;
+        }
+
+        var text = new TextBuilder(stackalloc char[512]);
+        var leading = value.Length - value.AsSpan().TrimStart(' ').Length;
+        AppendSpaces(ref text, leading);
+        text.AppendEscaped(inner, Unescaped);
+        AppendSpaces(ref text, value.Length - leading - inner.Length);
+        var escaped = text.ToString();
+        text.Dispose();
+        return escaped;
+    }
+
+    private static void AppendSpaces(ref TextBuilder text, int count)
+    {
+        while (count-- > 0)
+        {
+            text.Append("%20");
+        }
+    }
+}

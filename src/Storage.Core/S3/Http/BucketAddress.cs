@@ -1,0 +1,35 @@
+using Storage.Core.S3.Signing;
+
+namespace Storage.Core.S3.Http;
+
+/// <summary>Where one bucket's requests go, and the region they are signed for.</summary>
+internal sealed class BucketAddress
+{
+    public BucketAddress(S3ClientOptions options, string bucket, string region)
+    {
+        if (!Names.IsBucket(bucket))
+        {
+            throw new ArgumentException($"'{bucket}' is not a bucket's name. Use letters, digits, '.' and '-', without 's3://' or a path.");
+        }
+
+        var endpoint = options.Endpoint ?? new Uri($"https://s3.{region}.amazonaws.com{(region.StartsWith("cn-", StringComparison.Ordinal) ? ".cn" : "")}");
+        var isInHost = !(options.UsePathStyle ?? options.Endpoint is not null) && Names.FitsInHostName(bucket) && endpoint.HostNameType == UriHostNameType.Dns;
+        var authority = endpoint.HostNameType == UriHostNameType.Dns ? endpoint.IdnHost : endpoint.Host;
+        Host = (isInHost ? bucket + "." : "") + authority + (endpoint.IsDefaultPort ? "" : $":{endpoint.Port}");
+        Origin = $"{endpoint.Scheme}://{Host}";
+        PathPrefix = endpoint.AbsolutePath.TrimEnd('/') + (isInHost ? "" : "/" + bucket);
+        Region = region;
+        Signer = new SigV4Signer(region, "s3");
+    }
+
+    public string Host { get; }
+
+    public string Origin { get; }
+
+    /// <summary>What comes between the origin and a key's leading slash.</summary>
+    public string PathPrefix { get; }
+
+    public string Region { get; }
+
+    public SigV4Signer Signer { get; }
+}

@@ -1,0 +1,35 @@
+using System.Runtime.CompilerServices;
+using Storage.Core.Buffers;
+
+namespace Storage.Core.S3.Http;
+
+/// <summary>A reply's body. Only time spent waiting in a read counts as silence, so a slow reader never times out.</summary>
+internal sealed class DownloadStream(S3Reply reply, S3ClientOptions options) : ForwardStream
+{
+    private readonly Stream _body = reply.OpenBody();
+    private readonly SilenceTimer _silence = new(options.TimeProvider);
+
+    [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder<>))]
+    public override async ValueTask<int> ReadAsync(Memory<byte> buffer, CancellationToken cancellationToken = default)
+    {
+        try
+        {
+            return await _body.ReadAsync(buffer, _silence.Start(options.SilenceTimeout, cancellationToken)).ConfigureAwait(false);
+        }
+        catch (Exception failure) when (HttpTransport.IsNetworkFailure(failure, cancellationToken))
+        {
+            throw HttpTransport.Explain(failure, options.SilenceTimeout);
+        }
+        finally
+        {
+            _silence.Stop();
+        }
+    }
+
+    protected override void Dispose(bool disposing)
+    {
+        reply.Dispose();
+        _silence.Dispose();
+        base.Dispose(disposing);
+    }
+}

@@ -1,0 +1,10 @@
+namespace Storage.Core.S3.Http;
+
+internal static class RawHeaders
+{
+    /// <summary>A header as it was received. The typed properties would parse it, and allocate.</summary>
+    public static string? RawHeader(this HttpResponseMessage response, string name) =>
+        response.Headers.NonValidated.TryGetValues(name, out var values) || response.Content.Headers.NonValidated.TryGetValues(name, out values)
+            ? values.ToString()
+            : null;
+}

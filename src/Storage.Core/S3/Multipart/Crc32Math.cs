@@ -1,0 +1,31 @@
+namespace Storage.Core.S3.Multipart;
+
+/// <summary>Gives a whole object's CRC32 from its parts', so that no byte is read twice.</summary>
+/// <remarks>A CRC is a remainder of polynomials over GF(2), stored with x^0 in the top bit. Appending n bytes multiplies it by x^(8n).</remarks>
+internal static class Crc32Math
+{
+    private const uint Polynomial = 0xEDB88320;
+    private const uint XToTheEighth = 1u << (31 - 8);
+
+    public static uint Concatenate(uint first, uint second, long secondLength)
+    {
+        for (var power = XToTheEighth; secondLength > 0; secondLength >>= 1, power = Multiply(power, power))
+        {
+            first = (secondLength & 1) == 1 ? Multiply(first, power) : first;
+        }
+
+        return first ^ second;
+    }
+
+    private static uint Multiply(uint left, uint right)
+    {
+        var product = 0u;
+        for (; left != 0; left <<= 1)
+        {
+            product ^= (left >> 31) * right;
+            right = (right >> 1) ^ ((right & 1) * Polynomial);
+        }
+
+        return product;
+    }
+}

@@ -1,0 +1,155 @@
+using System.Buffers;
+using System.Globalization;
+using Storage.Core.S3.Http;
+
+namespace Storage.Core.S3.Multipart;
+
+/// <summary>One multipart upload at the store, from its creation until it is completed or aborted.</summary>
+internal sealed class MultipartUpload
+{
+    public const int MaxParts = 10_000;
+
+    // An abort often follows a cancellation, so it cannot use the caller's token.
+    private static readonly TimeSpan AbortDeadline = TimeSpan.FromSeconds(5);
+
+    private readonly S3Sender _sender;
+    private readonly string _bucket;
+    private readonly ObjectKey _key;
+    private readonly PutOptions? _options;
+    private readonly bool _usesCrc32;
+    private readonly PartList _parts = new();
+    private string? _uploadId;
+
+    public MultipartUpload(S3Sender sender, string bucket, ObjectKey key, PutOptions? options, bool usesCrc32) =>
+        (_sender, _bucket, _key, _options, _usesCrc32) = (sender, bucket, key, options, usesCrc32);
+
+    /// <summary>The part size for an object: the preferred one, or the next whole MiB that fits it in 10,000 parts.</summary>
+    public static long PartSizeFor(long? length, long preferred) =>
+        length is { } known && known > preferred * MaxParts ? ((((known - 1) / MaxParts) >> 20) + 1) << 20 : preferred;
+
+    public async Task CreateAsync(CancellationToken cancellationToken)
+    {
+        using var request = _sender.CreateRequest(HttpMethod.Post, _bucket, _key);
+        request.Query.Add("uploads", "");
+        request.ExpectedRoot = "InitiateMultipartUploadResult";
+        ObjectHeaders.Describe(request.Headers, _options);
+        if (_usesCrc32)
+        {
+            request.Headers.Add("x-amz-checksum-algorithm", "CRC32");
+            request.Headers.Add("x-amz-checksum-type", "FULL_OBJECT");
+        }
+
+        using var reply = await _sender.SendAsync(request, 0, cancellationToken).ConfigureAwait(false);
+        _uploadId = reply.Xml!["UploadId"] ?? throw reply.ToException();
+    }
+
+    public async Task UploadPartAsync(int number, ReadOnlySequence<byte> content, CancellationToken cancellationToken)
+    {
+        using var request = CreatePartRequest(number);
+        var crc32 = _sender.Protection.AttachPayload(request, content);
+        using var reply = await _sender.SendAsync(request, 0, cancellationToken).ConfigureAwait(false);
+        _parts.Add(number, reply.Header("ETag")!, content.Length, crc32);
+    }
+
+    public async Task CopyPartAsync(int number, CopySource source, long offset, long length, CancellationToken cancellationToken)
+    {
+        using var request = CreatePartRequest(number);
+        source.AddTo(request.Headers);
+        request.Headers.Add("x-amz-copy-source-range", string.Create(CultureInfo.InvariantCulture, $"bytes={offset}-{offset + length - 1}"));
+        request.ExpectedRoot = "CopyPartResult";
+        using var reply = await _sender.SendAsync(request, 0, cancellationToken).ConfigureAwait(false);
+        _parts.Add(number, reply.Xml!["ETag"] ?? throw reply.ToException(), length, 0);
+    }
+
+    public async Task<PutResult> CompleteAsync(CancellationToken cancellationToken)
+    {
+        using var request = CreateRequest(HttpMethod.Post);
+        request.ExpectedRoot = "CompleteMultipartUploadResult";
+        PayloadProtection.AttachXml(request, _parts.ToXml(_usesCrc32));
+        ObjectHeaders.AddCondition(request.Headers, _options);
+        if (_usesCrc32)
+        {
+            request.Headers.Add("x-amz-checksum-type", "FULL_OBJECT");
+            request.Headers.Add("x-amz-checksum-crc32", BodyHasher.FormatCrc32(_parts.TotalCrc32));
+            request.Headers.Add("x-amz-mp-object-size", _parts.TotalLength.ToString(CultureInfo.InvariantCulture));
+        }
+
+        try
+        {
+            using var reply = await _sender.SendAsync(request, 0, cancellationToken).ConfigureAwait(false);
+            return Completed(reply.Xml!["ETag"], reply);
+        }
+        catch (S3Exception failure) when (failure.Code == "PreconditionFailed" && _options is { IfNotExists: true })
+        {
+            await AbortAsync().ConfigureAwait(false);
+            return new PutResult { AlreadyExisted = true };
+        }
+        catch (S3Exception failure) when (failure.Code == "NoSuchUpload")
+        {
+            // Either an attempt whose reply was lost completed the upload, or someone aborted it.
+            if (await FindOwnObjectAsync(cancellationToken).ConfigureAwait(false) is { } result)
+            {
+                return result;
+            }
+
+            throw;
+        }
+    }
+
+    /// <summary>Discards the parts, if the store can be reached. It never throws: the failure that led here matters more.</summary>
+    public async Task AbortAsync()
+    {
+        if (_uploadId is null)
+        {
+            return;
+        }
+
+        using var deadline = new CancellationTokenSource(AbortDeadline, _sender.Options.TimeProvider);
+        using var request = CreateRequest(HttpMethod.Delete);
+        try
+        {
+            (await _sender.SendAsync(request, 404, deadline.Token).ConfigureAwait(false)).Dispose();
+        }
+        catch (Exception)
+        {
+            // The bucket's lifecycle rule collects what is left.
+        }
+
+        _uploadId = null;
+    }
+
+    private async Task<PutResult?> FindOwnObjectAsync(CancellationToken cancellationToken)
+    {
+        using var request = _sender.CreateRequest(HttpMethod.Head, _bucket, _key);
+        try
+        {
+            using var reply = await _sender.SendAsync(request, 0, cancellationToken).ConfigureAwait(false);
+            var etag = reply.Header("ETag");
+            return reply.ContentLength == _parts.TotalLength && _parts.GiveETag(etag) ? Completed(etag, reply) : null;
+        }
+        catch (S3Exception)
+        {
+            return null;
+        }
+    }
+
+    private PutResult Completed(string? etag, S3Reply reply)
+    {
+        _uploadId = null;
+        return new PutResult { Length = _parts.TotalLength, ETag = etag, VersionId = reply.Header("x-amz-version-id") };
+    }
+
+    private S3Request CreatePartRequest(int number)
+    {
+        var request = CreateRequest(HttpMethod.Put);
+        request.Query.Add("partNumber", number.ToString(CultureInfo.InvariantCulture));
+        return request;
+    }
+
+    private S3Request CreateRequest(HttpMethod method)
+    {
+        var request = _sender.CreateRequest(method, _bucket, _key);
+        request.Query.Add("uploadId", _uploadId ?? throw new InvalidOperationException("The upload has been completed or aborted."));
+        return request;
+    }
+}

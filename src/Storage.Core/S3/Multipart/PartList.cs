@@ -1,0 +1,55 @@
+using System.Buffers;
+using System.Diagnostics.CodeAnalysis;
+using System.Security;
+using System.Security.Cryptography;
+using System.Text;
+using Storage.Core.S3.Http;
+
+namespace Storage.Core.S3.Multipart;
+
+/// <summary>The parts a store has confirmed, which may arrive in any order, and what follows from them.</summary>
+internal sealed class PartList
+{
+    private readonly Lock _lock = new();
+    private readonly SortedList<int, (string ETag, long Length, uint Crc32)> _parts = [];
+
+    public long TotalLength => _parts.Values.Sum(part => part.Length);
+
+    public uint TotalCrc32 => _parts.Values.Aggregate(0u, (crc, part) => Crc32Math.Concatenate(crc, part.Crc32, part.Length));
+
+    public void Add(int number, string etag, long length, uint crc32)
+    {
+        lock (_lock)
+        {
+            _parts[number] = (etag, length, crc32);
+        }
+    }
+
+    public ReadOnlyMemory<byte> ToXml(bool withCrc32)
+    {
+        if (_parts.Count == 0 || _parts.Keys[^1] != _parts.Count)
+        {
+            throw new InvalidOperationException("Parts must be numbered from 1 without a gap.");
+        }
+
+        var xml = new ArrayBufferWriter<byte>(128 + (_parts.Count * 144));
+        xml.Write("<CompleteMultipartUpload xmlns=\"http://s3.amazonaws.com/doc/2006-03-01/\">"u8);
+        foreach (var (number, part) in _parts)
+        {
+            var checksum = withCrc32 ? $"<ChecksumCRC32>{BodyHasher.FormatCrc32(part.Crc32)}</ChecksumCRC32>" : "";
+            Encoding.UTF8.GetBytes($"<Part><PartNumber>{number}</PartNumber><ETag>{SecurityElement.Escape(part.ETag)}</ETag>{checksum}</Part>", xml);
+        }
+
+        xml.Write("</CompleteMultipartUpload>"u8);
+        return xml.WrittenMemory;
+    }
+
+    /// <summary>Whether an entity tag is the one S3 gives an object made of exactly these parts.</summary>
+    [SuppressMessage("Security", "CA5351", Justification = "S3 defines the tag as an MD5 of the parts' tags.")]
+    public bool GiveETag(string? etag)
+    {
+        var hex = string.Concat(_parts.Values.Select(part => part.ETag.Trim('"')));
+        return hex.Length % 2 == 0 && hex.All(char.IsAsciiHexDigit)
+            && etag?.Trim('"') == $"{Convert.ToHexStringLower(MD5.HashData(Convert.FromHexString(hex)))}-{_parts.Count}";
+    }
+}

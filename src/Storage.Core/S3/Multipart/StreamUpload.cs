@@ -1,0 +1,73 @@
+using Storage.Core.Buffers;
+using Storage.Core.S3.Http;
+
+namespace Storage.Core.S3.Multipart;
+
+/// <summary>Cuts a stream into equal parts. Each stays in its blocks until the store confirms it, so a retry reads nothing twice.</summary>
+internal sealed class StreamUpload(S3Sender sender, BlockPool pool, Stream source, long? length, long partSize)
+{
+    // What a read puts here is never used: it only shows whether the source has ended.
+    private static readonly byte[] Discarded = new byte[1];
+
+    /// <summary>Reading to the very end also lets a source report that it changed, before anything is published.</summary>
+    public static ValueTask<int> ReadPastEndAsync(Stream source, CancellationToken cancellationToken) => source.ReadAsync(Discarded, cancellationToken);
+
+    public static IOException WrongLength(long expected) => new($"The stream does not hold the {expected} bytes that were announced. Nothing was stored.");
+
+    /// <summary>Takes over <paramref name="first"/>, uploads it, and then the rest of the stream.</summary>
+    public async Task<PutResult> RunAsync(string bucket, ObjectKey key, PutOptions? options, BlockChain first, CancellationToken cancellationToken)
+    {
+        var upload = new MultipartUpload(sender, bucket, key, options, sender.Protection.UsesCrc32);
+        BlockChain? unsent = first;
+        try
+        {
+            return await ParallelParts.RunAsync(upload, sender.Options.PartConcurrency, StartPartsAsync, cancellationToken).ConfigureAwait(false);
+        }
+        finally
+        {
+            unsent?.Dispose();
+        }
+
+        async Task StartPartsAsync(ParallelParts parts)
+        {
+            long total = 0;
+            for (var number = 1; unsent is { Length: > 0 } part; number++)
+            {
+                if (number > MultipartUpload.MaxParts)
+                {
+                    throw TooLarge($"A stream of unknown length may have {MultipartUpload.MaxParts} parts of {partSize} bytes. Raise the part size.");
+                }
+
+                total += part.Length;
+                var isLast = !part.IsFull || total == length;
+                unsent = null;
+                await parts.AddAsync(SendPartAsync(upload, number, part, parts.Token)).ConfigureAwait(false);
+                if (!isLast)
+                {
+                    unsent = pool.CreateChain(Math.Min(partSize, length - total ?? partSize), expectsToFill: true);
+                    await unsent.FillAsync(source, parts.Token).ConfigureAwait(false);
+                }
+            }
+
+            // An empty last chain still holds its reservation.
+            unsent?.Dispose();
+            unsent = null;
+            if (length is { } expected && (total != expected || await ReadPastEndAsync(source, parts.Token).ConfigureAwait(false) > 0))
+            {
+                throw WrongLength(expected);
+            }
+        }
+    }
+
+    public static S3Exception TooLarge(string remedy) => new(0, "EntityTooLarge", remedy);
+
+    private static async Task SendPartAsync(MultipartUpload upload, int number, BlockChain part, CancellationToken cancellationToken)
+    {
+        using (part)
+        {
+            // Lets the next part be read while this one is hashed.
+            await Task.CompletedTask.ConfigureAwait(ConfigureAwaitOptions.ForceYielding);
+            await upload.UploadPartAsync(number, part.Content, cancellationToken).ConfigureAwait(false);
+        }
+    }
+}

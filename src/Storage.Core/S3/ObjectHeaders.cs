@@ -1,0 +1,101 @@
+using System.Collections.Concurrent;
+using Storage.Core.Buffers;
+using Storage.Core.S3.Signing;
+
+namespace Storage.Core.S3;
+
+/// <summary>Turns <see cref="PutOptions"/> into request headers, refusing what S3 would.</summary>
+internal static class ObjectHeaders
+{
+    public const string MetadataPrefix = "x-amz-meta-";
+    public const int MaxTags = 10;
+
+    private const int MaxMetadataBytes = 2048;
+    private const int MaxTagNameLength = 128;
+    private const int MaxTagValueLength = 256;
+    private const int MostNamesCached = 256;
+
+    private static readonly ConcurrentDictionary<string, string> MetadataHeaderNames = new();
+
+    public static void Describe(HeaderList headers, PutOptions? options)
+    {
+        if (options is null)
+        {
+            return;
+        }
+
+        headers.Add("content-type", HeaderText.Checked(options.ContentType, nameof(options.ContentType)));
+        headers.Add("content-encoding", HeaderText.Checked(options.ContentEncoding, nameof(options.ContentEncoding)));
+        headers.Add("cache-control", HeaderText.Checked(options.CacheControl, nameof(options.CacheControl)));
+        headers.Add("x-amz-storage-class", HeaderText.Checked(options.StorageClass, nameof(options.StorageClass)));
+        headers.Add("x-amz-server-side-encryption-aws-kms-key-id", HeaderText.Checked(options.KmsKeyId, nameof(options.KmsKeyId)));
+        headers.Add("x-amz-server-side-encryption", options.Encryption switch
+        {
+            ServerSideEncryption.S3 => "AES256",
+            ServerSideEncryption.Kms => "aws:kms",
+            _ => null,
+        });
+        if (options.Metadata is { Count: > 0 } metadata)
+        {
+            AddMetadata(headers, metadata);
+        }
+
+        if (options.Tags is { Count: > 0 } tags)
+        {
+            headers.Add("x-amz-tagging", EncodeTags(tags));
+        }
+    }
+
+    public static void AddCondition(HeaderList headers, PutOptions? options) => headers.Add("if-none-match", options is { IfNotExists: true } ? "*" : null);
+
+    private static void AddMetadata(HeaderList headers, Dictionary<string, string> metadata)
+    {
+        var size = 0;
+        foreach (var (name, value) in metadata)
+        {
+            var escaped = HeaderText.Escape(value);
+            size += name.Length + escaped.Length;
+            headers.Add(HeaderNameFor(name), escaped);
+        }
+
+        if (size > MaxMetadataBytes)
+        {
+            throw new ArgumentException($"The metadata takes {size} bytes once encoded, and S3 allows {MaxMetadataBytes}. Shorten its values.");
+        }
+    }
+
+    private static string HeaderNameFor(string name)
+    {
+        if (MetadataHeaderNames.TryGetValue(name, out var header))
+        {
+            return header;
+        }
+
+        header = HeaderText.IsName(name)
+            ? MetadataPrefix + name.ToLowerInvariant()
+            : throw new ArgumentException($"'{name}' cannot name metadata. Use ASCII letters, digits, '-' and '_'.");
+        return MetadataHeaderNames.Count < MostNamesCached ? MetadataHeaderNames.GetOrAdd(name, header) : header;
+    }
+
+    private static string EncodeTags(Dictionary<string, string> tags)
+    {
+        var text = new TextBuilder(stackalloc char[512]);
+        foreach (var (name, value) in tags)
+        {
+            if (tags.Count > MaxTags || name.Length is 0 or > MaxTagNameLength || value.Length > MaxTagValueLength)
+            {
+                throw new ArgumentException(
+                    $"Tag '{name}' is over S3's limits: {MaxTags} tags, with names of 1 to {MaxTagNameLength} characters and values of up to {MaxTagValueLength}.");
+            }
+
+            text.Append(text.Length == 0 ? "" : "&");
+            UriText.AppendComponent(ref text, name);
+            text.Append('=');
+            UriText.AppendComponent(ref text, value);
+        }
+
+        var encoded = text.ToString();
+        text.Dispose();
+        return encoded;
+    }
+}

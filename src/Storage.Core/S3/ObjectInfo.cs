@@ -1,0 +1,46 @@
+using System.Collections.ObjectModel;
+using System.Globalization;
+using Storage.Core.S3.Http;
+
+namespace Storage.Core.S3;
+
+/// <summary>What one reply said about an object.</summary>
+public sealed class ObjectInfo
+{
+    internal ObjectInfo(S3Reply reply)
+    {
+        var range = reply.Header("Content-Range").AsSpan();
+        Length = long.TryParse(range[(range.IndexOf('/') + 1)..], NumberStyles.None, CultureInfo.InvariantCulture, out var total) ? total : reply.ContentLength;
+        ContentType = reply.Header("Content-Type");
+        ContentEncoding = reply.Header("Content-Encoding");
+        CacheControl = reply.Header("Cache-Control");
+        ETag = reply.Header("ETag");
+        VersionId = reply.Header("x-amz-version-id");
+        LastModified = reply.DateHeader("Last-Modified");
+        Metadata = (IReadOnlyDictionary<string, string>?)reply.ReadMetadata() ?? ReadOnlyDictionary<string, string>.Empty;
+    }
+
+    /// <summary>The size of the whole object in bytes. Null only if the store streamed it without saying.</summary>
+    public long? Length { get; }
+
+    /// <summary>The media type.</summary>
+    public string? ContentType { get; }
+
+    /// <summary>The coding of the stored bytes, such as <c>gzip</c>. The client never decodes it.</summary>
+    public string? ContentEncoding { get; }
+
+    /// <summary>The <c>Cache-Control</c> header stored with the object.</summary>
+    public string? CacheControl { get; }
+
+    /// <summary>The entity tag, with its quotes.</summary>
+    public string? ETag { get; }
+
+    /// <summary>The version, in a versioned bucket.</summary>
+    public string? VersionId { get; }
+
+    /// <summary>When the object was written.</summary>
+    public DateTimeOffset? LastModified { get; }
+
+    /// <summary>User metadata by name in any letter case, with percent-encoding undone.</summary>
+    public IReadOnlyDictionary<string, string> Metadata { get; }
+}

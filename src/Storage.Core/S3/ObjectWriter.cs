@@ -1,0 +1,80 @@
+using System.Buffers;
+using System.Runtime.CompilerServices;
+using Storage.Core.Buffers;
+using Storage.Core.S3.Http;
+using Storage.Core.S3.Multipart;
+
+namespace Storage.Core.S3;
+
+/// <summary>Writes an object in one request if it fits in a part, and in parts if not.</summary>
+internal sealed class ObjectWriter(S3Sender sender)
+{
+    public ValueTask<PutResult> PutAsync(string bucket, ObjectKey key, ReadOnlySequence<byte> content, PutOptions? options, CancellationToken cancellationToken) =>
+        content.Length <= sender.Options.PartSize
+            ? PutWholeAsync(bucket, key, content, options, cancellationToken)
+            : new(PutPartsAsync(bucket, key, content, options, cancellationToken));
+
+    [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder<>))]
+    public async ValueTask<PutResult> UploadAsync(
+        string bucket, ObjectKey key, Stream source, long? length, BlockPool pool, PutOptions? options, CancellationToken cancellationToken)
+    {
+        var partSize = MultipartUpload.PartSizeFor(length, sender.Options.PartSize);
+        if (partSize > Math.Min(pool.LargestChain, S3ClientOptions.LargestPart))
+        {
+            throw StreamUpload.TooLarge($"An object of {length} bytes needs parts of {partSize} bytes. Raise the memory budget to twice that.");
+        }
+
+        var first = pool.CreateChain(Math.Min(length ?? partSize, partSize), expectsToFill: length is not null);
+        try
+        {
+            await first.FillAsync(source, cancellationToken).ConfigureAwait(false);
+            if (first.IsFull && first.Length != length)
+            {
+                (var part, first) = (first, null);
+                return await new StreamUpload(sender, pool, source, length, partSize).RunAsync(bucket, key, options, part, cancellationToken).ConfigureAwait(false);
+            }
+
+            if (length is { } expected && (!first.IsFull || await StreamUpload.ReadPastEndAsync(source, cancellationToken).ConfigureAwait(false) > 0))
+            {
+                throw StreamUpload.WrongLength(expected);
+            }
+
+            return await PutWholeAsync(bucket, key, first.Content, options, cancellationToken).ConfigureAwait(false);
+        }
+        finally
+        {
+            first?.Dispose();
+        }
+    }
+
+    [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder<>))]
+    private async ValueTask<PutResult> PutWholeAsync(
+        string bucket, ObjectKey key, ReadOnlySequence<byte> content, PutOptions? options, CancellationToken cancellationToken)
+    {
+        using var request = sender.CreateRequest(HttpMethod.Put, bucket, key);
+        ObjectHeaders.Describe(request.Headers, options);
+        ObjectHeaders.AddCondition(request.Headers, options);
+        sender.Protection.AttachPayload(request, content);
+        using var reply = await sender.SendAsync(request, options is { IfNotExists: true } ? 412 : 0, cancellationToken).ConfigureAwait(false);
+        return reply.IsSuccess
+            ? new PutResult { Length = content.Length, ETag = reply.Header("ETag"), VersionId = reply.Header("x-amz-version-id") }
+            : new PutResult { AlreadyExisted = true };
+    }
+
+    private Task<PutResult> PutPartsAsync(string bucket, ObjectKey key, ReadOnlySequence<byte> content, PutOptions? options, CancellationToken cancellationToken)
+    {
+        var upload = new MultipartUpload(sender, bucket, key, options, sender.Protection.UsesCrc32);
+        var partSize = MultipartUpload.PartSizeFor(content.Length, sender.Options.PartSize);
+        return ParallelParts.RunAsync(upload, sender.Options.PartConcurrency, StartPartsAsync, cancellationToken);
+
+        async Task StartPartsAsync(ParallelParts parts)
+        {
+            for (var number = 1; !content.IsEmpty; number++)
+            {
+                var part = content.Slice(0, Math.Min(partSize, content.Length));
+                content = content.Slice(part.End);
+                await parts.AddAsync(upload.UploadPartAsync(number, part, parts.Token)).ConfigureAwait(false);
+            }
+        }
+    }
+}
