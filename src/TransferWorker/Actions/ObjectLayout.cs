@@ -1,0 +1,116 @@
+using System.Text;
+using Storage.Core.Buffers;
+using Storage.Core.Keys;
+using Storage.Core.S3;
+using TransferWorker.Configuration;
+using TransferWorker.Messages;
+using TransferWorker.Pipeline;
+using TransferWorker.Stores;
+
+namespace TransferWorker.Actions;
+
+/// <summary>Renders a route's templates into the key and the options of an object.</summary>
+internal sealed class ObjectLayout(ObjectSettings settings, Destination destination)
+{
+    private readonly bool _readsJson = settings.Templates.Any(template => template.ReadsJson);
+
+    // The part of every key that no message can change.
+    private readonly string _fixedStart = destination.Prefix + settings.Key.Text.LiteralStart;
+
+    public static string RenderText(TextTemplate template, string setting, in TemplateInput input)
+    {
+        if (template.Constant is { } constant)
+        {
+            return constant;
+        }
+
+        var text = new TextBuilder(stackalloc char[512]);
+        var error = template.AppendTo(ref text, input);
+        var rendered = error.Problem == TemplateProblem.None ? text.ToString() : null;
+        text.Dispose();
+        return rendered ?? throw Explain(setting, error, input);
+    }
+
+    /// <summary>Templates stop reading at their last field, so only this notices a body that was cut short after it.</summary>
+    public static void RequireJson(MessageContent content)
+    {
+        if (!content.IsJson)
+        {
+            throw Failure.BadMessage($"{new TemplateError(TemplateProblem.InvalidJson)} The route's templates read its fields.");
+        }
+    }
+
+    public static void ApplyFixedOptions(ObjectSettings settings, PutOptions options)
+    {
+        options.StorageClass = settings.StorageClass;
+        options.Encryption = settings.Encryption;
+        options.KmsKeyId = settings.KmsKeyId;
+    }
+
+    public void Render(Workspace workspace, in TemplateInput input)
+    {
+        if (_readsJson)
+        {
+            RequireJson(workspace.Content);
+        }
+
+        RenderKey(workspace, input);
+        var options = workspace.Options;
+        ApplyFixedOptions(settings, options);
+        options.IfNotExists = settings.IfExists == IfExists.Skip;
+        options.ContentEncoding = null;
+        options.ContentType = RenderHeader(settings.ContentType, "ContentType", input);
+        options.CacheControl = RenderHeader(settings.CacheControl, "CacheControl", input);
+        RenderPairs(settings.Metadata, "Metadata", input, options.Metadata!);
+        RenderPairs(settings.Tags, "Tags", input, options.Tags!);
+    }
+
+    /// <summary>An event for an object where this route writes may be the route's own doing, and acting on it would never end.</summary>
+    public void RefuseLoop(string? bucket, string? key)
+    {
+        if (bucket is not null && bucket == destination.Bucket && key?.StartsWith(_fixedStart, StringComparison.Ordinal) == true)
+        {
+            throw Failure.Permanent(
+                Stage.Message,
+                Reason.Loop,
+                $"The event is for an object under s3://{bucket}/{_fixedStart}, where this route writes, so the route would feed itself. "
+                + "Give Destination a prefix that the bucket's notifications do not cover.");
+        }
+    }
+
+    private static TransferException Explain(string setting, TemplateError error, in TemplateInput input) =>
+        Failure.BadMessage($"{setting}: {error}{(input.JsonIsPartial ? " Fields are read from the first 1 MiB of a pointer's payload." : "")}");
+
+    private static string? RenderHeader(TextTemplate? template, string setting, in TemplateInput input) =>
+        template is null || RenderText(template, setting, input) is not { Length: > 0 } value ? null
+        : value.Length <= 1024 && HeaderText.IsValue(value) ? value
+        : throw Failure.BadMessage($"{setting}: the value must be at most 1,024 printable ASCII characters.");
+
+    private static void RenderPairs(KeyValuePair<string, TextTemplate>[] templates, string setting, in TemplateInput input, Dictionary<string, string> pairs)
+    {
+        pairs.Clear();
+        foreach (var (name, template) in templates)
+        {
+            if (RenderText(template, setting, input) is { Length: > 0 } value)
+            {
+                pairs[name] = value;
+            }
+        }
+    }
+
+    private void RenderKey(Workspace workspace, in TemplateInput input)
+    {
+        var prefix = destination.Prefix;
+        prefix.CopyTo(workspace.KeyBuffer);
+        if (!settings.Key.TryRender(input, workspace.KeyBuffer.AsSpan(prefix.Length), out var length, out var error))
+        {
+            throw Explain("Key", error, input);
+        }
+
+        workspace.Key = workspace.KeyBuffer.AsMemory(0, prefix.Length + length);
+        if (Encoding.UTF8.GetByteCount(workspace.Key.Span) > KeyTemplate.MaxKeyLength)
+        {
+            throw Explain("Key", new TemplateError(TemplateProblem.TooLong), input);
+        }
+    }
+}

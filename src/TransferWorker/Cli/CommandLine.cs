@@ -1,0 +1,107 @@
+using System.CommandLine;
+using TransferWorker.Configuration;
+using TransferWorker.Queues;
+using TransferWorker.Telemetry;
+
+namespace TransferWorker.Cli;
+
+/// <summary>The commands and their options.</summary>
+internal sealed class CommandLine(Invocation invocation)
+{
+    private readonly Option<string?> _config = new("--config", "-c")
+    {
+        HelpName = "FILE",
+        Description = $"The YAML or JSON config. Default: ${SettingsLoader.FileVariable}, or {SettingsLoader.DefaultFile}.",
+    };
+
+    public static async Task<int> RunAsync(string[] args, Invocation invocation)
+    {
+        var terminal = invocation.Terminal;
+        var commands = new CommandLine(invocation);
+        var root = new RootCommand("Moves what a queue points at into S3, in fixed memory.")
+        {
+            commands.Run(), commands.Demo(), commands.Send(), commands.Check(), commands.Redrive(),
+        };
+        var isForRun = args is [] or [['-', ..] and not ("--help" or "-h" or "-?" or "--version"), ..];
+        var parsed = root.Parse(isForRun ? ["run", .. args] : args, new ParserConfiguration { ResponseFileTokenReplacer = null });
+        try
+        {
+            return parsed.Errors.Count == 0
+                ? await parsed.InvokeAsync(new InvocationConfiguration { EnableDefaultExceptionHandler = false, ProcessTerminationTimeout = null }, CancellationToken.None)
+                : throw new UsageException($"{string.Join(' ', parsed.Errors.Select(error => error.Message))} See 'transfer-worker --help'.");
+        }
+        catch (UsageException wrong)
+        {
+            terminal.WriteError(wrong.Message);
+            return ExitStatus.WrongUsage;
+        }
+        catch (Exception failure) when (failure is QueueException or IOException or UnauthorizedAccessException or OperationCanceledException)
+        {
+            terminal.WriteError(failure is OperationCanceledException ? "Stopped before the work was done." : SafeText.Clean(failure.Message));
+            return ExitStatus.WorkFailed;
+        }
+    }
+
+    private static Option<string> RouteOption(bool isRequired) => new("--route", "-r") { HelpName = "NAME", Description = "The route.", Required = isRequired };
+
+    private Command Run()
+    {
+        var untilEmpty = new Option<bool>("--until-empty") { Description = "Exit once the queues are drained. The status is 0 only if nothing failed." };
+        var urls = new Option<string?>("--urls") { HelpName = "URL", Description = $"Where to serve /metrics, /healthz and /readyz. Default: {RunCommand.DefaultUrl}." };
+        var command = new Command("run", "Run the worker. This is the default command.") { _config, untilEmpty, urls };
+        command.SetAction(parsed => RunCommand.RunAsync(invocation, parsed.GetValue(_config), parsed.GetValue(untilEmpty), parsed.GetValue(urls)));
+        return command;
+    }
+
+    private Command Demo()
+    {
+        var folder = new Argument<string>("DIR") { Description = "Where to write the demo.", DefaultValueFactory = _ => "transfer-worker-demo" };
+        var command = new Command("demo", "Write a sample config and messages, and run them on folders.") { folder };
+        command.SetAction(parsed => DemoCommand.RunAsync(invocation, parsed.GetRequiredValue(folder)));
+        return command;
+    }
+
+    private Command Send()
+    {
+        var route = RouteOption(isRequired: true);
+        var files = new Argument<string[]>("FILE") { Description = "JSON, a JSON array or JSON Lines. Default, or '-': standard input.", Arity = ArgumentArity.ZeroOrMore };
+        var group = new Option<string?>("--group") { HelpName = "ID", Description = $"The message group, for a FIFO queue. Default: {OutgoingMessage.DefaultGroup}." };
+        var attributes = AttributeOption();
+        var command = new Command("send", "Put messages on a route's queue.") { _config, route, group, attributes, files };
+        command.SetAction(parsed => SendCommand.RunAsync(
+            invocation, parsed.GetValue(_config), parsed.GetRequiredValue(route), parsed.GetValue(files) ?? [], parsed.GetValue(group), ParseAttributes(parsed.GetValue(attributes))));
+        return command;
+    }
+
+    private Command Check()
+    {
+        var route = RouteOption(isRequired: false);
+        var message = new Option<string?>("--message") { HelpName = "FILE", Description = "Show where the messages in this file would be stored. Needs --route." };
+        var attributes = AttributeOption();
+        var command = new Command("check", "Validate the config, and try each queue, bucket and source.") { _config, message, route, attributes };
+        command.SetAction(parsed => new CheckCommand(invocation).RunAsync(
+            parsed.GetValue(_config), parsed.GetValue(route), parsed.GetValue(message), ParseAttributes(parsed.GetValue(attributes))));
+        return command;
+    }
+
+    private Command Redrive()
+    {
+        var route = RouteOption(isRequired: true);
+        var dryRun = new Option<bool>("--dry-run") { Description = "List the dead letters by reason, and move nothing." };
+        var command = new Command("redrive", "Move a route's dead letters back to its queue.") { _config, route, dryRun };
+        command.SetAction(parsed => RedriveCommand.RunAsync(invocation, parsed.GetValue(_config), parsed.GetRequiredValue(route), parsed.GetValue(dryRun)));
+        return command;
+    }
+
+    private static Option<string[]> AttributeOption() => new("--attribute") { HelpName = "NAME=VALUE", Description = "An attribute for every message. May be repeated." };
+
+    private static MessageAttribute[] ParseAttributes(string[]? pairs)
+    {
+        var attributes = Array.ConvertAll(pairs ?? [], pair => pair.Split('=', 2) is [{ Length: > 0 } name, { Length: > 0 } value]
+            ? MessageAttribute.Text(name, value)
+            : throw new UsageException("Write --attribute as NAME=VALUE."));
+        return attributes.Length <= QueueMessage.MaxAttributes && attributes.DistinctBy(attribute => attribute.Name).Count() == attributes.Length
+            ? attributes
+            : throw new UsageException($"A message may have {QueueMessage.MaxAttributes} attributes, each with its own name.");
+    }
+}

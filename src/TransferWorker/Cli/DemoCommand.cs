@@ -1,0 +1,75 @@
+using Microsoft.Extensions.Logging;
+using TransferWorker.Configuration;
+using TransferWorker.Pipeline;
+using TransferWorker.Platform;
+using TransferWorker.Telemetry;
+
+namespace TransferWorker.Cli;
+
+/// <summary>Runs the ordinary commands on folder queues and a folder store, and says what happened.</summary>
+internal static class DemoCommand
+{
+    private const int FilesShown = 3;
+
+    public static async Task<int> RunAsync(Invocation invocation, string folder)
+    {
+        // A variable such as Routes__events__Queue must not send the samples somewhere real.
+        invocation = invocation with { Environment = new Dictionary<string, string>() };
+        var terminal = invocation.Terminal;
+        var demo = new DemoFiles(folder.Length > 0 ? folder : ".");
+        demo.Write();
+        terminal.WriteLine($"Wrote {demo.Config}, with sample files and messages beside it.");
+
+        var settings = invocation.LoadSettings(demo.Config);
+        foreach (var route in settings.Routes)
+        {
+            await SendCommand.RunAsync(invocation, demo.Config, route.Name, [demo.MessagesOf(route.Name)], group: null, attributes: []);
+        }
+
+        var summary = await RunCommand.ServeAsync(invocation, settings, "http://127.0.0.1:0", untilEmpty: true, new TerminalLogger(terminal, LogLevel.Warning, asJson: false));
+        var (stored, allocated, collections) = (summary[Outcome.Stored], summary.Allocated, summary.Collections);
+        foreach (var route in settings.Routes)
+        {
+            ListStore(terminal, route.Destination.Folder!);
+        }
+
+        var (program, config) = (ProgramName(), Quoted(demo.Config));
+        terminal.WriteLine($"""
+
+            Stored {stored:N0} objects ({Quantities.FormatSize(summary.Bytes)}) through {Quantities.FormatSize(settings.MemoryBudget)} of buffers.
+            Allocated {Quantities.FormatSize(allocated)} in all, {Quantities.FormatSize(allocated / Math.Max(stored, 1))} a message, with {collections} garbage collection(s). Peak memory: {Quantities.FormatSize(RunSummary.PeakMemory)}.
+
+            Next, start the worker and watch {RunCommand.DefaultUrl}/metrics:
+              {program} run --config {config}
+            In another terminal, preview the keys that messages would get, and send them:
+              {program} check --config {config} --route files --message {Quoted(demo.MessagesOf("files"))}
+              {program} send --config {config} --route files {Quoted(demo.MessagesOf("files"))}
+            """);
+        return summary.IsClean ? ExitStatus.Done : ExitStatus.WorkFailed;
+    }
+
+    private static void ListStore(Terminal terminal, string store)
+    {
+        var keys = (Directory.Exists(store) ? Directory.GetFiles(store, "*", SearchOption.AllDirectories) : [])
+            .Select(file => Path.GetRelativePath(store, file))
+            .Where(key => !key.StartsWith(StagingFolder.Name, StringComparison.Ordinal))
+            .Order(StringComparer.Ordinal)
+            .ToList();
+        terminal.WriteLine();
+        terminal.WriteLine(store);
+        foreach (var key in keys.Take(FilesShown))
+        {
+            terminal.WriteLine($"  {key}  ({Quantities.FormatSize(new FileInfo(Path.Join(store, key)).Length)})");
+        }
+
+        if (keys.Count > FilesShown)
+        {
+            terminal.WriteLine($"  and {keys.Count - FilesShown:N0} more");
+        }
+    }
+
+    // From a checkout there is no transfer-worker on the path.
+    private static string ProgramName() => File.Exists("src/TransferWorker/TransferWorker.csproj") ? "dotnet run --project src/TransferWorker --" : "transfer-worker";
+
+    private static string Quoted(string path) => path.Any(char.IsWhiteSpace) ? $"\"{path}\"" : path;
+}

@@ -1,0 +1,89 @@
+using System.Text.Json.Nodes;
+using TransferWorker.Configuration;
+
+namespace TransferWorker.Cli;
+
+/// <summary>The demo's config, sample files and messages.</summary>
+internal sealed class DemoFiles(string folder)
+{
+    private const int EventCount = 500;
+    private const int VideoMebibytes = 40;
+
+    private static readonly string[] Products = ["My Product", "Other Product"];
+    private static readonly string[] EventNames = ["PageView", "Sign Up"];
+
+    public string Config => Path.Join(folder, SettingsLoader.DefaultFile);
+
+    private string Samples => Path.GetFullPath(Path.Join(folder, "samples"));
+
+    private string SamplesUrl => new Uri(Samples + Path.DirectorySeparatorChar).AbsoluteUri;
+
+    public string MessagesOf(string route) => Path.Join(folder, "messages", $"{route}.jsonl");
+
+    public void Write()
+    {
+        var config = $$"""
+            # Folders stand in for SQS and S3. Put a queue's URL and s3://bucket in their place.
+            MemoryBudget: 16MiB
+
+            Routes:
+              events:                          # stores each message itself
+                Queue: queues/events
+                DeadLetterQueue: queues/events-dead
+                Action: archive
+                Destination: store/events
+                Key: "{product|token}/{eventName|token}/{eventDateUtc:yyyy/MM/dd|optional}/{messageId|lower}.json"
+              files:                           # stores the file that each message points at
+                Queue: queues/files
+                DeadLetterQueue: queues/files-dead
+                Action: transfer
+                Source: "{file.url}"
+                Destination: store/files
+                Key: "{dealer|slug}/{$name}"
+
+            Sources:                           # nothing is read unless a prefix here allows it
+              samples: { Prefix: "{{SamplesUrl}}" }
+
+            """;
+
+        // Someone's own config could name real queues, and must not get sample messages.
+        if (File.Exists(Config) ? File.ReadAllText(Config) != config : Directory.Exists(folder) && Directory.EnumerateFileSystemEntries(folder).Any())
+        {
+            throw new UsageException($"{folder} holds something other than an unchanged demo. Name a new or empty folder: transfer-worker demo DIR.");
+        }
+
+        Directory.CreateDirectory(Samples);
+        Directory.CreateDirectory(Path.Join(folder, "messages"));
+        File.WriteAllText(Config, config);
+        WriteSamples();
+        File.WriteAllLines(MessagesOf("events"), Enumerable.Range(0, EventCount).Select(Event));
+        File.WriteAllLines(MessagesOf("files"), [Pointer("North Motors", "price list.csv"), Pointer("North Motors", "tour.mp4"), Pointer("Café Autos", "logo.svg")]);
+    }
+
+    private static string Event(int number) => new JsonObject
+    {
+        ["messageId"] = $"EVENT-{number:D4}",
+        ["product"] = Products[number % 2],
+        ["eventName"] = EventNames[number / 2 % 2],
+        ["eventDateUtc"] = new DateTime(2026, 4, 11, 2, 0, 0, DateTimeKind.Utc).AddSeconds(number),
+    }.ToJsonString();
+
+    private string Pointer(string dealer, string file) =>
+        new JsonObject { ["dealer"] = dealer, ["file"] = new JsonObject { ["url"] = SamplesUrl + Uri.EscapeDataString(file) } }.ToJsonString();
+
+    private void WriteSamples()
+    {
+        File.WriteAllText(Path.Join(Samples, "price list.csv"), "model,price\nhatchback,14900\nestate,21400\n");
+        File.WriteAllText(Path.Join(Samples, "logo.svg"), """<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 2 2"><circle cx="1" cy="1" r="1" fill="teal"/></svg>""");
+
+        // Noise, not a film. It only has to be larger than the memory budget.
+        using var video = File.Create(Path.Join(Samples, "tour.mp4"));
+        var random = new Random(1);
+        var chunk = new byte[64 * 1024];
+        while (video.Position < VideoMebibytes << 20)
+        {
+            random.NextBytes(chunk);
+            video.Write(chunk);
+        }
+    }
+}

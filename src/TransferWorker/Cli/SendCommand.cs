@@ -1,0 +1,87 @@
+using TransferWorker.Configuration;
+using TransferWorker.Queues;
+
+namespace TransferWorker.Cli;
+
+internal static class SendCommand
+{
+    private static readonly TimeSpan SendDeadline = TimeSpan.FromSeconds(30);
+
+    public static async Task<int> RunAsync(Invocation invocation, string? config, string routeName, string[] files, string? group, MessageAttribute[] attributes)
+    {
+        using var components = invocation.CreateComponents(invocation.LoadSettings(config));
+        var route = components.FindRoute(routeName);
+        if (files.Length == 0 && invocation.Terminal.InputIsKeyboard)
+        {
+            throw new UsageException("Name a file of messages, or pipe them in. To type them, give '-'.");
+        }
+
+        if (group is not null && !route.Queue.IsFifo)
+        {
+            throw new UsageException($"--group is for FIFO queues, and {route.Queue.Address} is none.");
+        }
+
+        using var input = await MessageFiles.OpenAsync(files.DefaultIfEmpty("-"), invocation.Terminal, invocation.Stop);
+        var messages = input.Read().Select(body => new OutgoingMessage(body) { Attributes = attributes, Group = group ?? OutgoingMessage.DefaultGroup });
+        var count = CountValid(messages);
+        await SendAsync(route.Queue, messages, invocation.Stop);
+        invocation.Terminal.WriteLine($"Sent {count:N0} message{(count == 1 ? "" : "s")} to {route.Queue.Address}.");
+        return ExitStatus.Done;
+    }
+
+    public static async Task SendAsync(IMessageQueue queue, IEnumerable<OutgoingMessage> messages, CancellationToken stop)
+    {
+        var sent = 0;
+        foreach (var batch in InBatches(messages))
+        {
+            try
+            {
+                stop.ThrowIfCancellationRequested();
+                using var deadline = new CancellationTokenSource(SendDeadline);
+                await queue.SendAsync(batch, deadline.Token);
+                sent += batch.Count;
+            }
+            catch (Exception failure) when (failure is QueueException or OperationCanceledException)
+            {
+                var cause = failure is QueueException ? failure.Message : stop.IsCancellationRequested ? "Stopped." : $"{queue.Address} did not answer.";
+                throw new QueueException($"{cause} The first {sent:N0} messages were sent.", failure);
+            }
+        }
+    }
+
+    // Reads everything once before sending, so that a mistake in the input sends nothing and the corrected file no duplicates.
+    private static int CountValid(IEnumerable<OutgoingMessage> messages)
+    {
+        try
+        {
+            return messages.Count(message => message.CountBytes() <= QueueMessage.MaxBytes ? true : throw new UsageException("A message and its attributes are over 1 MiB."));
+        }
+        catch (UsageException malformed)
+        {
+            throw new UsageException($"{malformed.Message} Nothing was sent.");
+        }
+    }
+
+    private static IEnumerable<List<OutgoingMessage>> InBatches(IEnumerable<OutgoingMessage> messages)
+    {
+        List<OutgoingMessage> batch = [];
+        var bytes = 0;
+        foreach (var message in messages)
+        {
+            var size = message.CountBytes();
+            if (batch.Count == IMessageQueue.MaxBatch || (batch.Count > 0 && bytes + size > QueueMessage.MaxBytes))
+            {
+                yield return batch;
+                (batch, bytes) = ([], 0);
+            }
+
+            batch.Add(message);
+            bytes += size;
+        }
+
+        if (batch.Count > 0)
+        {
+            yield return batch;
+        }
+    }
+}

@@ -1,0 +1,36 @@
+namespace TransferWorker.Configuration;
+
+/// <summary>A setting, or a group of them, before it is understood. A list is a group whose names are 0, 1, 2…</summary>
+internal sealed class ConfigNode(string origin)
+{
+    public const int MaxDepth = 16;
+
+    /// <summary>Where it was written, such as "line 12" or a variable's name.</summary>
+    public string Origin { get; set; } = origin;
+
+    public string? Value { get; set; }
+
+    public OrderedDictionary<string, ConfigNode> Children { get; } = new(StringComparer.OrdinalIgnoreCase);
+
+    public void Add(string name, ConfigNode child)
+    {
+        if (!Children.TryAdd(name, child))
+        {
+            throw new FormatException($"'{name}' is set twice{(child.Origin.Length > 0 ? $" ({child.Origin})" : "")}. Remove one.");
+        }
+    }
+
+    public void Override(ReadOnlySpan<string> path, string value, string variable)
+    {
+        Value = path.IsEmpty ? value : null;
+        if (path.IsEmpty)
+        {
+            Origin = variable;
+            Children.Clear();
+            return;
+        }
+
+        Children.TryAdd(path[0], new ConfigNode(variable));
+        Children[path[0]].Override(path[1..], value, variable);
+    }
+}

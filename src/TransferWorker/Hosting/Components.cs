@@ -1,0 +1,63 @@
+using Microsoft.Extensions.Logging;
+using Storage.Core.Buffers;
+using TransferWorker.Configuration;
+using TransferWorker.Pipeline;
+using TransferWorker.Queues;
+using TransferWorker.Sources;
+using TransferWorker.Stores;
+
+namespace TransferWorker.Hosting;
+
+/// <summary>The objects that a configuration describes, and their lifetime. Creating them touches no network or disk.</summary>
+internal sealed class Components : IDisposable
+{
+    private readonly Dictionary<QueueLocation, IMessageQueue> _queues = [];
+    private readonly ILogger _log;
+
+    public Components(Settings settings, ILogger log, bool auditsPool = false)
+    {
+        (Settings, _log) = (settings, log);
+        Pool = new BlockPool(settings.MemoryBudget, auditsPool);
+        S3 = new S3Clients(settings, Pool, Clock);
+        Sources = new AllowList(settings.Sources, (source, allowList) => Registry.CreateSource(source, allowList, this), Clock);
+        Routes = [.. settings.Routes.Select(route => new Route(
+            route.Name,
+            QueueAt(route.Queue),
+            route.DeadLetterQueue is { } deadLetters ? QueueAt(deadLetters) : null,
+            route.Action.Create(route, Registry.CreateStore(route.Destination, this), Sources),
+            route.Policy))];
+    }
+
+    public Settings Settings { get; }
+
+    public TimeProvider Clock { get; } = TimeProvider.System;
+
+    public BlockPool Pool { get; }
+
+    public S3Clients S3 { get; }
+
+    public AllowList Sources { get; }
+
+    public IReadOnlyList<Route> Routes { get; }
+
+    public Route FindRoute(string name)
+    {
+        var exactName = Settings.FindRoute(name).Name;
+        return Routes.Single(route => route.Name == exactName);
+    }
+
+    public void Dispose()
+    {
+        foreach (var queue in _queues.Values)
+        {
+            queue.Dispose();
+        }
+
+        Sources.Dispose();
+        S3.Dispose();
+        Pool.Dispose();
+    }
+
+    private IMessageQueue QueueAt(QueueLocation location) =>
+        _queues.TryGetValue(location, out var queue) ? queue : _queues[location] = Registry.CreateQueue(location, this, _log);
+}

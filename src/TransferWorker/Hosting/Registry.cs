@@ -1,0 +1,46 @@
+using Microsoft.Extensions.Logging;
+using TransferWorker.Actions.Archive;
+using TransferWorker.Actions.Transfer;
+using TransferWorker.Configuration;
+using TransferWorker.Pipeline;
+using TransferWorker.Queues;
+using TransferWorker.Queues.Folder;
+using TransferWorker.Queues.Sqs;
+using TransferWorker.Sources;
+using TransferWorker.Sources.Files;
+using TransferWorker.Sources.Http;
+using TransferWorker.Sources.S3;
+using TransferWorker.Stores;
+
+namespace TransferWorker.Hosting;
+
+internal sealed record ActionKind(string Name, bool ReadsFiles, Func<RouteSettings, IObjectStore, AllowList, IRouteAction> Create);
+
+/// <summary>The one place that knows each action, source, store and queue by name.</summary>
+internal static class Registry
+{
+    public static readonly ActionKind[] Actions =
+    [
+        new("archive", ReadsFiles: false, (route, store, sources) => new ArchiveAction(route, store, sources)),
+        new("transfer", ReadsFiles: true, (route, store, sources) => new TransferAction(route, store, sources)),
+    ];
+
+    public static ISource CreateSource(SourceSettings source, AllowList allowList, Components shared) => source.Prefix.Scheme switch
+    {
+        "s3" => new S3Source(source, shared.S3, shared.Clock),
+        "file" => new FileSource(source, shared.Clock),
+        _ => new HttpSource(source, allowList, shared.Clock),
+    };
+
+    public static IObjectStore CreateStore(Destination destination, Components shared) => destination switch
+    {
+        { Bucket: { } bucket } => new S3Store(shared.S3, bucket, largestStreamedCopy: shared.Settings.PartSize),
+        _ => new FolderStore(destination.Folder!, shared.Pool),
+    };
+
+    public static IMessageQueue CreateQueue(QueueLocation queue, Components shared, ILogger log) => queue switch
+    {
+        { Url: { } url } => new SqsQueue(shared.Settings.Aws.CreateSqsClient(url), url),
+        _ => new FolderQueue(queue.Folder!, shared.Clock, log),
+    };
+}

@@ -1,0 +1,90 @@
+using System.Runtime.InteropServices;
+using System.Text;
+using Storage.Core.Keys;
+using TransferWorker.Queues;
+
+namespace TransferWorker.Messages;
+
+internal enum ContentKind
+{
+    /// <summary>The producer's own message.</summary>
+    Plain,
+    S3Events,
+    TestEvent,
+
+    /// <summary>An extended-client pointer, whose payload has yet to be fetched.</summary>
+    Pointer,
+}
+
+internal readonly record struct S3Location(string Bucket, string Key, string? VersionId = null);
+
+/// <summary>What a message says once its envelopes are off. One instance serves one message after another.</summary>
+internal sealed class MessageContent
+{
+    private ReusableBuffer _current = new();
+    private ReusableBuffer _spare = new();
+
+    public QueueMessage Message { get; private set; } = null!;
+
+    /// <summary>The innermost body, exactly as it was sent.</summary>
+    public ReadOnlyMemory<byte> Body { get; private set; }
+
+    public ReadOnlyMemory<byte> Json => Body.Span.StartsWith(Encoding.UTF8.Preamble) ? Body[3..] : Body;
+
+    public bool IsJson { get; set; }
+
+    public ContentKind Kind { get; set; }
+
+    public int Depth { get; private set; }
+
+    /// <summary>The queue's attributes, and those of SNS envelopes.</summary>
+    public List<KeyValuePair<string, string>> Attributes { get; } = [];
+
+    public List<S3Event> Events { get; } = [];
+
+    public S3Location Pointer { get; set; }
+
+    /// <summary>Whether <see cref="Body"/> is only the start of the payload at <see cref="Pointer"/>.</summary>
+    public bool IsPartial { get; private set; }
+
+    public TemplateInput Input => new()
+    {
+        Json = Json.Span,
+        JsonIsPartial = IsPartial,
+        Id = Message.Id,
+        Sent = Message.Sent,
+        Attributes = CollectionsMarshal.AsSpan(Attributes),
+    };
+
+    public void Load(QueueMessage message)
+    {
+        Message = message;
+        foreach (var attribute in message.Attributes)
+        {
+            Attributes.Add(new(attribute.Name, attribute.Value));
+        }
+
+        var space = ReserveInner(Encoding.UTF8.GetByteCount(message.Body));
+        Depth = -1;
+        Enter(space[..Encoding.UTF8.GetBytes(message.Body, space.Span)]);
+    }
+
+    /// <summary>Space for the body inside the current one, which stays readable until <see cref="Enter"/>.</summary>
+    public Memory<byte> ReserveInner(int size) => _spare.Reserve(size);
+
+    public void Enter(ReadOnlyMemory<byte> inner, bool isPartial = false)
+    {
+        (_current, _spare) = (_spare, _current);
+        (Body, IsPartial, Kind) = (inner, isPartial, ContentKind.Plain);
+        Depth++;
+    }
+
+    public void Clear()
+    {
+        (Message, Body, Pointer) = (null!, default, default);
+        Attributes.Clear();
+        Events.Clear();
+        _current.Trim();
+        _spare.Trim();
+    }
+}

@@ -1,0 +1,32 @@
+using System.Buffers;
+
+namespace TransferWorker.Messages;
+
+/// <summary>Contiguous space for a message body. It keeps an array of a usual size between messages, and gives back a large one.</summary>
+internal sealed class ReusableBuffer
+{
+    private const int LargestKept = 16 * 1024;
+
+    private byte[] _array = [];
+
+    /// <summary>Discards the content.</summary>
+    public Memory<byte> Reserve(int size)
+    {
+        if (_array.Length < size)
+        {
+            ArrayPool<byte>.Shared.Return(_array);
+            _array = ArrayPool<byte>.Shared.Rent(size);
+        }
+
+        return _array.AsMemory(0, size);
+    }
+
+    public void Trim()
+    {
+        if (_array.Length > LargestKept)
+        {
+            ArrayPool<byte>.Shared.Return(_array);
+            _array = [];
+        }
+    }
+}

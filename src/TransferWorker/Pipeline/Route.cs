@@ -1,0 +1,21 @@
+using TransferWorker.Queues;
+
+namespace TransferWorker.Pipeline;
+
+/// <summary>A queue, and what is done with its messages.</summary>
+internal sealed record Route(string Name, IMessageQueue Queue, IMessageQueue? DeadLetters, IRouteAction Action, DeliveryPolicy Policy);
+
+internal sealed record DeliveryPolicy
+{
+    public int MaxAttempts { get; init; } = 5;
+
+    public TimeSpan RetryDelay { get; init; } = TimeSpan.FromSeconds(10);
+
+    public TimeSpan MaxRetryDelay { get; init; } = TimeSpan.FromMinutes(15);
+
+    /// <summary>How long a message stays hidden after this process dies. The queue's own setting is never used.</summary>
+    public TimeSpan VisibilityTimeout { get; init; } = TimeSpan.FromMinutes(1);
+
+    /// <summary>Short of SQS's 20 seconds, since a shutdown waits for the last poll.</summary>
+    public TimeSpan PollWait { get; init; } = TimeSpan.FromSeconds(5);
+}

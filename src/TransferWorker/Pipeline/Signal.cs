@@ -1,0 +1,13 @@
+using System.Threading.Channels;
+
+namespace TransferWorker.Pipeline;
+
+/// <summary>Tells one waiting loop to look again. Signals that arrive while it is busy count as one.</summary>
+internal sealed class Signal
+{
+    private readonly Channel<bool> _channel = Channel.CreateBounded<bool>(new BoundedChannelOptions(1) { FullMode = BoundedChannelFullMode.DropWrite });
+
+    public void Set() => _channel.Writer.TryWrite(true);
+
+    public ValueTask<bool> WaitAsync() => _channel.Reader.ReadAsync();
+}

@@ -1,0 +1,66 @@
+using System.ComponentModel;
+using System.Runtime.InteropServices;
+using Microsoft.Win32.SafeHandles;
+
+namespace TransferWorker.Platform;
+
+/// <summary>The few Unix calls that .NET has no counterpart for.</summary>
+internal static partial class Libc
+{
+    private const int NoSuchFile = 2;
+    private const int AccessDenied = 13;
+    private const int AlreadyExists = 17;
+    private const int NotAFolder = 20;
+    private const int InvalidArgument = 22;
+    private const int LongestPath = 4096;
+
+    private static readonly int ReadWithoutBlocking = OperatingSystem.IsLinux() ? 0x800 : 0x4;
+    private static readonly int NameTooLong = OperatingSystem.IsLinux() ? 36 : 63;
+    private static readonly int LinkLoop = OperatingSystem.IsLinux() ? 40 : 62;
+
+    /// <summary>Opens a file or folder to read. Unlike .NET's own open, it takes no lock and never waits for a pipe's writer.</summary>
+    public static SafeFileHandle OpenToRead(string path) =>
+        Open(path, ReadWithoutBlocking) is >= 0 and var descriptor ? new SafeFileHandle(descriptor, ownsHandle: true) : throw LastError(path);
+
+    public static void FlushFolder(string path)
+    {
+        using var folder = OpenToRead(path);
+
+        // Some network file systems cannot flush a folder, and need not.
+        if (Fsync((int)folder.DangerousGetHandle()) != 0 && Marshal.GetLastPInvokeError() != InvalidArgument)
+        {
+            throw LastError(path);
+        }
+    }
+
+    /// <summary>The path with every link resolved.</summary>
+    public static unsafe string RealPath(string path)
+    {
+        var resolved = stackalloc byte[LongestPath];
+        return Realpath(path, resolved) is not null ? Marshal.PtrToStringUTF8((nint)resolved)! : throw LastError(path);
+    }
+
+    /// <summary>Gives a file a second name unless that is taken, atomically. Null where the file system has no hard links.</summary>
+    public static bool? TryLink(string existing, string name) => Link(existing, name) == 0 ? true : Marshal.GetLastPInvokeError() == AlreadyExists ? false : null;
+
+    private static Exception LastError(string path)
+    {
+        var error = Marshal.GetLastPInvokeError();
+        var message = $"{path}: {new Win32Exception(error).Message}.";
+        return error is NoSuchFile or NotAFolder || error == NameTooLong || error == LinkLoop ? new FileNotFoundException(message)
+            : error == AccessDenied ? new UnauthorizedAccessException(message)
+            : new IOException(message, error);
+    }
+
+    [LibraryImport("libc", EntryPoint = "open", SetLastError = true, StringMarshalling = StringMarshalling.Utf8)]
+    private static partial int Open(string path, int flags);
+
+    [LibraryImport("libc", EntryPoint = "fsync", SetLastError = true)]
+    private static partial int Fsync(int descriptor);
+
+    [LibraryImport("libc", EntryPoint = "link", SetLastError = true, StringMarshalling = StringMarshalling.Utf8)]
+    private static partial int Link(string existing, string name);
+
+    [LibraryImport("libc", EntryPoint = "realpath", SetLastError = true, StringMarshalling = StringMarshalling.Utf8)]
+    private static unsafe partial byte* Realpath(string path, byte* resolved);
+}

@@ -1,0 +1,62 @@
+using Amazon.Runtime;
+using Amazon.Runtime.Credentials;
+using Storage.Core.S3;
+
+namespace TransferWorker.Platform;
+
+/// <summary>Feeds our S3 client from the SDK's credential chain.</summary>
+internal sealed class SdkCredentials(Func<Task<AWSCredentials>> resolveChain, TimeProvider clock) : IS3CredentialsProvider
+{
+    public const string FailureCode = "NoCredentials";
+
+    // The SDK renews keys minutes before they expire, but allocates each time it is asked.
+    private static readonly TimeSpan ReuseFor = TimeSpan.FromSeconds(10);
+    private static readonly TimeSpan Deadline = TimeSpan.FromSeconds(30);
+
+    private readonly Lock _lock = new();
+    private Task<S3Credentials>? _current;
+    private long _askedAt;
+
+    public SdkCredentials(TimeProvider clock)
+        : this(() => DefaultAWSCredentialsIdentityResolver.GetCredentialsAsync(), clock)
+    {
+    }
+
+    public ValueTask<S3Credentials> GetCredentialsAsync(S3Credentials? expired, CancellationToken cancellationToken)
+    {
+        lock (_lock)
+        {
+            var wasRefused = _current is { IsCompletedSuccessfully: true } && _current.Result == expired;
+            if (_current is null || wasRefused || (_current.IsCompleted && clock.GetElapsedTime(_askedAt) > ReuseFor))
+            {
+                _askedAt = clock.GetTimestamp();
+                _current = FetchAsync(wasRefused);
+            }
+
+            return new(_current.WaitAsync(cancellationToken));
+        }
+    }
+
+    private async Task<S3Credentials> FetchAsync(bool discardCached)
+    {
+        try
+        {
+            // Parts of the chain block.
+            var keys = await Task.Run(async () =>
+            {
+                var source = await resolveChain();
+                if (discardCached)
+                {
+                    (source as RefreshingAWSCredentials)?.ClearCredentials();
+                }
+
+                return await source.GetCredentialsAsync();
+            }).WaitAsync(Deadline, clock);
+            return new S3Credentials(keys.AccessKey, keys.SecretKey, keys.Token);
+        }
+        catch (Exception failure)
+        {
+            throw new S3Exception(0, FailureCode, $"Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, a profile or a role. {failure.Message}", cause: failure);
+        }
+    }
+}

@@ -1,0 +1,98 @@
+using System.Globalization;
+using System.Security.Cryptography;
+using System.Text;
+using System.Text.Json;
+using System.Text.RegularExpressions;
+
+namespace TransferWorker.Queues.Folder;
+
+internal sealed record MessageFileHeader(int Version, string Id, DateTimeOffset Sent, string? Group = null, MessageAttribute[]? Attributes = null);
+
+/// <summary>
+/// A message on disk: a line of JSON, then the body. Its name holds its place in line, its group and its receive count,
+/// and its modification time is when it becomes visible. See docs/formats.md.
+/// </summary>
+internal sealed partial class MessageFile(string stem, int receiveCount, DateTime visibleAt)
+{
+    public const string Pattern = "*.msg";
+
+    private const int Version = 1;
+    private const int GroupHashLength = 16;
+
+    private static long s_lastSequence;
+
+    /// <summary>The part of the name that never changes. Names sort in the order of sending.</summary>
+    public string Stem => stem;
+
+    public string GroupHash { get; } = stem[^GroupHashLength..];
+
+    public int ReceiveCount { get; set; } = receiveCount;
+
+    public DateTime VisibleAt { get; set; } = visibleAt;
+
+    public string Name => $"{stem}.{ReceiveCount}.msg";
+
+    public static MessageFile? FromName(string name, DateTime modified) =>
+        NameSyntax().Match(name) is { Success: true, Groups: var groups }
+            ? new MessageFile(groups[1].Value, int.Parse(groups[2].ValueSpan, CultureInfo.InvariantCulture), modified)
+            : null;
+
+    public static (string Name, byte[] Content) Compose(OutgoingMessage message, bool isFifo, DateTimeOffset now)
+    {
+        var id = Guid.NewGuid();
+        var header = new MessageFileHeader(Version, id.ToString(), now, isFifo ? message.Group : null, message.Attributes);
+        var groupHash = Convert.ToHexStringLower(SHA256.HashData(Encoding.UTF8.GetBytes(header.Group ?? "")))[..GroupHashLength];
+        byte[] content = [.. JsonSerializer.SerializeToUtf8Bytes(header, QueueJson.Default.MessageFileHeader), (byte)'\n', .. Encoding.UTF8.GetBytes(message.Body)];
+        return ($"{NextSequence(now):D19}-{id:N}-{groupHash}.0.msg", content);
+    }
+
+    /// <exception cref="InvalidDataException">The file is not a message.</exception>
+    public QueueMessage Read(string folder)
+    {
+        var path = Path.Join(folder, Name);
+        var content = new FileInfo(path).Length <= 8 * QueueMessage.MaxBytes ? File.ReadAllBytes(path) : [];
+        var end = content.AsSpan().IndexOf((byte)'\n');
+        var header = ParseHeader(content.AsSpan(0, Math.Max(end, 0)));
+        return new QueueMessage
+        {
+            Id = header.Id,
+            Body = Encoding.UTF8.GetString(content.AsSpan(end + 1)),
+            Receipt = Name,
+            Sent = header.Sent,
+            ReceiveCount = ReceiveCount,
+            Group = header.Group,
+            Attributes = header.Attributes ?? [],
+        };
+    }
+
+    private static MessageFileHeader ParseHeader(ReadOnlySpan<byte> line)
+    {
+        try
+        {
+            return JsonSerializer.Deserialize(line, QueueJson.Default.MessageFileHeader) is { Version: Version } header
+                ? header
+                : throw new InvalidDataException($"It is not in format {Version}.");
+        }
+        catch (JsonException)
+        {
+            throw new InvalidDataException("Its first line is not a message's header.");
+        }
+    }
+
+    // Rises even when the clock stands still or steps back.
+    private static long NextSequence(DateTimeOffset now)
+    {
+        while (true)
+        {
+            var last = Interlocked.Read(ref s_lastSequence);
+            var next = Math.Max(last + 1, now.UtcTicks);
+            if (Interlocked.CompareExchange(ref s_lastSequence, next, last) == last)
+            {
+                return next;
+            }
+        }
+    }
+
+    [GeneratedRegex(@"^([0-9]{19}-[0-9a-f]{32}-[0-9a-f]{16})\.([0-9]{1,9})\.msg\z")]
+    private static partial Regex NameSyntax();
+}

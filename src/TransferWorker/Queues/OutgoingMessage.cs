@@ -1,0 +1,20 @@
+using System.Text;
+
+namespace TransferWorker.Queues;
+
+internal sealed record OutgoingMessage(string Body)
+{
+    public const string DefaultGroup = "default";
+
+    public MessageAttribute[] Attributes { get; init; } = [];
+
+    /// <summary>Used by FIFO queues only, as is <see cref="DeduplicationId"/>.</summary>
+    public string Group { get; init; } = DefaultGroup;
+
+    public string DeduplicationId { get; init; } = Guid.NewGuid().ToString("N");
+
+    /// <summary>The size as SQS counts it.</summary>
+    public int CountBytes() => Encoding.UTF8.GetByteCount(Body) + Attributes.Sum(attribute =>
+        Encoding.UTF8.GetByteCount(attribute.Name + attribute.Type)
+        + (attribute.IsBinary() ? Convert.FromBase64String(attribute.Value).Length : Encoding.UTF8.GetByteCount(attribute.Value)));
+}

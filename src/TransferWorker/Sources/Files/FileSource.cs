@@ -1,0 +1,75 @@
+using Microsoft.Win32.SafeHandles;
+using TransferWorker.Configuration;
+using TransferWorker.Pipeline;
+using TransferWorker.Platform;
+
+namespace TransferWorker.Sources.Files;
+
+/// <summary>Reads local files and mounted shares. A link may lead anywhere inside the prefix, and nowhere outside it.</summary>
+internal sealed class FileSource(SourceSettings settings, TimeProvider clock) : ISource
+{
+    private readonly string _root = LocalPath(settings.Prefix.Root!);
+
+    public ValueTask<SourceStream> OpenAsync(SourceAddress address, CancellationToken cancellationToken)
+    {
+        SafeFileHandle? file = null;
+        try
+        {
+            var root = RealRoot();
+            var path = Confine(Resolve(LocalPath(address)), root, address);
+            file = OperatingSystem.IsWindows() ? File.OpenHandle(path, share: FileShare.ReadWrite | FileShare.Delete) : Libc.OpenToRead(path);
+            if (OperatingSystem.IsLinux() && new FileInfo($"/proc/self/fd/{file.DangerousGetHandle()}").LinkTarget is { } opened)
+            {
+                // A link could have been swapped in between the check and the open.
+                Confine(opened, root, address);
+            }
+
+            return new(new FileSourceStream(file, address, settings, clock));
+        }
+        catch (Exception exception)
+        {
+            file?.Dispose();
+            throw Explain(exception, address);
+        }
+    }
+
+    public Task<string> CheckAsync(CancellationToken cancellationToken) => Task.FromResult($"is {RealRoot()}");
+
+    public void Dispose()
+    {
+    }
+
+    private static string LocalPath(SourceAddress address) => OperatingSystem.IsWindows() ? Path.GetFullPath(address.Path) : "/" + address.Path;
+
+    private static string Resolve(string path) => !OperatingSystem.IsWindows() ? Libc.RealPath(path)
+        : Path.GetDirectoryName(path) is not { } parent ? path
+        : new FileInfo(path).LinkTarget is null ? Path.Join(Resolve(parent), Path.GetFileName(path))
+        : Resolve(File.ResolveLinkTarget(path, returnFinalTarget: true)!.FullName);
+
+    private static string Confine(string path, string root, SourceAddress address) =>
+        UrlPath.IsWithin(path, root.AsSpan().TrimEnd(Path.DirectorySeparatorChar), Path.DirectorySeparatorChar)
+            ? path
+            : throw Failure.Permanent(Stage.Source, Reason.NotAllowed, $"{address} leads out of its Prefix through a link.");
+
+    private static Exception Explain(Exception exception, SourceAddress address) => exception switch
+    {
+        FileNotFoundException or DirectoryNotFoundException => Failure.Permanent(Stage.Source, Reason.NotFound, $"{address} does not exist."),
+        UnauthorizedAccessException => Failure.Permanent(Stage.Source, Reason.Forbidden, $"{address} may not be read by the worker's user."),
+        NotSupportedException => Failure.Permanent(Stage.Source, Reason.Unsupported, $"{address} is not a regular file."),
+        IOException => Failure.Transient(Stage.Source, Reason.Unavailable, exception.Message),
+        _ => exception,
+    };
+
+    // Resolved each time, as mounts and links are swapped under a running process.
+    private string RealRoot()
+    {
+        try
+        {
+            return Path.Exists(_root) ? Resolve(_root) : throw new DirectoryNotFoundException();
+        }
+        catch (Exception exception) when (exception is IOException or UnauthorizedAccessException)
+        {
+            throw Failure.Transient(Stage.Source, Reason.Unavailable, $"The folder {_root} cannot be reached. Is it mounted?");
+        }
+    }
+}

@@ -1,0 +1,40 @@
+using TransferWorker.Pipeline;
+
+namespace TransferWorker.Sources.Http;
+
+/// <summary>Says what an HTTP status or a failed request means for the message.</summary>
+internal static class HttpFailures
+{
+    private static readonly TimeSpan LongestRetryAfter = TimeSpan.FromHours(1);
+    private static readonly TimeSpan DefaultRetryAfter = TimeSpan.FromSeconds(1);
+
+    public static TransferException ForStatus(HttpResponseMessage response, SourceAddress address, TimeProvider clock)
+    {
+        var status = (int)response.StatusCode;
+        var (kind, reason, remedy) = status switch
+        {
+            404 or 410 => (FailureKind.Permanent, Reason.NotFound, ""),
+            401 or 403 or 407 => (FailureKind.Permanent, Reason.Forbidden, " Check the source's credentials, and whether a signed URL has expired."),
+            429 => (FailureKind.Transient, Reason.Throttled, " Lower the source's MaxConcurrency."),
+            202 or 408 or 409 or 421 or 423 or 425 or >= 500 => (FailureKind.Transient, Reason.Unavailable, ""),
+            _ => (FailureKind.Permanent, Reason.Rejected, " Only a 200 carries a whole file."),
+        };
+        var asked = response.Headers.RetryAfter;
+        var wait = asked?.Delta ?? (asked?.Date - (response.Headers.Date ?? clock.GetUtcNow())) ?? (status == 429 ? DefaultRetryAfter : default);
+        return new(new Failure(kind, Stage.Source, reason, $"{address} answered HTTP {status}.{remedy}")
+        {
+            RetryAfter = status is 429 or 503 ? TimeSpan.FromTicks(Math.Clamp(wait.Ticks, 0, LongestRetryAfter.Ticks)) : default,
+        });
+    }
+
+    public static TransferException ForException(Exception exception, SourceAddress address, TimeSpan timeout) => exception switch
+    {
+        { InnerException: TransferException refusal } => refusal,
+        OperationCanceledException => Failure.Transient(Stage.Source, Reason.Timeout, $"{address} did not answer in {timeout.TotalSeconds} s."),
+
+        // The runtime's own text would quote the reply, which may echo our URL or headers.
+        HttpRequestException { HttpRequestError: HttpRequestError.InvalidResponse } =>
+            Failure.Transient(Stage.Source, Reason.Unavailable, $"{address} did not answer in valid HTTP."),
+        _ => Failure.Transient(Stage.Source, Reason.Unavailable, $"{address} cannot be reached. {exception.GetBaseException().Message}"),
+    };
+}

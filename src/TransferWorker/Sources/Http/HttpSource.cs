@@ -1,0 +1,120 @@
+using System.Net;
+using System.Net.Sockets;
+using System.Runtime.CompilerServices;
+using Storage.Core.Buffers;
+using Storage.Core.S3.Http;
+using TransferWorker.Configuration;
+using TransferWorker.Pipeline;
+
+namespace TransferWorker.Sources.Http;
+
+/// <summary>Reads over HTTP. Every redirect goes back through the allow-list, and gets the headers of the entry that allows it.</summary>
+internal sealed class HttpSource : ISource
+{
+    private const int MostRedirects = 10;
+
+    private readonly SourceSettings _settings;
+    private readonly AllowList _allowList;
+    private readonly TimeProvider _clock;
+    private readonly HttpMessageInvoker _invoker;
+    private readonly ObjectPool<SilenceTimer> _timers = new();
+    private readonly KeyValuePair<string, string>[] _defaultHeaders = [new("User-Agent", "transfer-worker"), new("Accept", "*/*"), new("Accept-Encoding", "identity")];
+    private readonly KeyValuePair<string, string>[] _headers;
+
+    public HttpSource(SourceSettings settings, AllowList allowList, TimeProvider clock)
+    {
+        (_settings, _allowList, _clock) = (settings, allowList, clock);
+        _headers = [.. settings.Headers.UnionBy(_defaultHeaders, header => header.Key, StringComparer.OrdinalIgnoreCase)];
+
+        var handler = HttpHandlers.Create(Settings.MostWorkers, settings.Timeout, settings.TrustedRoots);
+        handler.UseProxy = settings.Proxy is not null || (settings.UsesSystemProxy && !IsOpenToAnyHost);
+        handler.Proxy = settings.Proxy;
+        handler.ConnectCallback = IsOpenToAnyHost && settings.Proxy is null ? PublicConnector.ConnectAsync : null;
+        _invoker = new HttpMessageInvoker(handler);
+    }
+
+    private bool IsOpenToAnyHost => _settings.Prefix.Root is null;
+
+    [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder<>))]
+    public async ValueTask<SourceStream> OpenAsync(SourceAddress address, CancellationToken cancellationToken)
+    {
+        var (source, first) = (this, address);
+        for (var redirects = 0; redirects <= MostRedirects; redirects++)
+        {
+            // An entry for any host must not hand its headers to whichever host a redirect names.
+            var headers = source.IsOpenToAnyHost && (address.Host, address.Port) != (first.Host, first.Port) ? _defaultHeaders : source._headers;
+            var request = new SourceRequest(source, address, headers);
+            var response = await source.SendAsync(request.Create(HttpMethod.Get), address, cancellationToken);
+            if (response.StatusCode is HttpStatusCode.OK or HttpStatusCode.NonAuthoritativeInformation)
+            {
+                return HttpSourceStream.Open(request, response, source._settings, _clock);
+            }
+
+            using (response)
+            {
+                address = Redirects.Target(response, address) ?? throw HttpFailures.ForStatus(response, address, _clock);
+                source = (HttpSource)_allowList.Find(address).Reader;
+            }
+        }
+
+        throw Failure.Permanent(Stage.Source, Reason.Rejected, $"{first} redirects more than {MostRedirects} times.");
+    }
+
+    public async Task<string> CheckAsync(CancellationToken cancellationToken)
+    {
+        if (_settings.Prefix.Root is not { } root)
+        {
+            return "any host, at public addresses only";
+        }
+
+        using var response = await SendAsync(new SourceRequest(this, root, _headers).Create(HttpMethod.Head), root, cancellationToken);
+
+        // Many servers have no page for a folder, so a 403 or 404 says little.
+        return (int)response.StatusCode is 401 or 407 or (>= 500 and not 501)
+            ? throw HttpFailures.ForStatus(response, root, _clock)
+            : $"answers (HTTP {(int)response.StatusCode} for the prefix itself)";
+    }
+
+    [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder<>))]
+    public async ValueTask<HttpResponseMessage> SendAsync(HttpRequestMessage request, SourceAddress address, CancellationToken cancellationToken)
+    {
+        var timer = _timers.Take() ?? new SilenceTimer(_clock);
+        try
+        {
+            var token = timer.Start(_settings.Timeout, cancellationToken);
+            if (IsOpenToAnyHost && _settings.Proxy is not null)
+            {
+                // The proxy makes the connection, so this is as near to it as we can judge.
+                await PublicConnector.ResolveAsync(address.Host, token);
+            }
+
+            return await _invoker.SendAsync(request, token);
+        }
+        catch (Exception exception) when (exception is HttpRequestException or OperationCanceledException or SocketException && !cancellationToken.IsCancellationRequested)
+        {
+            throw HttpFailures.ForException(exception, address, _settings.Timeout);
+        }
+        finally
+        {
+            timer.Stop();
+            _timers.Return(timer);
+        }
+    }
+
+    public void Dispose() => _invoker.Dispose();
+}
+
+/// <summary>A request that the allow-list has passed, in a form that can be sent again.</summary>
+internal readonly record struct SourceRequest(HttpSource Source, SourceAddress Address, KeyValuePair<string, string>[] Headers)
+{
+    public HttpRequestMessage Create(HttpMethod method)
+    {
+        var request = new HttpRequestMessage(method, Address.Url);
+        foreach (var (name, value) in Headers)
+        {
+            request.Headers.TryAddWithoutValidation(name, value);
+        }
+
+        return request;
+    }
+}

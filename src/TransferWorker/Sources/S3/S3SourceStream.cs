@@ -1,0 +1,59 @@
+using Storage.Core.S3;
+using TransferWorker.Configuration;
+using TransferWorker.Pipeline;
+using TransferWorker.Stores;
+
+namespace TransferWorker.Sources.S3;
+
+/// <summary>An S3 download. When it breaks off, the rest of the same entity tag is asked for.</summary>
+internal sealed class S3SourceStream : SourceStream
+{
+    private readonly S3Client _client;
+    private readonly string? _etag;
+    private S3Download? _download;
+
+    public S3SourceStream(S3Client client, SourceAddress address, S3Download download, SourceSettings settings, TimeProvider clock)
+        : base(address, settings, clock)
+    {
+        (_client, _download, _etag) = (client, download, download.Info.ETag);
+        ExpectedLength = download.ContentLength;
+        ContentType = download.Info.ContentType;
+        ContentEncoding = ContentCodings.Normalise(download.Info.ContentEncoding);
+    }
+
+    protected override bool CanResume => _etag is not null;
+
+    public override CopySource? OfferCopy(S3Client client)
+    {
+        if (client != _client || _etag is null || ExpectedLength is not { } length)
+        {
+            return null;
+        }
+
+        Disconnect();
+        return new CopySource(Address.Host, Address.Path, Address.VersionId, _etag, length);
+    }
+
+    protected override ValueTask<int> ReadSomeAsync(Memory<byte> buffer, CancellationToken cancellationToken) =>
+        _download?.Content.ReadAsync(buffer, cancellationToken) ?? new(ResumeAsync(buffer, cancellationToken));
+
+    protected override void Disconnect()
+    {
+        _download?.Dispose();
+        _download = null;
+    }
+
+    protected override Failure Explain(Exception exception) => exception switch
+    {
+        S3Exception { InnerException: { } broken } when _download is not null => base.Explain(broken),
+        S3Exception refusal => S3Failures.OfRead(refusal, Address),
+        _ => base.Explain(exception),
+    };
+
+    private async Task<int> ResumeAsync(Memory<byte> buffer, CancellationToken cancellationToken)
+    {
+        var rest = new GetOptions { VersionId = Address.VersionId, Offset = BytesRead, IfMatch = _etag };
+        _download = await _client.GetAsync(Address.Host, Address.Path, rest, cancellationToken);
+        return _download.Info.ETag == _etag ? await _download.Content.ReadAsync(buffer, cancellationToken) : throw Changed();
+    }
+}

@@ -1,0 +1,111 @@
+using System.Buffers;
+using Storage.Core.Buffers;
+using Storage.Core.S3;
+using TransferWorker.Pipeline;
+using TransferWorker.Platform;
+using TransferWorker.Sources;
+
+namespace TransferWorker.Stores;
+
+/// <summary>A folder of plain files, named by their keys. It keeps bytes only: no type, metadata or tags.</summary>
+internal sealed class FolderStore(string root, BlockPool pool) : IObjectStore
+{
+    private const int NoSpace = 28;
+    private const int OverQuota = 122;
+    private const int ProbeSize = 64 * 1024;
+
+    private static readonly SearchValues<char> NotInWindowsNames = SearchValues.Create("\\:*?\"<>|");
+
+    private readonly StagingFolder _staging = new(root);
+
+    public ValueTask<Completion> PutAsync(ReadOnlyMemory<char> key, ReadOnlyMemory<byte> content, PutOptions options, CancellationToken cancellationToken)
+    {
+        var path = PathOf(key.Span);
+        try
+        {
+            using var file = _staging.CreateFile();
+            file.Write(content.Span);
+            return new(Publish(file, path, options));
+        }
+        catch (Exception exception) when (exception is IOException or UnauthorizedAccessException)
+        {
+            throw Explain(exception, path);
+        }
+    }
+
+    public async ValueTask<Completion> UploadAsync(ReadOnlyMemory<char> key, SourceStream content, PutOptions options, CancellationToken cancellationToken)
+    {
+        var path = PathOf(key.Span);
+        try
+        {
+            // A file has no header to say that it is compressed.
+            await using var decoded = content.ContentEncoding is null ? null : ContentCodings.Decode(content);
+            using var block = await pool.RentAsync(cancellationToken);
+            using var file = _staging.CreateFile();
+            int read;
+            while ((read = await (decoded ?? content).ReadAsync(block.Memory, cancellationToken)) > 0)
+            {
+                file.Write(file.Length + read <= content.MaxSize ? block.Memory.Span[..read] : throw SourceStream.TooLarge(content.MaxSize));
+            }
+
+            return Publish(file, path, options);
+        }
+        catch (Exception exception) when (content.ContentEncoding is not null && exception is InvalidDataException or InvalidOperationException)
+        {
+            throw Failure.Transient(Stage.Source, Reason.Truncated, $"{content.Address} is sent as {content.ContentEncoding}, but does not decode.");
+        }
+        catch (Exception exception) when (exception is IOException or UnauthorizedAccessException)
+        {
+            throw Explain(exception, path);
+        }
+    }
+
+    public ValueTask<bool> ExistsAsync(ReadOnlyMemory<char> key, CancellationToken cancellationToken) => new(File.Exists(PathOf(key.Span)));
+
+    public bool SharesServiceWith(SourceAddress source) => false;
+
+    public Task ProbeAsync(string key, PutOptions options, CancellationToken cancellationToken)
+    {
+        try
+        {
+            using var file = _staging.CreateFile();
+            file.Write(new byte[ProbeSize]);
+            return Task.CompletedTask;
+        }
+        catch (Exception exception) when (exception is IOException or UnauthorizedAccessException)
+        {
+            throw Explain(exception, root);
+        }
+    }
+
+    private static Completion Publish(StagedFile file, string path, PutOptions options)
+    {
+        var folder = Path.GetDirectoryName(path)!;
+        DurableFolder.Create(folder);
+        var isNew = file.Publish(path, overwrite: !options.IfNotExists);
+        DurableFolder.Flush(folder);
+        return isNew ? Completion.Stored(file.Length) : Completion.Skipped;
+    }
+
+    private string PathOf(ReadOnlySpan<char> key)
+    {
+        // A key has no ".." between slashes, but Windows also splits at a backslash.
+        var isStaging = key.StartsWith(StagingFolder.Name, StringComparison.OrdinalIgnoreCase) && key[StagingFolder.Name.Length..] is [] or ['/', ..];
+        return isStaging || (OperatingSystem.IsWindows() && key.ContainsAny(NotInWindowsNames))
+            ? throw Failure.Permanent(Stage.Store, Reason.Rejected, "The key is not a usable file name in this folder. Clean its values with |slug or |token.")
+            : Path.Join(root, key);
+    }
+
+    private TransferException Explain(Exception exception, string path)
+    {
+        if (exception is PathTooLongException || (path != root && Directory.Exists(path)) || HasFileForFolder(path))
+        {
+            return Failure.Permanent(Stage.Store, Reason.Rejected, $"{path} cannot be written: a name in it is too long, or is taken by a file or folder of the other kind.");
+        }
+
+        var reason = exception is UnauthorizedAccessException ? Reason.Forbidden : exception.HResult is NoSpace or OverQuota ? Reason.DiskFull : Reason.Unavailable;
+        return Failure.Outage(reason, $"{root}: {exception.Message}");
+    }
+
+    private bool HasFileForFolder(string path) => Path.GetDirectoryName(path) is { } parent && parent.Length > root.Length && (File.Exists(parent) || HasFileForFolder(parent));
+}

@@ -1,0 +1,22 @@
+using Storage.Core.S3;
+using TransferWorker.Pipeline;
+using TransferWorker.Sources;
+
+namespace TransferWorker.Stores;
+
+/// <summary>A bucket or a folder. A write that returns is whole and durable; one that throws <see cref="TransferException"/> published nothing partial.</summary>
+internal interface IObjectStore
+{
+    ValueTask<Completion> PutAsync(ReadOnlyMemory<char> key, ReadOnlyMemory<byte> content, PutOptions options, CancellationToken cancellationToken);
+
+    ValueTask<Completion> UploadAsync(ReadOnlyMemory<char> key, SourceStream content, PutOptions options, CancellationToken cancellationToken);
+
+    /// <summary>Only saves a download: false may also mean that the store would not say.</summary>
+    ValueTask<bool> ExistsAsync(ReadOnlyMemory<char> key, CancellationToken cancellationToken);
+
+    /// <summary>Whether a source lies in the same service, so that an outage of one is an outage of the other.</summary>
+    bool SharesServiceWith(SourceAddress source);
+
+    /// <summary>Tries whether the key could be written, and leaves nothing there.</summary>
+    Task ProbeAsync(string key, PutOptions options, CancellationToken cancellationToken);
+}

@@ -1,0 +1,111 @@
+using System.Runtime.CompilerServices;
+using Storage.Core.S3;
+using TransferWorker.Configuration;
+using TransferWorker.Pipeline;
+using TransferWorker.Sources;
+
+namespace TransferWorker.Stores;
+
+/// <summary>One bucket.</summary>
+internal sealed class S3Store(S3Clients clients, string bucket, long largestStreamedCopy) : IObjectStore
+{
+    private readonly S3Client _client = clients.For(bucket);
+    private readonly StoreSettings _settings = clients.SettingsFor(bucket);
+
+    [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder<>))]
+    public async ValueTask<Completion> PutAsync(ReadOnlyMemory<char> key, ReadOnlyMemory<byte> content, PutOptions options, CancellationToken cancellationToken)
+    {
+        try
+        {
+            return await IsSkippedByLookingAsync(key, options, cancellationToken)
+                ? Completion.Skipped
+                : ToCompletion(await _client.PutAsync(bucket, new(key), content, options, cancellationToken));
+        }
+        catch (Exception exception) when (exception is S3Exception or ArgumentException)
+        {
+            throw Explain(exception);
+        }
+    }
+
+    [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder<>))]
+    public async ValueTask<Completion> UploadAsync(ReadOnlyMemory<char> key, SourceStream content, PutOptions options, CancellationToken cancellationToken)
+    {
+        try
+        {
+            if (await IsSkippedByLookingAsync(key, options, cancellationToken))
+            {
+                return Completion.Skipped;
+            }
+
+            if (content.ExpectedLength > largestStreamedCopy && content.OfferCopy(_client) is { } source
+                && await TryCopyAsync(source, key, options, cancellationToken) is { } copied)
+            {
+                return ToCompletion(copied);
+            }
+
+            return ToCompletion(await _client.UploadAsync(bucket, new(key), content, content.ExpectedLength, options, cancellationToken));
+        }
+        catch (Exception exception) when (exception is S3Exception or ArgumentException)
+        {
+            throw Explain(exception);
+        }
+    }
+
+    public async ValueTask<bool> ExistsAsync(ReadOnlyMemory<char> key, CancellationToken cancellationToken)
+    {
+        try
+        {
+            return await _client.HeadAsync(bucket, new(key), default, cancellationToken) is not null;
+        }
+        catch (S3Exception error)
+        {
+            // Without s3:ListBucket a missing object is a 403. The write's own condition, and its reply, will tell.
+            return error.StatusCode is 400 or 403 ? false : throw Explain(error);
+        }
+    }
+
+    public bool SharesServiceWith(SourceAddress source) => source.Scheme == "s3" && clients.For(source.Host) == _client;
+
+    public async Task ProbeAsync(string key, PutOptions options, CancellationToken cancellationToken)
+    {
+        try
+        {
+            await _client.ProbeWriteAsync(bucket, key, options, cancellationToken);
+        }
+        catch (S3Exception error)
+        {
+            throw Explain(error);
+        }
+    }
+
+    private static Completion ToCompletion(PutResult result) => result.AlreadyExisted ? Completion.Skipped : Completion.Stored(result.Length);
+
+    /// <summary>For a store without conditional writes: looks just before writing, and drops the condition.</summary>
+    private ValueTask<bool> IsSkippedByLookingAsync(ReadOnlyMemory<char> key, PutOptions options, CancellationToken cancellationToken)
+    {
+        if (_settings.ConditionalWrites || !options.IfNotExists)
+        {
+            return new(false);
+        }
+
+        options.IfNotExists = false;
+        return ExistsAsync(key, cancellationToken);
+    }
+
+    /// <summary>Null if the store refuses. Streaming then either works, or shows whether the source or the destination is at fault.</summary>
+    private async Task<PutResult?> TryCopyAsync(CopySource source, ReadOnlyMemory<char> key, PutOptions options, CancellationToken cancellationToken)
+    {
+        try
+        {
+            return await _client.CopyAsync(source, bucket, new(key), options, cancellationToken);
+        }
+        catch (S3Exception error) when (!error.IsTransient)
+        {
+            return null;
+        }
+    }
+
+    // The client throws ArgumentException for metadata and tags that are over S3's limits.
+    private TransferException Explain(Exception exception) =>
+        exception is S3Exception error ? new(S3Failures.OfWrite(error, bucket)) : Failure.BadMessage(exception.Message);
+}

@@ -1,0 +1,86 @@
+using Microsoft.Extensions.Logging;
+using TransferWorker.Pipeline;
+
+namespace TransferWorker.Telemetry;
+
+/// <summary>Every log event. In JSON, the method's name is the <c>event</c> and its parameters are fields.</summary>
+internal static partial class Log
+{
+    [LoggerMessage(LogLevel.Information, "Running {Routes} with {Workers} workers and {MemoryBudget} of buffers. Metrics are at {Url}/metrics")]
+    public static partial void Started(this ILogger log, string routes, int workers, string memoryBudget, string url);
+
+    [LoggerMessage(LogLevel.Warning, "{Warning}")]
+    public static partial void ConfigWarning(this ILogger log, string warning);
+
+    [LoggerMessage(LogLevel.Debug, "{Route}: message {MessageId} is done: {Outcome}, {Bytes} bytes")]
+    public static partial void Completed(this ILogger log, string route, string messageId, Outcome outcome, long bytes);
+
+    [LoggerMessage(LogLevel.Warning, "{Route}: message {MessageId} failed ({Failure}) on attempt {Attempt}, and returns in {DelaySeconds} s. {Detail}")]
+    public static partial void WillRetry(this ILogger log, string route, string messageId, string failure, int attempt, double delaySeconds, string detail);
+
+    [LoggerMessage(LogLevel.Error, "{Route}: message {MessageId} was dead-lettered ({Failure}). {Detail}")]
+    public static partial void DeadLettered(this ILogger log, string route, string messageId, string failure, string detail);
+
+    [LoggerMessage(LogLevel.Error, "{Route}: message {MessageId} cannot be stored ({Failure}), and stays in its queue as the route has no DeadLetterQueue. {Detail}")]
+    public static partial void LeftInQueue(this ILogger log, string route, string messageId, string failure, string detail);
+
+    [LoggerMessage(LogLevel.Error, "{Route}: message {MessageId} cannot be stored ({Failure}). {Detail} It stays in its queue, as the DeadLetterQueue failed: {QueueError}")]
+    public static partial void DeadLetterFailed(this ILogger log, string route, string messageId, string failure, string detail, string queueError);
+
+    [LoggerMessage(LogLevel.Warning, "{Route}: message {MessageId} could not be {Step}, so the queue will deliver it again. {Detail}")]
+    public static partial void AcknowledgementFailed(this ILogger log, string route, string messageId, string step, string detail);
+
+    [LoggerMessage(LogLevel.Warning, "{Route}: the visibility of {Count} messages could not be extended. {Detail}")]
+    public static partial void RenewalFailed(this ILogger log, string route, int count, string detail);
+
+    [LoggerMessage(LogLevel.Warning, "{Route}: receiving failed ({Failure}). {Detail}")]
+    public static partial void ReceiveFailed(this ILogger log, string route, string failure, string detail);
+
+    [LoggerMessage(LogLevel.Information, "{Route}: the queue answers again")]
+    public static partial void QueueRecovered(this ILogger log, string route);
+
+    [LoggerMessage(LogLevel.Error, "{Route}: paused until its destination takes writes ({Failure}). {Detail}")]
+    public static partial void RoutePaused(this ILogger log, string route, string failure, string detail);
+
+    [LoggerMessage(LogLevel.Warning, "{Route}: still paused. {Detail}")]
+    public static partial void StillPaused(this ILogger log, string route, string detail);
+
+    [LoggerMessage(LogLevel.Information, "{Route}: resumed")]
+    public static partial void RouteResumed(this ILogger log, string route);
+
+    [LoggerMessage(LogLevel.Information, "{Route}: waiting for {Count} messages that are delayed, or held by another receiver")]
+    public static partial void WaitingForHiddenMessages(this ILogger log, string route, long count);
+
+    [LoggerMessage(LogLevel.Error, "{Path} is not a message, and was set aside under this name. {Detail}")]
+    public static partial void UnreadableMessageFile(this ILogger log, string path, string detail);
+
+    [LoggerMessage(LogLevel.Information, "Stopping: running work has {GraceSeconds} s to finish. A second signal exits at once")]
+    public static partial void Stopping(this ILogger log, double graceSeconds);
+
+    [LoggerMessage(LogLevel.Warning, "The grace period is over: aborting {Count} transfers and returning their messages")]
+    public static partial void AbortingWork(this ILogger log, int count);
+
+    [LoggerMessage(LogLevel.Warning, "Stopped with {Count} messages unacknowledged. The queue will deliver them again")]
+    public static partial void StoppedWithMessagesHeld(this ILogger log, int count);
+
+    [LoggerMessage(LogLevel.Error, "{Route}: not drained. {Detail}")]
+    public static partial void NotDrained(this ILogger log, string route, string detail);
+
+    [LoggerMessage(
+        LogLevel.Information,
+        "{Stored} stored ({Bytes} bytes), {Skipped} skipped, {Ignored} ignored, {Retried} retried, {DeadLettered} dead-lettered and {Left} left failing, "
+        + "in {Seconds} s. Allocated {AllocatedBytes} bytes, with {Collections} garbage collections; peak memory {PeakMemoryBytes} bytes")]
+    public static partial void Summary(
+        this ILogger log,
+        long stored,
+        long bytes,
+        long skipped,
+        long ignored,
+        long retried,
+        long deadLettered,
+        long left,
+        double seconds,
+        long allocatedBytes,
+        int collections,
+        long peakMemoryBytes);
+}

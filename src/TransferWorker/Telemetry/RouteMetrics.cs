@@ -1,0 +1,35 @@
+using System.Diagnostics.Metrics;
+using TransferWorker.Pipeline;
+
+namespace TransferWorker.Telemetry;
+
+/// <summary>One route's counts.</summary>
+internal sealed class RouteMetrics(string route, TransferMetrics instruments)
+{
+    private static readonly Outcome[] Outcomes = Enum.GetValues<Outcome>();
+
+    private readonly long[] _counts = new long[Outcomes.Length];
+    private long _bytes;
+
+    public KeyValuePair<string, object?> Tag { get; } = new("route", route);
+
+    public long Bytes => Interlocked.Read(ref _bytes);
+
+    public long this[Outcome outcome] => Interlocked.Read(ref _counts[(int)outcome]);
+
+    public void Count(Outcome outcome) => Interlocked.Increment(ref _counts[(int)outcome]);
+
+    public void CountCompletion(Completion completion, TimeSpan duration, TimeSpan age)
+    {
+        Count(completion.Outcome);
+        Interlocked.Add(ref _bytes, completion.Bytes);
+        instruments.Duration.Record(duration.TotalSeconds, Tag);
+        instruments.Age.Record(Math.Max(0, age.TotalSeconds), Tag);
+    }
+
+    public void CountFailure(Failure failure) =>
+        instruments.Failures.Add(1, Tag, new("stage", Failure.LabelOf(failure.Stage)), new("reason", Failure.LabelOf(failure.Reason)));
+
+    public IEnumerable<Measurement<long>> MeasureOutcomes() =>
+        Outcomes.Select(outcome => new Measurement<long>(this[outcome], Tag, new("outcome", Failure.LabelOf(outcome))));
+}
