@@ -1,5 +1,6 @@
 using System.Buffers;
 using System.Text.Unicode;
+using Storage.Core.Buffers;
 
 namespace Storage.Core.Keys;
 
@@ -13,7 +14,7 @@ internal static class KeyRules
             return TemplateProblem.TooLong;
         }
 
-        if (key.ContainsAnyExceptInRange(' ', '~') && CheckUnusualCharacters(key) is not TemplateProblem.None and var problem)
+        if (key.ContainsAnyExcept(Characters.PrintableAscii) && CheckUnusualCharacters(key) is not TemplateProblem.None and var problem)
         {
             return problem;
         }
@@ -31,7 +32,7 @@ internal static class KeyRules
 
     private static TemplateProblem CheckUnusualCharacters(ReadOnlySpan<char> key)
     {
-        if (key.ContainsAnyInRange('\0', '\x1F') || key.ContainsAnyInRange('\x7F', '\x9F'))
+        if (key.ContainsAny(Characters.Control))
         {
             return TemplateProblem.InvalidCharacter;
         }

@@ -10,12 +10,11 @@ internal static class HeaderText
     private static readonly SearchValues<char> NameCharacters =
         SearchValues.Create("!#$%&'*+-.^_`|~0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz");
 
-    private static readonly SearchValues<char> Unescaped =
-        SearchValues.Create([.. Enumerable.Range(' ', '~' - ' ' + 1).Select(code => (char)code).Where(character => character != '%')]);
+    private static readonly SearchValues<char> Unescaped = Characters.Where(character => character is >= ' ' and <= '~' and not '%');
 
     public static bool IsName(ReadOnlySpan<char> name) => !name.IsEmpty && !name.ContainsAnyExcept(NameCharacters);
 
-    public static bool IsValue(ReadOnlySpan<char> value) => !value.ContainsAnyExceptInRange(' ', '~');
+    public static bool IsValue(ReadOnlySpan<char> value) => !value.ContainsAnyExcept(Characters.PrintableAscii);
 
     [return: NotNullIfNotNull(nameof(value))]
     public static string? Checked(string? value, string what) =>

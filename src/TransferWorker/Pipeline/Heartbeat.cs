@@ -4,7 +4,7 @@ using TransferWorker.Telemetry;
 namespace TransferWorker.Pipeline;
 
 /// <summary>Keeps every message a route holds invisible, whether it runs or waits.</summary>
-/// <remarks>A renewal is due once a third of the timeout has passed, which leaves time for three more tries.</remarks>
+/// <remarks>A renewal is due once a third of the timeout has passed, which leaves time to try again.</remarks>
 internal sealed class Heartbeat(RouteRunner route, PipelineContext context)
 {
     private static readonly Failure HeldTooLong =
@@ -29,7 +29,9 @@ internal sealed class Heartbeat(RouteRunner route, PipelineContext context)
     /// <summary>Gives a message up if its time has run out. Returns whether it is still ours.</summary>
     public bool StillHolds(Delivery delivery)
     {
-        if (context.Now >= delivery.HiddenUntil)
+        // FIFO work must have stopped before another receiver can get the message, and we look only once a tick.
+        var margin = route.Queue.IsFifo ? _timeout / 4 : TimeSpan.Zero;
+        if (context.Now + margin >= delivery.HiddenUntil)
         {
             Lose(delivery);
         }

@@ -16,7 +16,7 @@ internal sealed record SourceAddress(string Scheme, string Host, int Port, strin
     public const int MaxLength = 16 * 1024;
 
     private static readonly UriCreationOptions Verbatim = new() { DangerousDisablePathAndQueryCanonicalization = true };
-    private static readonly SearchValues<char> Sendable = SearchValues.Create([.. Enumerable.Range('!', '~' - '!' + 1).Select(code => (char)code)]);
+    private static readonly SearchValues<char> Sendable = Characters.Where(character => character is > ' ' and <= '~');
 
     /// <summary>For HTTP, the URL as it was written: a signature may depend on every byte.</summary>
     public Uri? Url { get; private init; }
@@ -30,7 +30,7 @@ internal sealed record SourceAddress(string Scheme, string Host, int Port, strin
     {
         text = text.Trim();
         var separator = text.IndexOf("://", StringComparison.Ordinal);
-        if (separator is < 1 or > 16 || text.Length > MaxLength || text.AsSpan().ContainsAnyInRange('\0', '\x1F'))
+        if (separator is < 1 or > 16 || text.Length > MaxLength || text.AsSpan().ContainsAny(Characters.Control))
         {
             throw Malformed($"Give a whole URL such as https://host/a.jpg, s3://bucket/a.jpg or file:///mnt/a.jpg, of at most {MaxLength} characters on one line.");
         }

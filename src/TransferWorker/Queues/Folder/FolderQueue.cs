@@ -95,7 +95,7 @@ internal sealed class FolderQueue : IMessageQueue
     {
         DurableFolder.Create(Address);
         var now = Now;
-        return FolderIndex.List(Address).Aggregate(default(QueueDepth), (depth, file) =>
+        return FolderIndex.List(Address).Select(file => _index.Find(file.Name) ?? file).Aggregate(default(QueueDepth), (depth, file) =>
             file.ReceiveCount > 0 && file.VisibleAt > now ? depth with { Hidden = depth.Hidden + 1 } : depth with { Visible = depth.Visible + 1 });
     }));
 

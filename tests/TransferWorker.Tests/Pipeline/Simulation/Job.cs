@@ -1,0 +1,38 @@
+using TransferWorker.Pipeline;
+
+namespace TransferWorker.Tests.Pipeline.Simulation;
+
+/// <summary>A simulated message: what it asks for, and all that has happened to it.</summary>
+internal sealed class Job
+{
+    public string Id { get; set; } = "";
+
+    public string? Group { get; init; }
+
+    public double Seconds { get; init; } = 0.01;
+
+    public long Size { get; init; }
+
+    public bool HasKnownLength { get; init; } = true;
+
+    public int BodyLength { get; init; } = 1;
+
+    /// <summary>How it fails, for its first <see cref="FailingRuns"/> runs.</summary>
+    public FailureKind? Fails { get; init; }
+
+    public int FailingRuns { get; init; } = int.MaxValue;
+
+    public int Runs { get; set; }
+
+    public List<TimeSpan> ReceivedAt { get; } = [];
+
+    public TimeSpan HiddenUntil { get; set; }
+
+    public TimeSpan? StoredAt { get; set; }
+
+    public string? DeadLetterReason { get; set; }
+
+    public bool IsDeleted { get; set; }
+
+    public string Receipt => $"{Id}#{ReceivedAt.Count}";
+}

@@ -1,0 +1,103 @@
+using TransferWorker.Queues;
+
+namespace TransferWorker.Tests.Pipeline.Simulation;
+
+/// <summary>One replica's connection to a queue that is as strict as SQS, or to that queue's dead-letter queue.</summary>
+internal sealed class SimulatedQueue(World world, Replica replica, SimulatedRoute route, bool isForDeadLetters = false) : IMessageQueue
+{
+    public string Address => route.Name;
+
+    public bool IsFifo => route.IsFifo;
+
+    private TimeSpan Now => world.Time.Now;
+
+    public async Task<IReadOnlyList<QueueMessage>> ReceiveAsync(ReceiveRequest request, CancellationToken cancellationToken)
+    {
+        await TravelAsync(cancellationToken);
+        List<Job> jobs;
+        for (var end = Now + request.Wait; (jobs = FindVisible(request.MaxMessages)).Count == 0 && Now < end;)
+        {
+            await world.Time.Sleep(1, cancellationToken);
+        }
+
+        var messages = jobs.ConvertAll(job =>
+        {
+            job.ReceivedAt.Add(Now);
+            job.HiddenUntil = Now + request.InvisibleFor;
+            return new QueueMessage { Id = job.Id, Body = new string('x', job.BodyLength), Receipt = job.Receipt, ReceiveCount = job.ReceivedAt.Count, Group = job.Group };
+        });
+        await TravelAsync(cancellationToken);
+        return messages;
+    }
+
+    public Task DeleteAsync(IReadOnlyList<BatchEntry> batch, CancellationToken cancellationToken) => ApplyAsync(batch, (job, entry) =>
+    {
+        world.Require(job.StoredAt is not null || job.DeadLetterReason is not null, $"Message {job.Id} was deleted before it was stored.");
+        if (!IsCurrent(job, entry))
+        {
+            // A standard queue reports success for a stale receipt, and deletes nothing.
+            return IsFifo ? EntryStatus.Refused : EntryStatus.Done;
+        }
+
+        job.IsDeleted = route.InQueue.Remove(job);
+        return EntryStatus.Done;
+    }, cancellationToken);
+
+    public Task ChangeVisibilityAsync(IReadOnlyList<BatchEntry> batch, CancellationToken cancellationToken) => ApplyAsync(batch, (job, entry) =>
+    {
+        if (!IsCurrent(job, entry))
+        {
+            return EntryStatus.Refused;
+        }
+
+        world.Require(Now + entry.InvisibleFor <= job.ReceivedAt[^1] + TimeSpan.FromHours(12), "A visibility was asked for beyond the 12-hour cap.");
+        job.HiddenUntil = Now + entry.InvisibleFor;
+        return EntryStatus.Done;
+    }, cancellationToken);
+
+    public async Task SendAsync(IReadOnlyList<OutgoingMessage> batch, CancellationToken cancellationToken)
+    {
+        await TravelAsync(cancellationToken);
+        route[batch.Single().DeduplicationId].DeadLetterReason = batch[0].Attributes.Single(attribute => attribute.Name == DeadLetter.ErrorAttribute).Value;
+        await TravelAsync(cancellationToken);
+    }
+
+    public Task<QueueDepth> CountAsync(CancellationToken cancellationToken) => Task.FromResult(new QueueDepth(route.InQueue.Count, 0));
+
+    public void Dispose()
+    {
+    }
+
+    private bool IsCurrent(Job job, BatchEntry entry) => !job.IsDeleted && job.Receipt == entry.Message.Receipt && job.HiddenUntil > Now;
+
+    private List<Job> FindVisible(int most)
+    {
+        var blocked = IsFifo ? route.InQueue.Where(job => job.HiddenUntil > Now).Select(job => job.Group).ToHashSet() : [];
+        return [.. route.InQueue.Where(job => job.HiddenUntil <= Now && !blocked.Contains(job.Group)).Take(most)];
+    }
+
+    private async Task ApplyAsync(IReadOnlyList<BatchEntry> batch, Func<Job, BatchEntry, EntryStatus> apply, CancellationToken cancellationToken)
+    {
+        world.Require(batch.Count is > 0 and <= IMessageQueue.MaxBatch, $"A batch had {batch.Count} entries.");
+        await TravelAsync(cancellationToken);
+        var statuses = batch.Select(entry => world.Chance(route.QueueFaultRate) ? EntryStatus.Unconfirmed : apply(route[entry.Message.Id], entry)).ToList();
+        await TravelAsync(cancellationToken);
+        foreach (var (entry, status) in batch.Zip(statuses))
+        {
+            entry.Status = status;
+        }
+    }
+
+    /// <summary>Half a round trip. On the way back, a fault loses the reply to a call that took effect.</summary>
+    private async Task TravelAsync(CancellationToken cancellationToken)
+    {
+        route.Calls++;
+        await (route.IgnoresDeadlines ? new TaskCompletionSource().Task : Task.CompletedTask);
+        await world.Time.Sleep(route.Latency / 2 * (route.QueueFaultRate > 0 ? 2 * world.Random.NextDouble() : 1), cancellationToken);
+        if (replica.IsDead || (isForDeadLetters ? route.IsDeadLetterQueueDown : route.IsQueueDown) || world.Chance(route.QueueFaultRate / 2))
+        {
+            await (world.Chance(0.3) ? Task.Delay(Timeout.Infinite, cancellationToken) : Task.CompletedTask);
+            throw new QueueException("The queue failed.");
+        }
+    }
+}

@@ -1,0 +1,54 @@
+using TransferWorker.Pipeline;
+
+namespace TransferWorker.Tests.Pipeline.Simulation;
+
+/// <summary>The state of one route's queue and destination, which all replicas share, and the faults they have.</summary>
+internal sealed class SimulatedRoute(string name)
+{
+    public string Name => name;
+
+    public bool IsFifo { get; init; }
+
+    public bool HasDeadLetters { get; init; } = true;
+
+    public DeliveryPolicy Policy { get; init; } = new();
+
+    /// <summary>The round trip of a call to the queue, in seconds.</summary>
+    public double Latency { get; init; } = 0.01;
+
+    /// <summary>The share of calls, and of entries in a batch, that go wrong in some way.</summary>
+    public double QueueFaultRate { get; set; }
+
+    public bool IsQueueDown { get; set; }
+
+    /// <summary>Makes calls hang for good, as on a dead network mount.</summary>
+    public bool IgnoresDeadlines { get; set; }
+
+    public bool IsDeadLetterQueueDown { get; set; }
+
+    public bool IsDestinationDown { get; set; }
+
+    /// <summary>What a probe finds, where that differs from the truth.</summary>
+    public bool? ProbeSucceeds { get; set; }
+
+    public List<Job> Jobs { get; } = [];
+
+    public LinkedList<Job> InQueue { get; } = [];
+
+    /// <summary>Every write, in the order it landed.</summary>
+    public List<Job> Writes { get; } = [];
+
+    public int Calls { get; set; }
+
+    public Job this[string id] => Jobs[int.Parse(id, System.Globalization.CultureInfo.InvariantCulture)];
+
+    public Job Send(Job job)
+    {
+        job.Id = $"{Jobs.Count}";
+        Jobs.Add(job);
+        InQueue.AddLast(job);
+        return job;
+    }
+
+    public List<Job> Send(int count, Func<int, Job> create) => [.. Enumerable.Range(0, count).Select(i => Send(create(i)))];
+}

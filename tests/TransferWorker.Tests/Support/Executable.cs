@@ -1,0 +1,14 @@
+namespace TransferWorker.Tests.Support;
+
+/// <summary>The built program, as a process of its own.</summary>
+internal static class Executable
+{
+    public static string Built => Path.Join(TestEnvironment.Root, "artifacts", "bin", "TransferWorker", new DirectoryInfo(AppContext.BaseDirectory).Name, "transfer-worker");
+
+    public static ChildProcess Start(Dictionary<string, string> variables, params string[] arguments) => new(Built, arguments, variables!);
+
+    public static OperationsPort Port(this ChildProcess worker) => new(() => worker.Exited.IsCompleted ? throw new InvalidOperationException(worker.Output) : worker.Lines);
+
+    /// <summary>Writes a measured figure where a detailed test log shows it.</summary>
+    public static void Report(string figure) => TestContext.Current.TestOutputHelper!.WriteLine(figure);
+}

@@ -1,0 +1,54 @@
+using System.Text.Json;
+using TransferWorker.Cli;
+using TransferWorker.Telemetry;
+
+namespace TransferWorker.Tests.Support;
+
+/// <summary>A command line that runs in this process.</summary>
+internal sealed class RunningCommand : IAsyncDisposable
+{
+    private readonly CancellationTokenSource _stop = new();
+    private readonly StringWriter _output = new();
+    private readonly TextWriter _writer;
+
+    public RunningCommand(string[] arguments, Dictionary<string, string> variables, byte[] input)
+    {
+        _writer = TextWriter.Synchronized(_output);
+        var terminal = new Terminal(_writer, _writer, () => new MemoryStream(input), isInteractive: false);
+        Status = Task.Run(() => CommandLine.RunAsync(arguments, new Invocation(terminal, variables, _stop.Token) { AuditsPool = true }));
+    }
+
+    public Task<int> Status { get; }
+
+    public string Output
+    {
+        get
+        {
+            lock (_writer)
+            {
+                return _output.ToString();
+            }
+        }
+    }
+
+    public OperationsPort Port => new(() => Output.Split('\n'));
+
+    public static IEnumerable<JsonElement> Events(IEnumerable<string> lines, string name) =>
+        lines.Where(line => line.StartsWith('{')).Select(line => JsonDocument.Parse(line).RootElement).Where(line => line.GetProperty("event").GetString() == name);
+
+    public Task LogsAsync(string name) => Eventually.True(() => Events(Output.Split('\n'), name).Any(), what: $"{name} is logged");
+
+    public async Task<int> StopAsync()
+    {
+        await _stop.CancelAsync();
+        return await Status;
+    }
+
+    public async ValueTask DisposeAsync()
+    {
+        await StopAsync();
+        _stop.Dispose();
+        _writer.Dispose();
+        _output.Dispose();
+    }
+}
