@@ -187,5 +187,14 @@ public sealed class SettingsTests : Rig
         Assert.Equal(("all.example.com", "sqs.example.com"), (Load().Aws.S3Endpoint!.Host, Load().Aws.SqsEndpoint!.Host));
     }
 
+    [Fact]
+    public void Every_example_is_a_valid_config()
+    {
+        var examples = Directory.GetFiles(Path.Join(TestEnvironment.Root, "examples"), "*.yaml");
+
+        Assert.NotEmpty(examples);
+        Assert.All(examples, file => Assert.NotEmpty(SettingsLoader.Load(file, Variables).Routes));
+    }
+
     private Settings Load() => SettingsLoader.Load(null, Variables);
 }
