@@ -24,10 +24,13 @@ public sealed class KeyTemplate
         ArgumentNullException.ThrowIfNull(template);
         var text = new TextTemplate(template);
         var shortestKey = string.Join('/', text.Segments.Select(parts => string.Concat(parts.Select(part => part.Literal ?? "x"))));
-        return KeyRules.Check(shortestKey) == TemplateProblem.None
-            ? new KeyTemplate(text)
-            : throw new FormatException(
-                $"A key has at most {MaxKeyLength} bytes, no control character, no '/' at either end, and no empty, '.' or '..' segment.");
+        return KeyRules.Check(shortestKey) switch
+        {
+            TemplateProblem.None => new KeyTemplate(text),
+            TemplateProblem.InvalidSegment => throw new FormatException("A key has no '/' at either end, and no empty, '.' or '..' segment."),
+            TemplateProblem.TooLong => throw new FormatException($"A key has at most {MaxKeyLength} UTF-8 bytes."),
+            _ => throw new FormatException("A key has no control character."),
+        };
     }
 
     /// <summary>Writes the key for an input. The JSON is read once, and only as far as the last field needed.</summary>

@@ -10,6 +10,8 @@ public readonly record struct TemplateError(TemplateProblem Problem, string? Pla
     {
         TemplateProblem.None => "No problem.",
         TemplateProblem.InvalidJson => $"The message is not valid JSON, or is nested more than {JsonFieldReader.MaxDepth} levels deep.",
+        TemplateProblem.MissingValue when Placeholder is ['{', '$', 'n' or 'p' or 'e' or 'r', ..] or ['{', '$', 's', 't', ..] =>
+            $"The source's path gives no value for {Placeholder}. Send a URL that has one, or add |default:x or |optional.",
         TemplateProblem.MissingValue => $"The message has no value for {Placeholder}. Send one, or add |default:x or |optional.",
         TemplateProblem.NotAValue => $"{Placeholder} is an object or an array. Name a string, number or boolean inside it.",
         TemplateProblem.NotADate => $"{Placeholder} is not a date. Send ISO 8601, or epoch seconds or milliseconds.",

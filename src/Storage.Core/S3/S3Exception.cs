@@ -8,7 +8,7 @@ public sealed class S3Exception : Exception
     internal const string InvalidReply = "InvalidReply";
 
     internal S3Exception(int statusCode, string code, string detail, string? requestId = null, Exception? cause = null)
-        : base($"{code}{(statusCode > 0 ? $" (HTTP {statusCode})" : "")}: {detail}{(requestId is null ? "" : $" Request id {requestId}.")}", cause)
+        : base($"{code}{(statusCode > 0 ? $" (HTTP {statusCode})" : "")}: {detail}{(requestId is null ? "" : $"{(detail.EndsWith('.') ? "" : ".")} Request id {requestId}.")}", cause)
     {
         StatusCode = statusCode;
         Code = code;

@@ -2,6 +2,7 @@ using TransferWorker.Configuration;
 using TransferWorker.Hosting;
 using TransferWorker.Pipeline;
 using TransferWorker.Queues;
+using TransferWorker.Queues.Folder;
 using TransferWorker.Telemetry;
 
 namespace TransferWorker.Cli;
@@ -45,7 +46,7 @@ internal sealed class CheckCommand(Invocation invocation)
     private static async Task<string> DescribeAsync(IMessageQueue queue, CancellationToken cancellationToken)
     {
         var depth = await queue.CountAsync(cancellationToken);
-        return $"{queue.Address} has {depth.Visible:N0} waiting and {depth.Hidden:N0} in flight or delayed";
+        return $"{(queue is FolderQueue ? "the folder " : "")}{queue.Address} has {depth.Visible:N0} waiting and {depth.Hidden:N0} in flight or delayed";
     }
 
     private IEnumerable<Task<Finding>> Start(Route route, Components components)
@@ -59,7 +60,8 @@ internal sealed class CheckCommand(Invocation invocation)
         yield return TryAsync($"{route.Name} destination", async token =>
         {
             await route.Action.ProbeAsync(token);
-            return $"{components.Settings.FindRoute(route.Name).Destination} takes writes";
+            var destination = components.Settings.FindRoute(route.Name).Destination;
+            return $"{(destination.Folder is null ? "" : "the folder ")}{destination} takes writes";
         });
     }
 

@@ -26,6 +26,11 @@ internal sealed class CommandLine(Invocation invocation)
         var parsed = root.Parse(isForRun ? ["run", .. args] : args, new ParserConfiguration { ResponseFileTokenReplacer = null });
         try
         {
+            if (!isForRun && args is [[not '-', ..] name, ..] && parsed.CommandResult.Command == root)
+            {
+                throw new UsageException($"There is no command '{name}'. {Spelling.Suggest(name, [.. root.Subcommands.Select(command => command.Name)])}");
+            }
+
             return parsed.Errors.Count == 0
                 ? await parsed.InvokeAsync(new InvocationConfiguration { EnableDefaultExceptionHandler = false, ProcessTerminationTimeout = null }, CancellationToken.None)
                 : throw new UsageException($"{string.Join(' ', parsed.Errors.Select(error => error.Message))} See 'transfer-worker --help'.");

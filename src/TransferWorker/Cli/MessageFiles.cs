@@ -46,7 +46,7 @@ internal sealed class MessageFiles : IDisposable
         }
         catch (Exception failure) when (failure is IOException or UnauthorizedAccessException or ArgumentException)
         {
-            throw new UsageException($"{name} cannot be read. {failure.Message}");
+            throw new UsageException($"{name} cannot be read. {(Directory.Exists(name) ? "It is a folder: name the files in it." : failure.Message)}");
         }
     }
 

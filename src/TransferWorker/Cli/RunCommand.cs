@@ -52,7 +52,7 @@ internal static class RunCommand
 
         foreach (var route in host.Pipeline.Routes.Where(route => untilEmpty && !route.WasDrained))
         {
-            log.NotDrained(route.Name, route.Breaker.State == BreakerState.Paused ? route.Breaker.Cause! : route.HasGivenUp ? "Its queue does not answer." : "The worker was stopped.");
+            log.NotDrained(route.Name, route.Breaker.State == BreakerState.Paused ? route.Breaker.Cause! : route.HasGivenUp ? route.Receiver.LastFailure!.Detail : "The worker was stopped.");
         }
 
         return summary;

@@ -44,10 +44,15 @@ internal static class SendCommand
             catch (Exception failure) when (failure is QueueException or OperationCanceledException)
             {
                 var cause = failure is QueueException ? failure.Message : stop.IsCancellationRequested ? "Stopped." : $"{queue.Address} did not answer.";
-                throw new QueueException($"{cause} The first {sent:N0} messages were sent.", failure);
+                throw new QueueException($"{cause} {DescribeSent(sent, batch.Count, (failure as QueueException)?.NotTaken)}", failure);
             }
         }
     }
+
+    private static string DescribeSent(int before, int batchSize, IReadOnlyList<int>? notTaken) =>
+        notTaken is not null ? $"Messages 1 to {before + batchSize} were sent, except number {string.Join(", ", notTaken.Select(i => before + i + 1))}. No later one was."
+        : before == 0 ? "The queue confirmed no message."
+        : $"Messages 1 to {before} were sent. The queue confirmed no later one.";
 
     // Reads everything once before sending, so that a mistake in the input sends nothing and the corrected file no duplicates.
     private static int CountValid(IEnumerable<OutgoingMessage> messages)

@@ -29,6 +29,15 @@ internal static partial class Locations
         : Folder(text, section) is { } folder ? Stores.Destination.ForFolder(folder)
         : throw new FormatException("Give s3://bucket, s3://bucket/prefix or a folder. A store's own URL belongs under Stores.");
 
+    /// <summary>
+    /// Beside an SQS queue, a bare name is far more likely a bucket or a queue than a folder. Taking it for one would
+    /// move messages to a disk that goes away with its container.
+    /// </summary>
+    public static string NotABareName(string text, QueueLocation? queue, string remote) =>
+        queue is { Url: not null } && !text.StartsWith('.') && !Path.IsPathRooted(text) && !LooksRemote().IsMatch(text)
+            ? throw new FormatException($"'{text}' would be a local folder. Give {remote}, or write ./{text} if a folder is meant.")
+            : text;
+
     public static Uri Endpoint(string text) =>
         Uri.TryCreate(text, UriKind.Absolute, out var url) && url is { Scheme: "http" or "https", Query: "", UserInfo: "" }
             ? url

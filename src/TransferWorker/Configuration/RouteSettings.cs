@@ -23,13 +23,14 @@ internal sealed record RouteSettings(
     public static RouteSettings? Read(Section section)
     {
         var queue = section.Required("Queue", text => Locations.Queue(text, section), "Give an SQS queue's URL, or a folder.");
-        var deadLetters = section.Get("DeadLetterQueue", text => Locations.Queue(text, section));
+        var deadLetters = section.Get("DeadLetterQueue", text => Locations.Queue(Locations.NotABareName(text, queue, "the queue's URL"), section));
         var action = section.Required(
             "Action",
             text => Section.Choose(text, [.. Registry.Actions.Select(kind => (kind.Name, kind))]),
             $"The choices are {string.Join(", ", Registry.Actions.Select(kind => kind.Name))}.");
         var source = section.Get("Source", text => new TextTemplate(text), new TextTemplate("{url}"));
-        var destination = section.Required("Destination", text => Locations.Destination(text, section), "Give s3://bucket/prefix, or a folder.");
+        var destination = section.Required(
+            "Destination", text => Locations.Destination(Locations.NotABareName(text, queue, $"s3://{text}"), section), "Give s3://bucket/prefix, or a folder.");
         var stored = ObjectSettings.Read(section);
         var maxSize = section.Size("MaxSize", LargestObject, 1, LargestObject);
         var eventKeys = section.Choice("EventKeys", EventKeys.Auto, ("auto", EventKeys.Auto), ("encoded", EventKeys.Encoded), ("raw", EventKeys.Raw));

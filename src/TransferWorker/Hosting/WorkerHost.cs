@@ -6,6 +6,7 @@ using Microsoft.Extensions.DependencyInjection;
 using Microsoft.Extensions.Hosting;
 using Microsoft.Extensions.Logging;
 using OpenTelemetry.Metrics;
+using OpenTelemetry.Resources;
 using TransferWorker.Configuration;
 using TransferWorker.Pipeline;
 using TransferWorker.Telemetry;
@@ -41,6 +42,7 @@ internal sealed class WorkerHost : IAsyncDisposable
             .AddHostedService(_ => _service)
             .Configure<HostOptions>(host => host.ShutdownTimeout = settings.ShutdownGrace + TransferPipeline.ShutdownOverrun)
             .AddOpenTelemetry()
+            .ConfigureResource(resource => resource.AddService("transfer-worker", autoGenerateServiceInstanceId: false).AddEnvironmentVariableDetector())
             .WithMetrics(metrics => metrics
                 .AddMeter(TransferMetrics.MeterName, "System.Runtime")
                 .AddView("dotnet.exceptions", MetricStreamConfiguration.Drop)
@@ -65,7 +67,7 @@ internal sealed class WorkerHost : IAsyncDisposable
         }
         catch (Exception failure) when (failure is IOException or SocketException or FormatException or InvalidOperationException or ArgumentException)
         {
-            throw new UsageException($"The operations port cannot listen on {_urls}. Give a free http:// address with --urls. {failure.Message}");
+            throw new UsageException($"The operations port cannot listen on {_urls}. Give a free address, as in --urls http://127.0.0.1:9000. {failure.Message}");
         }
     }
 

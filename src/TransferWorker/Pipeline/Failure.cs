@@ -77,7 +77,7 @@ internal sealed record Failure(FailureKind Kind, Stage Stage, Reason Reason, str
     public static Failure From(Exception exception, Stage stage) => exception switch
     {
         TransferException known => known.Failure,
-        Queues.QueueException => new(FailureKind.Transient, stage, Reason.Unavailable, exception.Message),
+        Queues.QueueException queue => new(FailureKind.Transient, stage, queue.IsQueueMissing ? Reason.NotFound : Reason.Unavailable, exception.Message),
         OperationCanceledException => new(FailureKind.Transient, stage, Reason.Timeout, "No answer came in time."),
         _ => new(FailureKind.Transient, stage, Reason.Internal, $"{exception.GetType().Name}: {exception.Message} {exception.StackTrace}"),
     };

@@ -23,6 +23,8 @@ internal sealed class Receiver(RouteRunner route, PipelineContext context)
     /// <summary>Polls that have failed since one last succeeded.</summary>
     public int FailuresInARow { get; private set; }
 
+    public Failure? LastFailure { get; private set; }
+
     /// <summary>Whether a poll has outlived its deadline by far. A queue that is down fails polls; it does not stall them.</summary>
     public bool IsStalled => context.Now - _lastProgress > StalledAfter;
 
@@ -105,7 +107,7 @@ internal sealed class Receiver(RouteRunner route, PipelineContext context)
         }
         catch (Exception exception)
         {
-            var failure = Failure.From(exception, Stage.Receive);
+            var failure = LastFailure = Failure.From(exception, Stage.Receive);
             route.Metrics.CountFailure(failure);
             context.Log.ReceiveFailed(route.Name, failure.Label, failure.Detail);
             _pollsAllowed = 1;

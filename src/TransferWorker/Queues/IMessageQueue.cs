@@ -13,6 +13,11 @@ internal sealed class QueueException(string message, Exception? cause = null) : 
 {
     /// <summary>Whether the queue works, and objects to this message.</summary>
     public bool RejectsMessage { get; init; }
+
+    public bool IsQueueMissing { get; init; }
+
+    /// <summary>Where a batch was taken in part, the positions of the messages that were not.</summary>
+    public IReadOnlyList<int>? NotTaken { get; init; }
 }
 
 /// <summary>A queue with SQS's semantics. Failures are <see cref="QueueException"/>.</summary>

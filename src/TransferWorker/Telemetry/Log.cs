@@ -48,7 +48,7 @@ internal static partial class Log
     [LoggerMessage(LogLevel.Information, "{Route}: resumed")]
     public static partial void RouteResumed(this ILogger log, string route);
 
-    [LoggerMessage(LogLevel.Information, "{Route}: waiting for {Count} messages that are delayed, or held by another receiver")]
+    [LoggerMessage(LogLevel.Information, "{Route}: waiting for {Count} message(s) that are delayed, or held by another receiver")]
     public static partial void WaitingForHiddenMessages(this ILogger log, string route, long count);
 
     [LoggerMessage(LogLevel.Error, "{Path} is not a message, and was set aside under this name. {Detail}")]

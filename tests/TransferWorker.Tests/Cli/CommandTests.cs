@@ -5,7 +5,7 @@ namespace TransferWorker.Tests.Cli;
 
 public sealed class CommandTests(MinioServer minio, SqsServer sqs) : Rig
 {
-    private const string Archive = "Action: archive, Destination: store, Key: '{id}'";
+    private const string Archive = "Action: archive, Destination: ./store, Key: '{id}'";
 
     [Fact]
     public async Task The_demo_stores_its_samples_and_can_be_run_again_but_not_over_other_files()
@@ -63,7 +63,7 @@ public sealed class CommandTests(MinioServer minio, SqsServer sqs) : Rig
     }
 
     [Theory]
-    [InlineData("frobnicate", "--help")]
+    [InlineData("chek", "Did you mean check?")]
     [InlineData("send", "--route")]
     [InlineData("send --route rr", "Did you mean r?")]
     [InlineData("send --route r missing.json", "missing.json cannot be read")]

@@ -187,6 +187,16 @@ public sealed class SettingsTests : Rig
         Assert.Equal(("all.example.com", "sqs.example.com"), (Load().Aws.S3Endpoint!.Host, Load().Aws.SqsEndpoint!.Host));
     }
 
+    [Theory]
+    [InlineData("Destination: media", "s3://media")]
+    [InlineData("Destination: s3://media, DeadLetterQueue: photos-dead", "the queue's URL")]
+    public async Task Beside_SQS_a_bare_name_is_not_taken_for_a_folder(string setting, string remedy)
+    {
+        ConfigureRoute($"Queue: '{TestEnvironment.DeadUrl}/1/photos', Action: archive, Key: '{{$id}}', {setting}");
+
+        Assert.Contains($"would be a local folder. Give {remedy}", await RunAsync("check", status: 2));
+    }
+
     [Fact]
     public void Every_example_is_a_valid_config()
     {

@@ -36,7 +36,7 @@ public sealed class SignalTests(MinioServer minio, SqsServer sqs) : Rig
     public async Task The_folder_queue_and_store_survive_kills()
     {
         await using var files = ScriptedServer.Payloads();
-        ConfigureRoute("Action: transfer, Destination: store, Key: 'files/{$name}'", $"Sources: {{ s: {{ Prefix: '{files.Url}' }} }}");
+        ConfigureRoute("Action: transfer, Destination: ./store, Key: 'files/{$name}'", $"Sources: {{ s: {{ Prefix: '{files.Url}' }} }}");
         await RunAsync("send --route r", input: string.Concat(Enumerable.Range(0, 600).Select(i => Bodies.Url($"{files.Url}/{i}/150000/{i}"))));
         var stored = Directory.CreateDirectory(Folder["store/files"]);
 

@@ -9,7 +9,7 @@ namespace TransferWorker.Tests.Messages;
 public sealed class EnvelopeTests(MinioServer minio) : Rig
 {
     private const string AnyBucket = "Sources: { all: { Prefix: 's3://' } }";
-    private const string Transfer = "Action: transfer, Destination: store, Key: '{$path}'";
+    private const string Transfer = "Action: transfer, Destination: ./store, Key: '{$path}'";
 
     [Fact]
     public async Task Every_public_sample_gets_the_right_outcome()
@@ -52,7 +52,7 @@ public sealed class EnvelopeTests(MinioServer minio) : Rig
     public async Task An_archive_stores_the_innermost_message_and_reads_SNS_attributes_as_raw_delivery_gives_them()
     {
         const string Inner = "\uFEFF{\r\n\"ID\": \"caf\u00e9 \\\"1\\\"\"\r\n}\r\n";
-        ConfigureRoute("Action: archive, Destination: store, Key: '{$attr.tenant}/{id|slug}'");
+        ConfigureRoute("Action: archive, Destination: ./store, Key: '{$attr.tenant}/{id|slug}'");
 
         await ProcessAsync(Bodies.Sns(Bodies.Sns(Inner)));
         await ProcessAsync(Inner, MessageAttribute.Text("tenant", "raw"));
@@ -69,7 +69,7 @@ public sealed class EnvelopeTests(MinioServer minio) : Rig
     [InlineData("""{"Records":[{"eventSource":"aws:s3","eventName":"ObjectRemoved:Delete"}]}""")]
     public async Task An_archive_stores_what_is_no_envelope_as_it_is(string body)
     {
-        ConfigureRoute("Action: archive, Destination: store, Key: k");
+        ConfigureRoute("Action: archive, Destination: ./store, Key: k");
 
         await ProcessAsync(body);
 
@@ -79,7 +79,7 @@ public sealed class EnvelopeTests(MinioServer minio) : Rig
     [Fact]
     public async Task A_body_cut_short_after_the_last_field_is_still_a_bad_message()
     {
-        ConfigureRoute("Action: archive, Destination: store, Key: '{id}'");
+        ConfigureRoute("Action: archive, Destination: ./store, Key: '{id}'");
 
         Assert.Contains("not valid JSON", (await FailsAsync("Permanent message/bad_message", """{"id":1,"rest":"cut""")).Detail);
     }
@@ -87,7 +87,7 @@ public sealed class EnvelopeTests(MinioServer minio) : Rig
     [Fact]
     public async Task Envelopes_nest_eight_deep()
     {
-        ConfigureRoute("Action: archive, Destination: store, Key: k");
+        ConfigureRoute("Action: archive, Destination: ./store, Key: k");
         var nested = Enumerable.Range(0, 8).Aggregate("{}", (body, _) => Bodies.Sns(body));
 
         Assert.Equal(Completion.Stored(2), await ProcessAsync(nested));
@@ -154,7 +154,7 @@ public sealed class EnvelopeTests(MinioServer minio) : Rig
     [Fact]
     public async Task A_large_payload_is_archived_whole_and_its_unread_fields_are_never_defaulted()
     {
-        var bucket = await BucketAsync("Action: archive, Destination: store, Key: '{id|default:none}'");
+        var bucket = await BucketAsync("Action: archive, Destination: ./store, Key: '{id|default:none}'");
         var filler = new string('x', 3 << 20);
         await bucket.PutAsync("early", Encoding.UTF8.GetBytes(Json(new { id = "k", filler })));
         await bucket.PutAsync("late", Encoding.UTF8.GetBytes(Json(new { filler, id = "k" })));
@@ -168,7 +168,7 @@ public sealed class EnvelopeTests(MinioServer minio) : Rig
     [Fact]
     public async Task A_pointer_needs_an_allowed_source()
     {
-        ConfigureRoute("Action: archive, Destination: store, Key: k");
+        ConfigureRoute("Action: archive, Destination: ./store, Key: k");
 
         await FailsAsync("Permanent source/not_allowed", Bodies.Pointer("bucket", "key"));
     }

@@ -38,7 +38,7 @@ public abstract class QueueContractTests : Rig
     {
         var failures = new Times(4);
         await using var files = new ScriptedServer(exchange => exchange.Request.Has("/a/3") && failures.Take() ? exchange.ReplyAsync(500) : exchange.ReplyAsync(200, exchange.Request.Path));
-        ConfigureRoute($"Queue: '{await CreateAsync(fifo: true)}', Action: transfer, Destination: store, Key: '{{g}}', RetryDelay: 1s", $"Sources: {{ s: {{ Prefix: '{files.Url}' }} }}");
+        ConfigureRoute($"Queue: '{await CreateAsync(fifo: true)}', Action: transfer, Destination: ./store, Key: '{{g}}', RetryDelay: 1s", $"Sources: {{ s: {{ Prefix: '{files.Url}' }} }}");
         foreach (var g in (string[])["a", "b"])
         {
             await RunAsync($"send --route r --group {g}", input: string.Concat(Enumerable.Range(0, 15).Select(i => Json(new { g, url = $"{files.Url}/{g}/{i}" }))));
@@ -59,7 +59,7 @@ public abstract class QueueContractTests : Rig
     public async Task A_dead_letter_has_its_reason_and_is_redriven_as_it_was_sent(bool fromFifo, bool toFifo, int attributeCount)
     {
         var (from, to) = (await CreateAsync(fromFifo), await CreateAsync(toFifo));
-        ConfigureRoute($"Queue: '{from}', DeadLetterQueue: '{to}', Action: archive, Destination: store, Key: '{{id}}'");
+        ConfigureRoute($"Queue: '{from}', DeadLetterQueue: '{to}', Action: archive, Destination: ./store, Key: '{{id}}'");
         var sent = new OutgoingMessage("{ \"no\": \"id é\" }")
         {
             Group = "g1",
@@ -87,7 +87,7 @@ public abstract class QueueContractTests : Rig
     public async Task A_body_of_one_mebibyte_is_archived_or_dead_lettered_whole()
     {
         var to = await CreateAsync(fifo: false);
-        ConfigureRoute($"Queue: '{await CreateAsync(fifo: false)}', DeadLetterQueue: '{to}', Action: archive, Destination: store, Key: '{{id}}'");
+        ConfigureRoute($"Queue: '{await CreateAsync(fifo: false)}', DeadLetterQueue: '{to}', Action: archive, Destination: ./store, Key: '{{id}}'");
         var good = Json(new { filler = new string('x', QueueMessage.MaxBytes - 22), id = "k" });
         var bad = good.Replace("\"id\"", "\"no\"");
         await RunAsync("send --route r", input: good + bad);
@@ -102,7 +102,7 @@ public abstract class QueueContractTests : Rig
     [Fact]
     public async Task Redrive_leaves_what_is_another_routes_in_a_shared_queue()
     {
-        var (shared, common) = (await CreateAsync(fifo: false), "Action: archive, Destination: store, Key: '{id}'");
+        var (shared, common) = (await CreateAsync(fifo: false), "Action: archive, Destination: ./store, Key: '{id}'");
         ConfigureRoute($"Queue: '{await CreateAsync(false)}', DeadLetterQueue: '{shared}', {common}", $"  other: {{ Queue: '{await CreateAsync(false)}', DeadLetterQueue: '{shared}', {common} }}");
         var failure = new Failure(FailureKind.Permanent, Stage.Source, Reason.NotFound, "Gone.");
         using (var queue = Open(shared))

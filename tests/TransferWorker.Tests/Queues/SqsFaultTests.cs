@@ -6,7 +6,7 @@ namespace TransferWorker.Tests.Queues;
 /// <summary>The whole worker, on the emulator behind a proxy that answers as SQS can.</summary>
 public sealed class SqsFaultTests(SqsServer sqs, MinioServer minio) : Rig
 {
-    private const string Archive = "Action: archive, Destination: store, Key: '{id}'";
+    private const string Archive = "Action: archive, Destination: ./store, Key: '{id}'";
 
     [Theory]
     [InlineData("""{"Failed":[{"Id":"0","Code":"InternalError","SenderFault":false}]}""", 1)]
@@ -76,7 +76,7 @@ public sealed class SqsFaultTests(SqsServer sqs, MinioServer minio) : Rig
             await exchange.ReplyAsync(200, "x");
         });
         UseSqs(sqs.Url);
-        ConfigureRoute($"Queue: '{queue}', Action: transfer, Destination: store, Key: k, VisibilityTimeout: 6s", $"Sources: {{ s: {{ Prefix: '{files.Url}' }} }}");
+        ConfigureRoute($"Queue: '{queue}', Action: transfer, Destination: ./store, Key: k, VisibilityTimeout: 6s", $"Sources: {{ s: {{ Prefix: '{files.Url}' }} }}");
         await queue.SendAsync(Bodies.Url(files.Url));
 
         await RunAsync("run --until-empty");
@@ -117,6 +117,30 @@ public sealed class SqsFaultTests(SqsServer sqs, MinioServer minio) : Rig
 
         Assert.Equal(["good"], StoredFiles);
         Assert.All(["not valid JSON", "no value for {id}", "'..' segment"], cause => Assert.Contains(cause, worker.Output));
+    }
+
+    [Fact]
+    public async Task Send_says_which_messages_of_a_batch_the_queue_refused()
+    {
+        await using var server = new ScriptedServer(exchange => exchange.ReplyAsync(Reply.Sqs(
+            """{"Successful":[{"Id":"0","MD5OfMessageBody":"99914b932bd37a50b983c5e7c90ae93b"}],"Failed":[{"Id":"1","Code":"InvalidMessageContents","SenderFault":true}]}""")));
+        UseSqs(server.Url);
+        ConfigureRoute($"Queue: '{server.Url}/1/q', Action: archive, Destination: ./store, Key: '{{$id}}'");
+
+        Assert.Contains("Messages 1 to 2 were sent, except number 2.", await RunAsync("send --route r", status: 1, input: "{}\n{}"));
+    }
+
+    [Fact]
+    public async Task A_missing_queue_is_named_as_the_cause()
+    {
+        await sqs.StartAsync();
+        UseSqs(sqs.Url);
+        ConfigureRoute($"Queue: '{sqs.Url}/000000000000/missing', Action: archive, Destination: ./store, Key: '{{$id}}'");
+
+        var output = await RunAsync("run --until-empty", status: 1);
+
+        Assert.Contains("receive/not_found", output);
+        Assert.Matches("not drained. .*Check the queue's URL", output);
     }
 
     [Fact]

@@ -12,7 +12,7 @@ public sealed class FileSourceTests : Rig
         Folder.Write("real/a b.txt", "inside");
         Folder.Write("secret", "outside");
         Directory.CreateSymbolicLink(Folder["share"], "real");
-        ConfigureRoute("Action: transfer, Destination: store, Key: '{$name}'", $"Sources: {{ s: {{ Prefix: 'file://{Folder["share"]}/' }} }}");
+        ConfigureRoute("Action: transfer, Destination: ./store, Key: '{$name}'", $"Sources: {{ s: {{ Prefix: 'file://{Folder["share"]}/' }} }}");
     }
 
     [Fact]

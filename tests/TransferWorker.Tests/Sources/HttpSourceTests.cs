@@ -5,7 +5,7 @@ namespace TransferWorker.Tests.Sources;
 
 public sealed class HttpSourceTests(MinioServer minio) : Rig
 {
-    private const string ToFolder = "Action: transfer, Destination: store, Key: k";
+    private const string ToFolder = "Action: transfer, Destination: ./store, Key: k";
 
     private static readonly Reply File = new(200, Payload.Bytes(1, 300_000));
 
@@ -184,7 +184,7 @@ public sealed class HttpSourceTests(MinioServer minio) : Rig
         await using var hanging = new ScriptedServer(exchange => exchange.HangAsync());
         await using var healthy = ScriptedServer.Payloads();
         ConfigureRoute(
-            "Action: transfer, Destination: store, Key: '{$name}', RetryDelay: 10m",
+            "Action: transfer, Destination: ./store, Key: '{$name}', RetryDelay: 10m",
             $"Workers: 8\nShutdownGrace: 0\nSources: {{ a: {{ Prefix: '{hanging.Url}', {setting} }}, b: {{ Prefix: '{healthy.Url}' }} }}");
         var urls = Enumerable.Range(0, 305).Select(i => i < 300 ? $"{hanging.Url}/{i}" : $"{healthy.Url}/1/10/{i}");
         await RunAsync("send --route r", input: string.Join('\n', urls.Select(Bodies.Url)));

@@ -9,7 +9,7 @@ public sealed class FolderStoreTests : Rig
     [InlineData("skip", 1)]
     public async Task Racing_writes_leave_one_whole_file_and_nothing_else(string ifExists, int stored)
     {
-        ConfigureRoute($"Action: archive, Destination: store, Key: '{{k}}', IfExists: {ifExists}");
+        ConfigureRoute($"Action: archive, Destination: ./store, Key: '{{k}}', IfExists: {ifExists}");
         await ProcessAsync("""{"k":"first"}""");
         var bodies = Enumerable.Range(0, 8).Select(i => Json(new { k = "a/b", filler = new string((char)('a' + i), 200_000) })).ToList();
 
@@ -23,7 +23,7 @@ public sealed class FolderStoreTests : Rig
     [Fact]
     public async Task A_key_that_cannot_be_a_file_here_fails_only_its_own_message()
     {
-        ConfigureRoute("Action: archive, Destination: store, Key: '{k}', IfExists: skip");
+        ConfigureRoute("Action: archive, Destination: ./store, Key: '{k}', IfExists: skip");
         await ProcessAsync("""{"k":"a/b"}""");
 
         foreach (var k in (string[])["a", "a/b/c", "a/b/c/d", new('x', 300), new string('x', 300) + "/y", ".transfer-worker/staging/x"])
@@ -38,7 +38,7 @@ public sealed class FolderStoreTests : Rig
     public async Task What_a_killed_process_left_half_written_is_removed()
     {
         File.SetLastWriteTimeUtc(Folder.Write("store/.transfer-worker/staging/abandoned", "half"), DateTime.UtcNow.AddHours(-1));
-        ConfigureRoute("Action: archive, Destination: store, Key: k");
+        ConfigureRoute("Action: archive, Destination: ./store, Key: k");
 
         await ProcessAsync("{}");
 
@@ -54,7 +54,7 @@ public sealed class FolderStoreTests : Rig
         try
         {
             Folder.Write("store/filler", new byte[1_000_000]);
-            ConfigureRoute("Action: archive, Destination: store, Key: k, MaxAttempts: 1, RetryDelay: 1s");
+            ConfigureRoute("Action: archive, Destination: ./store, Key: k, MaxAttempts: 1, RetryDelay: 1s");
             var body = Json(new { filler = new string('x', 500_000) });
             await RunAsync("send --route r", input: body);
             var worker = Start("run");

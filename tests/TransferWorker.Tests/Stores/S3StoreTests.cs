@@ -112,7 +112,7 @@ public sealed class S3StoreTests(MinioServer minio, MinioTlsServer tls) : Rig
         var bucket = await minio.CreateBucketAsync();
         await bucket.PutAsync("f", Payload.Bytes(1, 200_000));
         await using var proxy = Proxy(exchange => exchange.Request["Range"] is null ? BreakAsync(exchange) : null);
-        ConfigureRoute("Action: transfer, Destination: store, Key: k", AnyBucket);
+        ConfigureRoute("Action: transfer, Destination: ./store, Key: k", AnyBucket);
 
         var error = await Record.ExceptionAsync(() => ProcessAsync(Bodies.Url($"s3://{bucket}/f")));
 

@@ -47,7 +47,7 @@ public abstract class Rig : IAsyncDisposable
     /// <summary>A config with one route, named "r", whose settings are given in YAML's one-line form.</summary>
     protected void ConfigureRoute(string route, string rest = "") => Configure($$"""
         Routes:
-          r: { {{(route.Contains("Queue:") ? "" : "Queue: queue, DeadLetterQueue: dead, ")}}{{route}} }
+          r: { {{(route.Contains("Queue:") ? "" : "Queue: queue, DeadLetterQueue: ./dead, ")}}{{route}} }
         {{rest}}
         """);
 

@@ -76,9 +76,10 @@ internal sealed class SqsQueue(IAmazonSQS client, string url) : IMessageQueue
         if (reply.Successful?.Count != batch.Count)
         {
             var failed = reply.Failed?.FirstOrDefault();
-            throw new QueueException($"{url} took {reply.Successful?.Count ?? 0} of {batch.Count} messages. {failed?.Code}: {failed?.Message}")
+            throw new QueueException($"{url} refused a message. {failed?.Code}: {failed?.Message}")
             {
                 RejectsMessage = failed?.SenderFault == true,
+                NotTaken = [.. Enumerable.Range(0, batch.Count).Where(i => reply.Successful?.Exists(taken => taken.Id == EntryIds[i]) != true)],
             };
         }
     }
@@ -122,6 +123,7 @@ internal sealed class SqsQueue(IAmazonSQS client, string url) : IMessageQueue
             var remedy = failure is QueueDoesNotExistException ? " Check the queue's URL, and that the credentials may use it." : "";
             throw new QueueException($"{url}: {(code is null ? "" : code + ": ")}{failure.Message}{remedy}", failure)
             {
+                IsQueueMissing = failure is QueueDoesNotExistException,
                 RejectsMessage = failure is BatchRequestTooLongException or InvalidMessageContentsException || code is "InvalidParameterValue",
             };
         }

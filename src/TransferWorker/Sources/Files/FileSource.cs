@@ -33,7 +33,7 @@ internal sealed class FileSource(SourceSettings settings, TimeProvider clock) : 
         }
     }
 
-    public Task<string> CheckAsync(CancellationToken cancellationToken) => Task.FromResult($"is {RealRoot()}");
+    public Task<string> CheckAsync(CancellationToken cancellationToken) => Task.FromResult($"found, as the folder {RealRoot()}");
 
     public void Dispose()
     {
