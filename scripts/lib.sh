@@ -57,3 +57,7 @@ prepare_servers() {
 build() {
   dotnet build "$@" --configuration Release --verbosity quiet -p:UseSharedCompilation=false
 }
+
+run_tests() {
+  dotnet test "$@" --configuration Release --no-build --blame-hang-timeout "${TEST_HANG_TIMEOUT:-5m}" --blame-hang-dump-type none
+}

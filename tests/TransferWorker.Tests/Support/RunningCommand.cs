@@ -1,4 +1,3 @@
-using System.Text.Json;
 using TransferWorker.Cli;
 using TransferWorker.Telemetry;
 
@@ -33,10 +32,7 @@ internal sealed class RunningCommand : IAsyncDisposable
 
     public OperationsPort Port => new(() => Output.Split('\n'));
 
-    public static IEnumerable<JsonElement> Events(IEnumerable<string> lines, string name) =>
-        lines.Where(line => line.StartsWith('{')).Select(line => JsonDocument.Parse(line).RootElement).Where(line => line.GetProperty("event").GetString() == name);
-
-    public Task LogsAsync(string name) => Eventually.True(() => Events(Output.Split('\n'), name).Any(), what: $"{name} is logged");
+    public Task LogsAsync(string name) => Eventually.True(() => LogLines.Events(Output.Split('\n'), name).Any(), what: $"{name} is logged");
 
     public async Task<int> StopAsync()
     {

@@ -1,9 +1,10 @@
 using System.Globalization;
+using Xunit;
 
-namespace TransferWorker.Tests.Support;
+namespace Testing.Worker;
 
 /// <summary>A worker's operations port, found from its log.</summary>
-internal sealed class OperationsPort(Func<IEnumerable<string>> log)
+public sealed class OperationsPort(Func<IEnumerable<string>> log)
 {
     private static readonly HttpClient Client = new();
 
@@ -17,8 +18,8 @@ internal sealed class OperationsPort(Func<IEnumerable<string>> log)
 
     public async Task<string> UrlAsync()
     {
-        await Eventually.True(() => RunningCommand.Events(log(), "Started").Any());
-        return RunningCommand.Events(log(), "Started").First().GetProperty("url").GetString()!;
+        await Eventually.True(() => LogLines.Events(log(), "Started").Any());
+        return LogLines.Events(log(), "Started").First().GetProperty("url").GetString()!;
     }
 
     public async Task<int> StatusAsync(string path)

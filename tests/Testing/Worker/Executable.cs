@@ -1,7 +1,9 @@
-namespace TransferWorker.Tests.Support;
+using Xunit;
+
+namespace Testing.Worker;
 
 /// <summary>The built program, as a process of its own.</summary>
-internal static class Executable
+public static class Executable
 {
     public static string Built => Path.Join(TestEnvironment.Root, "artifacts", "bin", "TransferWorker", new DirectoryInfo(AppContext.BaseDirectory).Name, "transfer-worker");
 
