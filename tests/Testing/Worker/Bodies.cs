@@ -27,6 +27,6 @@ public static class Bodies
         ["detail"] = new { bucket = new { name = $"{bucket}" }, @object = new { key } },
     });
 
-    public static string Pointer(object bucket, string key, string tag = "software.amazon.payloadoffloading.PayloadS3Pointer") =>
+    public static string LargePayload(object bucket, string key, string tag = "software.amazon.payloadoffloading.PayloadS3Pointer") =>
         JsonSerializer.Serialize(new object[] { tag, new { s3BucketName = $"{bucket}", s3Key = key } });
 }

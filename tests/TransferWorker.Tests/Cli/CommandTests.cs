@@ -59,7 +59,7 @@ public sealed class CommandTests(MinioServer minio, SqsServer sqs) : Rig
     {
         ConfigureRoute(Archive);
 
-        Assert.Contains("Sent 1 message ", await RunAsync("send --route r", input: Bodies.Pointer("b", "k")));
+        Assert.Contains("Sent 1 message ", await RunAsync("send --route r", input: Bodies.LargePayload("b", "k")));
     }
 
     [Theory]

@@ -144,11 +144,11 @@ public sealed class EnvelopeTests(MinioServer minio) : Rig
         var bucket = await BucketAsync(Transfer);
         await bucket.PutAsync("file", "content"u8.ToArray());
         await bucket.PutAsync("payload", Encoding.UTF8.GetBytes(Bodies.Sns(Bodies.S3Event(Bodies.Record(bucket, "file")))));
-        await bucket.PutAsync("self", Encoding.UTF8.GetBytes(Bodies.Pointer(bucket, "self")));
+        await bucket.PutAsync("self", Encoding.UTF8.GetBytes(Bodies.LargePayload(bucket, "self")));
 
-        Assert.Equal(Completion.Stored(7), await ProcessAsync(Bodies.Sns(Bodies.Pointer(bucket, "payload", "com.amazon.sqs.javamessaging.MessageS3Pointer"))));
+        Assert.Equal(Completion.Stored(7), await ProcessAsync(Bodies.Sns(Bodies.LargePayload(bucket, "payload", "com.amazon.sqs.javamessaging.MessageS3Pointer"))));
         Assert.Equal(Completion.Stored(7), await ProcessAsync(Json(new { s3BucketName = bucket.Name, s3Key = "payload" }), MessageAttribute.Text("SQSLargePayloadSize", "9")));
-        await FailsAsync("Permanent message/bad_message", Bodies.Pointer(bucket, "self"));
+        await FailsAsync("Permanent message/bad_message", Bodies.LargePayload(bucket, "self"));
     }
 
     [Fact]
@@ -159,10 +159,10 @@ public sealed class EnvelopeTests(MinioServer minio) : Rig
         await bucket.PutAsync("early", Encoding.UTF8.GetBytes(Json(new { id = "k", filler })));
         await bucket.PutAsync("late", Encoding.UTF8.GetBytes(Json(new { filler, id = "k" })));
 
-        await ProcessAsync(Bodies.Pointer(bucket, "early"));
+        await ProcessAsync(Bodies.LargePayload(bucket, "early"));
 
         Assert.Equal(await bucket.HashAsync("early"), Payload.Hash(File.ReadAllBytes(Folder["store/k"])));
-        Assert.Contains("first 1 MiB", (await FailsAsync("Permanent message/bad_message", Bodies.Pointer(bucket, "late"))).Detail);
+        Assert.Contains("first 1 MiB", (await FailsAsync("Permanent message/bad_message", Bodies.LargePayload(bucket, "late"))).Detail);
     }
 
     [Fact]
@@ -170,7 +170,7 @@ public sealed class EnvelopeTests(MinioServer minio) : Rig
     {
         ConfigureRoute("Action: archive, Destination: ./store, Key: k");
 
-        await FailsAsync("Permanent source/not_allowed", Bodies.Pointer("bucket", "key"));
+        await FailsAsync("Permanent source/not_allowed", Bodies.LargePayload("bucket", "key"));
     }
 
     [Theory]
@@ -192,7 +192,7 @@ public sealed class EnvelopeTests(MinioServer minio) : Rig
     public void A_mangled_envelope_opens_or_is_a_bad_message()
     {
         var (record, content) = (Bodies.S3Event(Bodies.Record("b", "k"), 7), new MessageContent());
-        foreach (var body in ((string[])[record, Bodies.Sns(record), Bodies.EventBridge("b", "k"), Bodies.Pointer("b", "k")]).SelectMany(body => Mangler.Texts(body, 4000)))
+        foreach (var body in ((string[])[record, Bodies.Sns(record), Bodies.EventBridge("b", "k"), Bodies.LargePayload("b", "k")]).SelectMany(body => Mangler.Texts(body, 4000)))
         {
             content.Load(new QueueMessage { Id = "id", Body = body });
 
