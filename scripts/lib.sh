@@ -22,6 +22,33 @@ install_tool() {
   fi
 }
 
+require_micromamba() {
+  if ! command -v micromamba >/dev/null; then
+    echo "This script installs its tools with micromamba. Install that, and run it again." >&2
+    exit 2
+  fi
+}
+
+# link_debian_tools PACKAGE:PROGRAM... links programs that conda-forge lacks into .servers/debian.
+# It installs them only in CI. Elsewhere it says how, and their tests skip.
+link_debian_tools() {
+  local tool package program PATH=$PATH:/usr/sbin
+  mkdir -p "$servers/debian"
+  for tool in "$@"; do
+    package=${tool%:*} program=${tool#*:}
+    if ! command -v "$program" >/dev/null && [[ -n ${CI:-} && $EUID == 0 ]]; then
+      apt-get update -qq
+      DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "$package" >/dev/null
+    fi
+
+    if command -v "$program" >/dev/null; then
+      ln -sf "$(command -v "$program")" "$servers/debian/$program"
+    else
+      echo "Skipping what needs $program. To include it: sudo apt-get install $package"
+    fi
+  done
+}
+
 install_fauxqs() {
   local source=tests/Testing/fauxqs target=$servers/fauxqs
   install_tool node nodejs=22.22.3
@@ -56,6 +83,12 @@ prepare_servers() {
 
 build() {
   dotnet build "$@" --configuration Release --verbosity quiet -p:UseSharedCompilation=false
+}
+
+# With its own intermediate files, so that it and ordinary builds do not undo each other's work.
+publish_native() {
+  dotnet publish src/TransferWorker --use-current-runtime -p:PublishAot=true --verbosity quiet \
+    -p:UseSharedCompilation=false -p:RunAnalyzers=false --artifacts-path artifacts/native-build --output artifacts/native
 }
 
 run_tests() {

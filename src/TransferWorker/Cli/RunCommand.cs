@@ -25,7 +25,7 @@ internal static class RunCommand
     public static async Task<RunSummary> ServeAsync(Invocation invocation, Settings settings, string urls, bool untilEmpty, TerminalLogger log)
     {
         using var components = invocation.CreateComponents(settings);
-        await using var host = new WorkerHost(components, urls, untilEmpty, log);
+        await using var host = new WorkerHost(components, urls, untilEmpty, new Exporters(invocation.Environment), log);
         await host.StartAsync();
         var summary = new RunSummary(host.Pipeline.Routes);
         var (routes, budget) = (string.Join(", ", settings.Routes.Select(route => route.Name)), Quantities.FormatSize(settings.MemoryBudget));

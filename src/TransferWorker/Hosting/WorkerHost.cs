@@ -5,8 +5,6 @@ using Microsoft.AspNetCore.Http;
 using Microsoft.Extensions.DependencyInjection;
 using Microsoft.Extensions.Hosting;
 using Microsoft.Extensions.Logging;
-using OpenTelemetry.Metrics;
-using OpenTelemetry.Resources;
 using TransferWorker.Configuration;
 using TransferWorker.Pipeline;
 using TransferWorker.Telemetry;
@@ -21,7 +19,7 @@ internal sealed class WorkerHost : IAsyncDisposable
     private readonly WebApplication _app;
     private readonly string _urls;
 
-    public WorkerHost(Components components, string urls, bool untilEmpty, TerminalLogger log)
+    public WorkerHost(Components components, string urls, bool untilEmpty, Exporters exporters, TerminalLogger log)
     {
         var settings = components.Settings;
         _urls = urls;
@@ -40,13 +38,8 @@ internal sealed class WorkerHost : IAsyncDisposable
         builder.Services
             .AddSingleton<IHostLifetime, CallerLifetime>()
             .AddHostedService(_ => _service)
-            .Configure<HostOptions>(host => host.ShutdownTimeout = settings.ShutdownGrace + TransferPipeline.ShutdownOverrun)
-            .AddOpenTelemetry()
-            .ConfigureResource(resource => resource.AddService("transfer-worker", autoGenerateServiceInstanceId: false).AddEnvironmentVariableDetector())
-            .WithMetrics(metrics => metrics
-                .AddMeter(TransferMetrics.MeterName, "System.Runtime")
-                .AddView("dotnet.exceptions", MetricStreamConfiguration.Drop)
-                .AddPrometheusExporter(prometheus => prometheus.ScrapeResponseCacheDurationMilliseconds = 0));
+            .Configure<HostOptions>(host => host.ShutdownTimeout = settings.ShutdownGrace + TransferPipeline.ShutdownOverrun);
+        exporters.AddTo(builder);
 
         _app = builder.Build();
         _app.UseOpenTelemetryPrometheusScrapingEndpoint();

@@ -18,7 +18,10 @@ internal static class Worker
         {
             var startedAt = context.Now;
             delivery.Attach(interruption);
+            var span = MessageTraces.Start(delivery.Route.Name, delivery.Message);
             var (completion, failure) = await AttemptAsync(delivery, context, interruption.Token);
+            span?.Describe(completion, failure);
+            span?.Dispose();
             if (!delivery.Detach())
             {
                 interruption = new CancellationTokenSource();

@@ -1,5 +1,7 @@
+using System.Diagnostics.CodeAnalysis;
 using Amazon.Runtime;
 using Amazon.Runtime.Credentials;
+using Amazon.SecurityToken;
 using Storage.Core.S3;
 
 namespace TransferWorker.Platform;
@@ -17,6 +19,10 @@ internal sealed class SdkCredentials(Func<Task<AWSCredentials>> resolveChain, Ti
     private Task<S3Credentials>? _current;
     private long _askedAt;
 
+    // The chain creates its STS client by reflection, so the native build must keep these. Registering a client with the
+    // SDK instead would break assumed roles: the factory is not told which credentials to sign with.
+    [DynamicDependency(DynamicallyAccessedMemberTypes.PublicConstructors, typeof(AmazonSecurityTokenServiceClient))]
+    [DynamicDependency(DynamicallyAccessedMemberTypes.PublicConstructors, typeof(AmazonSecurityTokenServiceConfig))]
     public SdkCredentials(TimeProvider clock)
         : this(() => DefaultAWSCredentialsIdentityResolver.GetCredentialsAsync(), clock)
     {

@@ -1,6 +1,7 @@
 using System.Diagnostics.Metrics;
 using Storage.Core.Buffers;
 using TransferWorker.Pipeline;
+using TransferWorker.Platform;
 
 namespace TransferWorker.Telemetry;
 
@@ -18,6 +19,7 @@ internal sealed class TransferMetrics : IDisposable
         Age = CreateHistogram("transfer.message.age", "The time from a message's sending to its completion.", [0.1, 0.5, 1, 5, 15, 30, 60, 120, 300, 900, 1800, 3600, 21600, 86400]);
         _meter.CreateObservableGauge("transfer.buffer.in_use", () => pool.BytesInUse, "By", "Payload buffers that are rented or reserved.");
         _meter.CreateObservableGauge("transfer.buffer.budget", () => pool.Budget, "By", "The MemoryBudget setting.");
+        _meter.CreateObservableGauge("transfer.memory.limit", () => MemoryLimit.Bytes, "By", "The container's memory limit, or else the machine's memory.");
         _meter.CreateObservableCounter("transfer.buffer.waits", () => pool.WaitCount, "{wait}", "Times a transfer had to wait for buffers.");
     }
 

@@ -8,10 +8,11 @@ public static class Tools
     public static bool UsesContainers => Environment.GetEnvironmentVariable("TEST_SERVERS") == "containers";
 
     /// <summary>A file in .servers. Without it the test is skipped, except in CI, where it fails.</summary>
-    public static string Require(string relativePath)
+    public static string Require(string relativePath) => RequireFile(Path.Join(TestEnvironment.Root, ".servers", relativePath));
+
+    public static string RequireFile(string path)
     {
-        var path = Path.Join(TestEnvironment.Root, ".servers", relativePath);
-        var reason = $"{relativePath} is not installed. Run scripts/test, which installs it with micromamba.";
+        var reason = $"{Path.GetRelativePath(TestEnvironment.Root, path)} is not there. Run scripts/test or scripts/test-deploy, which provide it.";
         if (!File.Exists(path))
         {
             Assert.SkipWhen(UsesContainers || string.IsNullOrEmpty(Environment.GetEnvironmentVariable("CI")), reason);

@@ -7,6 +7,9 @@ public static class Executable
 {
     public static string Built => Path.Join(TestEnvironment.Root, "artifacts", "bin", "TransferWorker", new DirectoryInfo(AppContext.BaseDirectory).Name, "transfer-worker");
 
+    /// <summary>The Native AOT build. Without it the test is skipped, except in CI.</summary>
+    public static string Native => Servers.Tools.RequireFile(Path.Join(TestEnvironment.Root, "artifacts", "native", "transfer-worker"));
+
     public static ChildProcess Start(Dictionary<string, string> variables, params string[] arguments) => new(Built, arguments, variables!);
 
     public static OperationsPort Port(this ChildProcess worker) => new(() => worker.Exited.IsCompleted ? throw new InvalidOperationException(worker.Output) : worker.Lines);

@@ -1,0 +1,39 @@
+namespace Deployment.Tests.Native;
+
+public sealed class MemoryTests(MinioTlsServer s3, SqsServer sqs) : NativeTest(s3, sqs)
+{
+    [Fact]
+    public async Task An_idle_worker_stays_under_40_MiB()
+    {
+        Configure("Action: transfer, Key: '{$name}'");
+        var worker = Start();
+
+        // Long enough for several polls.
+        for (var scrapes = 0; scrapes < 5; scrapes++)
+        {
+            await Task.Delay(TimeSpan.FromSeconds(1));
+            await worker.Port().ScrapeAsync();
+        }
+
+        Executable.Report($"Idle: {worker.PeakMemory / (double)MiB:F1} MiB. The executable has {new FileInfo(Executable.Native).Length / (double)MiB:F1} MiB.");
+        Assert.InRange(worker.PeakMemory, 1, 40 * MiB);
+    }
+
+    [Theory]
+    [InlineData(3000, 200_000, "")]
+    [InlineData(32, 30_000_000, "")]
+    [InlineData(32, 30_000_000, "?chunked")]
+    public async Task The_peak_is_within_48_MiB_of_the_budget(int count, int size, string query)
+    {
+        Configure("Action: transfer, Key: '{$name}'", rest: "MemoryBudget: 16MiB");
+        await Queue.SendAsync(Enumerable.Range(0, count).Select(seed => Bodies.Url($"{Files.Url}/{seed}/{size}/{seed}.bin{query}")));
+
+        var output = await RunAsync(0, "run", "--until-empty");
+
+        var summary = LogLines.Events(output.Split('\n'), "Summary").Single();
+        var peak = summary.GetProperty("peakMemoryBytes").GetInt64();
+        Executable.Report($"{count} x {size}{query}: peak {peak / (double)MiB:F1} MiB. {summary.GetProperty("message")}");
+        Assert.Equal((long)count * size, summary.GetProperty("bytes").GetInt64());
+        Assert.InRange(peak, 1, (16 + 48) * MiB);
+    }
+}
