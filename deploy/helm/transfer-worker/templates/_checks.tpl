@@ -1,0 +1,36 @@
+{{/* Refuses values that would install, and then not do what they say. */}}
+{{- define "transfer-worker.check" -}}
+{{- include "transfer-worker.checkSetting" (list "config" .Values.config) -}}
+{{- $routes := include "transfer-worker.queues" . | fromJson | len -}}
+{{- if eq $routes 0 -}}
+  {{- fail "config.Routes: At least one named route is required. Put the worker's YAML under the value 'config': see docs/kubernetes.md." -}}
+{{- else if lt (include "transfer-worker.workers" . | int) $routes -}}
+  {{- fail (printf "config.Workers: Each of the %d routes needs a worker of its own." $routes) -}}
+{{- end -}}
+{{- range .Values.env -}}
+  {{- if has .name (list "TRANSFER_WORKER_CONFIG" "ASPNETCORE_URLS") -}}
+    {{- fail (printf "env: The chart sets %s itself. Remove it." .name) -}}
+  {{- else if or (regexMatch "(?i)^(MemoryBudget|PartSize|Workers|ShutdownGrace)$" .name) (and $.Values.keda.enabled (regexMatch "(?i)^Routes__.+__Queue$" .name)) -}}
+    {{- fail (printf "env: %s would override a setting from which the chart sizes or scales the pods. Set it under config." .name) -}}
+  {{- end -}}
+{{- end -}}
+{{- end -}}
+
+{{/* Takes (list path value), and walks all below it. */}}
+{{- define "transfer-worker.checkSetting" -}}
+{{- $path := first . -}}
+{{- $value := last . -}}
+{{- if or (kindIs "map" $value) (kindIs "slice" $value) -}}
+  {{- $seen := dict -}}
+  {{- range $key, $child := $value -}}
+    {{- $name := toString $key -}}
+    {{- with get $seen (lower $name) -}}
+      {{- fail (printf "%s: '%s' and '%s' are the same setting. Spell it one way in all values files and --set flags." $path . $name) -}}
+    {{- end -}}
+    {{- $_ := set $seen (lower $name) $name -}}
+    {{- include "transfer-worker.checkSetting" (list (printf "%s.%s" $path $name) $child) -}}
+  {{- end -}}
+{{- else if and (kindIs "float64" $value) (or (ge $value 9007199254740992.0) (le $value -9007199254740992.0)) -}}
+  {{- fail (printf "%s: Helm rounds a number this large. Put it in quotes." $path) -}}
+{{- end -}}
+{{- end -}}

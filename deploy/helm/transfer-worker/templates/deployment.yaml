@@ -1,0 +1,48 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  {{- include "transfer-worker.metadata" (list . dict) | nindent 2 }}
+spec:
+  {{- if not .Values.keda.enabled }}
+  replicas: {{ int .Values.replicaCount }}
+  {{- end }}
+  selector:
+    matchLabels:
+      {{- include "transfer-worker.selectorLabels" . | nindent 6 }}
+  template:
+    metadata:
+      labels:
+        {{- include "transfer-worker.podLabels" (list . "worker") | nindent 8 }}
+      annotations:
+        {{- /* The worker reads its config once, and IRSA's role is fixed when a pod is made. */}}
+        {{- $checksums := dict "checksum/config" (toYaml .Values.config | sha256sum) "checksum/service-account" (toYaml .Values.serviceAccount | sha256sum) }}
+        {{- merge $checksums (.Values.podAnnotations | default dict) | toYaml | nindent 8 }}
+    spec:
+      {{- include "transfer-worker.pod" . | nindent 6 }}
+      terminationGracePeriodSeconds: {{ include "transfer-worker.terminationGracePeriod" . }}
+      {{- with .Values.topologySpreadConstraints }}
+      topologySpreadConstraints:
+        {{- $selector := dict "matchLabels" (include "transfer-worker.selectorLabels" $ | fromYaml) }}
+        {{- range . }}
+        - {{ set (deepCopy .) "labelSelector" (.labelSelector | default $selector) | toYaml | nindent 10 | trim }}
+        {{- end }}
+      {{- end }}
+      containers:
+        - name: worker
+          args: [run]
+          {{- include "transfer-worker.container" . | nindent 10 }}
+          ports:
+            - name: operations
+              containerPort: 9464
+          startupProbe:
+            httpGet: { path: /healthz, port: operations }
+            periodSeconds: 1
+            failureThreshold: 60
+          livenessProbe:
+            httpGet: { path: /healthz, port: operations }
+            periodSeconds: 10
+            timeoutSeconds: 5
+          readinessProbe:
+            httpGet: { path: /readyz, port: operations }
+            periodSeconds: 5
+            timeoutSeconds: 3

@@ -1,0 +1,151 @@
+using System.Text.Json;
+using YamlDotNet.RepresentationModel;
+
+namespace Deployment.Tests.Chart;
+
+public sealed class ValuesTests
+{
+    [Fact]
+    public async Task Strict_lint_passes()
+    {
+        foreach (var values in new[] { "{}", Helm.OneRoute, Helm.Everything })
+        {
+            Assert.Contains("0 chart(s) failed", await Helm.RunAsync(["lint", "--strict", Helm.Chart], [values]));
+        }
+    }
+
+    [Fact]
+    public async Task The_defaults_need_no_operator()
+    {
+        var rendered = await Helm.RenderAsync(Helm.OneRoute);
+
+        Assert.Equal(["ConfigMap", "Deployment", "Pod", "PodDisruptionBudget", "Service", "ServiceAccount"], rendered.All.Select(item => item.Text("kind")).Order());
+        Assert.Equal($"transfer-worker:{rendered["Deployment"].Text("metadata", "labels", "app.kubernetes.io/version")}", rendered.Container.Text("image"));
+    }
+
+    [Theory]
+    [InlineData("{}", "128Mi", "128Mi")]
+    [InlineData("config: { memorybudget: 1 gib }", "1180Mi", "1180Mi")]
+    [InlineData("config: { MemoryBudget: 0.5Gi }", "616Mi", "616Mi")]
+    [InlineData("config: { MemoryBudget: 64MB }", "126Mi", "126Mi")]
+    [InlineData("config: { MemoryBudget: 33554432 }", "96Mi", "96Mi")]
+    [InlineData("config: { MemoryBudget: '', WORKERS: '040' }", "130Mi", "130Mi")]
+    [InlineData("config: { Workers: 1024 }", "396Mi", "396Mi")]
+    [InlineData("config: { Workers: 1 }", "128Mi", "128Mi")]
+    [InlineData("resources: null", "128Mi", "128Mi")]
+    [InlineData("resources: { limits: { memory: 134217728 } }", "134217728", "134217728")]
+    [InlineData("resources: { limits: { memory: 0.5Gi }, requests: { memory: 100M } }", "0.5Gi", "100M")]
+    [InlineData("resources: { limits: { memory: '2e8' } }", "2e8", "2e8")]
+    [InlineData("resources: { requests: { memory: 1Gi } }", "1Gi", "1Gi")]
+    public async Task Memory_follows_from_the_config(string values, string limit, string request)
+    {
+        var resources = (await Helm.RenderAsync(Helm.OneRoute, values)).Container.At("resources");
+
+        Assert.Equal((limit, request), (resources.Text("limits", "memory"), resources.Text("requests", "memory")));
+    }
+
+    [Theory]
+    [InlineData("null", 20)]
+    [InlineData("0", 0)]
+    [InlineData("500ms", 1)]
+    [InlineData("1H 30min 0.5sec", 5401)]
+    [InlineData("1.5m", 90)]
+    [InlineData("00:08:09", 489)]
+    [InlineData("0.1:00:00.5", 3601)]
+    public async Task The_grace_period_outlasts_the_drain(string shutdownGrace, int seconds)
+    {
+        var rendered = await Helm.RenderAsync(Helm.OneRoute, $"config:\n  shutdownGrace: {shutdownGrace}");
+
+        Assert.Equal($"{seconds + 15}", rendered.Pod.Text("terminationGracePeriodSeconds"));
+    }
+
+    [Theory]
+    [InlineData("replicas: 2", "'replicas' not allowed")]
+    [InlineData("keda: { maxReplica: 2 }", "'maxReplica' not allowed")]
+    [InlineData("resources: { limit: { memory: 1Gi } }", "'limit' not allowed")]
+    [InlineData("slo: { successRatio: 99.9 }", "/slo/successRatio")]
+    [InlineData("podDisruptionBudget: { maxUnavailable: 0 }", "/podDisruptionBudget/maxUnavailable")]
+    [InlineData("resources: { limits: { memory: 127Mi } }", "needs 128Mi")]
+    [InlineData("resources: { limits: { memory: 128M } }", "needs 128Mi")]
+    [InlineData("resources: { limits: { memory: 512m } }", "needs 128Mi")]
+    [InlineData("resources: { limits: { memory: 512MiB } }", "'512MiB' is not a Kubernetes quantity")]
+    [InlineData("config: { Routes: null }", "At least one named route is required")]
+    [InlineData("config: { MemoryBudget: lots }", "config.MemoryBudget: 'lots' is not a size")]
+    [InlineData("config: { MemoryBudget: 999999999999999TiB }", "over the most, 1TiB")]
+    [InlineData("config: { PartSize: 33MiB }", "64MiB is less than twice PartSize (33MiB)")]
+    [InlineData("config: { PartSize: 5MB }", "outside the range from 5MiB")]
+    [InlineData("config: { Workers: 0 }", "'0' is not a whole number from 1 to 1024")]
+    [InlineData("config: { Workers: 1, Routes: { more: { Queue: /queue } } }", "Each of the 2 routes needs a worker")]
+    [InlineData("config: { ShutdownGrace: 30 }", "'30' is not a duration")]
+    [InlineData("config: { ShutdownGrace: 13h }", "over the most, 12h")]
+    [InlineData("config: { Routes: { events: { queue: /queue } } }", "config.Routes.events: 'Queue' and 'queue' are the same setting")]
+    [InlineData("config: { Routes: { events: { Tags: { id: 9007199254740993 } } } }", "config.Routes.events.Tags.id: Helm rounds a number this large")]
+    [InlineData("env: [{ name: MEMORYBUDGET, value: 1GiB }]", "Set it under config")]
+    [InlineData("env: [{ name: ASPNETCORE_URLS, value: 'http://+:80' }]", "The chart sets ASPNETCORE_URLS itself")]
+    [InlineData("{ keda: { enabled: true }, env: [{ name: Routes__events__Queue, value: /queue }] }", "Set it under config")]
+    [InlineData("keda: { enabled: true, minReplicas: 11 }", "keda.minReplicas is above keda.maxReplicas")]
+    [InlineData("{ keda: { enabled: true }, config: { Routes: { events: { Queue: /queue } } } }", "whose Queue is an SQS URL")]
+    [InlineData("{ keda: { enabled: true }, config: { Routes: { local: { Queue: /queue } } } }", "KEDA cannot see the queue of local")]
+    [InlineData("prometheusRule: { enabled: true }", "needs serviceMonitor.enabled")]
+    public async Task Bad_values_are_refused_with_their_cause(string values, string message) => Assert.Contains(message, await Helm.RefusalAsync(Helm.OneRoute, values));
+
+    [Fact]
+    public async Task The_test_pod_shares_the_workers_setup_but_not_their_selector()
+    {
+        var rendered = await Helm.RenderAsync(Helm.Everything, "podLabels: { app.kubernetes.io/component: mine }");
+        var test = rendered["Pod"];
+
+        Assert.All(["image", "env", "envFrom", "volumeMounts"], field => Assert.Equal(rendered.Container.At(field), test.At("spec", "containers", 0, field)));
+        Assert.All(["serviceAccountName", "volumes", "tolerations"], field => Assert.Equal(rendered.Pod.At(field), test.At("spec", field)));
+        Assert.True(Selects(rendered["NetworkPolicy"].At("spec", "podSelector", "matchLabels"), test));
+        Assert.True(Selects(rendered["ServiceMonitor"].At("spec", "selector", "matchLabels"), rendered["Service"]));
+        YamlNode[] selectors =
+        [
+            rendered["Service"].At("spec", "selector"),
+            rendered["PodDisruptionBudget"].At("spec", "selector", "matchLabels"),
+            rendered.Pod.At("topologySpreadConstraints", 0, "labelSelector", "matchLabels"),
+        ];
+        Assert.All(selectors, selector => Assert.Equal((true, false), (Selects(selector, rendered["Deployment"].At("spec", "template")), Selects(selector, test))));
+    }
+
+    [Fact]
+    public async Task The_network_policy_opens_the_ports_that_the_config_names()
+    {
+        var policy = (await Helm.RenderAsync(Helm.Everything, "env: [{ name: HTTPS_PROXY, value: 'http://user:12@proxy.example.com:3128' }]"))["NetworkPolicy"];
+        var strict = (await Helm.RenderAsync(Helm.Everything, "networkPolicy: { ingressFrom: [], egress: [{ ports: [{ port: 9000 }] }] }"))["NetworkPolicy"];
+
+        Assert.Equal(["53", "53", "80", "443", "8443", "3128"], EgressPorts(policy));
+        Assert.Equal("9464", policy.Text("spec", "ingress", 0, "ports", 0, "port"));
+        Assert.Equal(["53", "53", "9000"], EgressPorts(strict));
+        Assert.Null(strict.Find("spec", "ingress"));
+
+        static IEnumerable<string> EgressPorts(YamlNode policy) => policy.Items("spec", "egress").SelectMany(rule => rule.Items("ports")).Select(port => port.Text("port"));
+    }
+
+    [Fact]
+    public async Task The_dashboard_arrives_unchanged()
+    {
+        var map = (await Helm.RenderAsync(Helm.Everything, "dashboard: { namespace: grafana }")).Named("ConfigMap", "photos-transfer-worker-media-dashboard");
+
+        using var expected = JsonDocument.Parse(File.ReadAllText(Path.Join(TestEnvironment.Root, "grafana", "dashboard.json")));
+        using var actual = JsonDocument.Parse(map.Text("data", "transfer-worker.json"));
+        Assert.True(JsonElement.DeepEquals(expected.RootElement, actual.RootElement));
+        Assert.Equal(("grafana", "1"), (map.Text("metadata", "namespace"), map.Text("metadata", "labels", "grafana_dashboard")));
+    }
+
+    [Fact]
+    public void The_manual_names_every_value()
+    {
+        var manual = File.ReadAllText(Path.Join(TestEnvironment.Root, "docs", "kubernetes.md"));
+        using var schema = JsonDocument.Parse(File.ReadAllText(Path.Join(Helm.Chart, "values.schema.json")));
+
+        foreach (var value in schema.RootElement.GetProperty("properties").EnumerateObject().Where(value => value.Name != "global"))
+        {
+            var hasOwnFields = value.Value.TryGetProperty("properties", out var fields) && value.Name != "resources";
+            Assert.All(hasOwnFields ? fields.EnumerateObject().Select(field => $"{value.Name}.{field.Name}") : [value.Name], name => Assert.Contains($"`{name}`", manual));
+        }
+    }
+
+    private static bool Selects(YamlNode selector, YamlNode item) =>
+        ((YamlMappingNode)selector).All(label => label.Value.Equals(item.Find("metadata", "labels", label.Key.ToString())));
+}

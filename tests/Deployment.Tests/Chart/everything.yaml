@@ -1,0 +1,36 @@
+# Values with every opt-in on.
+config:
+  Routes:
+    photos:
+      Queue: https://sqs.eu-west-1.amazonaws.com/123456789012/photos
+      Action: transfer
+      Destination: s3://media
+      Key: "{dealer|slug}/{$name}"
+  Sources:
+    cdn: { Prefix: "https://cdn.example.com:8443/", User: worker, PasswordFile: /secrets/cdn/password }
+imagePullSecrets: [{ name: registry }]
+serviceAccount:
+  annotations: { eks.amazonaws.com/role-arn: "arn:aws:iam::123456789012:role/photos" }
+secretFiles: [cdn]
+env:
+  - { name: AWS_REGION, value: eu-west-1 }
+  - { name: Sources__cdn__Proxy, valueFrom: { secretKeyRef: { name: cdn, key: proxy } } }
+envFrom: [{ secretRef: { name: aws } }]
+extraVolumes: [{ name: share, persistentVolumeClaim: { claimName: share } }]
+extraVolumeMounts: [{ name: share, mountPath: /mnt/share, readOnly: true }]
+podLabels: { team: media }
+podAnnotations: { example.com/owner: "media: photos" }
+nodeSelector: { kubernetes.io/os: linux }
+tolerations: [{ key: batch, operator: Exists }]
+affinity:
+  nodeAffinity:
+    requiredDuringSchedulingIgnoredDuringExecution:
+      nodeSelectorTerms: [{ matchExpressions: [{ key: kubernetes.io/arch, operator: In, values: [amd64, arm64] }] }]
+keda:
+  enabled: true
+  behavior: { scaleDown: { stabilizationWindowSeconds: 900 } }
+serviceMonitor: { enabled: true, labels: { release: prometheus } }
+prometheusRule: { enabled: true, labels: { release: prometheus }, runbookUrl: "https://docs.example.com/runbook" }
+slo: { successRatio: 0.99 }
+dashboard: { enabled: true, annotations: { grafana_folder: Workers } }
+networkPolicy: { enabled: true }
