@@ -66,7 +66,7 @@ public sealed partial class ChartRulesTests
                     exp_samples: [{ labels: "{}", value: 3 }]
             """);
 
-        Assert.Contains("SUCCESS", await ChildProcess.RunAsync(Tools.Require("prometheus/bin/promtool"), ["test", "rules", test]));
+        Assert.Contains("SUCCESS", await ChildProcess.RunAsync(Tools.Require("debian/promtool"), ["test", "rules", test]));
     }
 
     private static async Task<YamlNode> RenderAsync(string space, string release, string values) =>

@@ -80,6 +80,7 @@ public sealed class ValuesTests
     [InlineData("config: { ShutdownGrace: 13h }", "over the most, 12h")]
     [InlineData("config: { Routes: { events: { queue: /queue } } }", "config.Routes.events: 'Queue' and 'queue' are the same setting")]
     [InlineData("config: { Routes: { events: { Tags: { id: 9007199254740993 } } } }", "config.Routes.events.Tags.id: Helm rounds a number this large")]
+    [InlineData("config: { Routes: { events: { Key: '{a|default:<no value>}' } } }", "config.Routes.events.Key: Helm deletes the text")]
     [InlineData("env: [{ name: MEMORYBUDGET, value: 1GiB }]", "Set it under config")]
     [InlineData("env: [{ name: ASPNETCORE_URLS, value: 'http://+:80' }]", "The chart sets ASPNETCORE_URLS itself")]
     [InlineData("{ keda: { enabled: true }, env: [{ name: Routes__events__Queue, value: /queue }] }", "Set it under config")]

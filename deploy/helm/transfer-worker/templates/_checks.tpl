@@ -32,5 +32,7 @@
   {{- end -}}
 {{- else if and (kindIs "float64" $value) (or (ge $value 9007199254740992.0) (le $value -9007199254740992.0)) -}}
   {{- fail (printf "%s: Helm rounds a number this large. Put it in quotes." $path) -}}
+{{- else if contains "<no value>" (toString $value) -}}
+  {{- fail (printf "%s: Helm deletes the text '<no value>' from what it renders. Word it differently." $path) -}}
 {{- end -}}
 {{- end -}}
