@@ -35,13 +35,15 @@ groups:
             ), 0)
           )
 
-      # The terms: messages, bytes, 512 KiB for each failure, and 32 KiB a second for each route's polls and scrapes.
+      # The two thresholds, and then three fixed allowances: 48 KiB a message where there are too few to share their
+      # calls to SQS, 512 KiB a failure, and 32 KiB a second for each route's polls and scrapes.
       - record: transfer:allocation_budget_bytes:rate5m
         expr: |
           sum by (namespace, job) (rate(transfer_messages_total[5m]))
             * scalar(max(max_over_time(transfer:slo:allocated_bytes_per_message[5m])))
           + max by (namespace, job) (transfer:moved_bytes:estimate5m)
             * scalar(max(max_over_time(transfer:slo:allocated_bytes_per_stored_byte[5m])))
+          + 49152 * sum by (namespace, job) (clamp_max(sum without (outcome) (rate(transfer_messages_total[5m])), 100))
           + 524288 * sum by (namespace, job) (rate(transfer_failures_total[5m]) or 0 * rate(transfer_bytes_total[5m]))
           + 32768 * count by (namespace, job) (rate(transfer_bytes_total[5m]))
 

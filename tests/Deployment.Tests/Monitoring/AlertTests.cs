@@ -1,0 +1,89 @@
+namespace Deployment.Tests.Monitoring;
+
+/// <summary>Each story names all the alerts that it raises, so every other alert is shown to be silent in it.</summary>
+public sealed class AlertTests
+{
+    private const double GiB = 1 << 30;
+
+    private static readonly Minute Idle = new();
+    private static readonly Minute Gone = new() { IsGone = true };
+
+    // 1,000 small messages a second.
+    private static readonly Minute Busy = new() { Stored = 60_000, Bytes = 6e7, Allocated = 60_000 * 15e3, BusyWorkers = 20, WorkSeconds = 1200 };
+    private static readonly Minute Wasteful = Busy with { Allocated = 60_000 * 64e3 };
+    private static readonly Minute Leaking = Busy with { Allocated = 60_000 * 1e6 };
+    private static readonly Minute Flaky = Busy with { Retried = 600 };
+    private static readonly Minute Backlogged = Busy with { Late = 60_000 };
+
+    private static readonly Dictionary<string, (History History, string[] Ever, string[] AtEnd)> Stories = new()
+    {
+        ["idle"] = Silent(new(_ => Idle)),
+        ["busy"] = Silent(new(_ => Busy)),
+        ["scaled to zero and back"] = Silent(new(at => at / 20 % 2 == 0 ? Busy : Gone)),
+
+        ["twice the allocation"] = Firing(new(_ => Wasteful), "AllocationBurnSlow"),
+        ["twice the allocation, with a budget to match"] = Silent(new(_ => Wasteful) { Threshold = ("allocated_bytes_per_message", 131_072) }),
+        ["a release that allocates wildly"] = Firing(new(at => at < 120 ? Busy : Leaking), "AllocationBurnFast"),
+        ["that release, rolled back"] = Resolved(new(at => at is > 110 and < 140 ? Leaking : Busy), "AllocationBurnFast"),
+        ["a short burst of allocation"] = Silent(new(at => at is 100 or 101 ? Leaking : Busy)),
+        ["an idle worker that allocates"] = Firing(new(_ => Idle with { Allocated = 60e6 }), "AllocationBurnFast", "AllocationBurnSlow"),
+        ["huge files"] = Silent(new(at => HugeFiles(at, Idle, allocatedPerByte: 0.009))),
+        ["huge files among small ones"] = Silent(new(at => HugeFiles(at, Idle with { Stored = 60, Allocated = 60 * 70e3, WorkSeconds = 2 }, allocatedPerByte: 0.009))),
+        ["huge files copied through the heap"] = Firing(new(at => HugeFiles(at, Idle, allocatedPerByte: 1)), "AllocationBurnFast", "AllocationBurnSlow"),
+        ["those files, with a budget to match"] = Silent(new(at => HugeFiles(at, Idle, allocatedPerByte: 1)) { Threshold = ("allocated_bytes_per_stored_byte", 2) }),
+
+        ["every message fails"] = Firing(new(_ => Idle with { Retried = 600, Allocated = 600 * 300e3 }), "DeliveryBurnFast", "DeliveryBurnSlow"),
+        ["a source starts to fail"] = Firing(new(at => at < 140 ? Busy : Busy with { Retried = 30_000 }), "DeliveryBurnFast"),
+        ["a source recovers"] = Resolved(new(at => at is > 60 and < 70 ? Busy with { Retried = 30_000 } : Busy), "DeliveryBurnFast", "DeliveryBurnSlow"),
+        ["one in a hundred fails"] = Firing(new(_ => Flaky), "DeliveryBurnSlow"),
+        ["one in a hundred fails, and may"] = Silent(new(_ => Flaky) { Threshold = ("success_ratio", 0.99) }),
+        ["a few retries on a quiet route"] = Silent(new(at => Idle with { Stored = 1, Retried = at is > 60 and < 66 ? 1 : 0 })),
+        ["a host at its limit"] = Silent(new(_ => Busy with { Deferred = 30_000 })),
+
+        ["a backlog"] = Firing(new(at => at < 140 ? Busy : Backlogged), "AgeBurnFast"),
+        ["a backlog that clears"] = Resolved(new(at => at is > 60 and < 70 ? Backlogged : Busy), "AgeBurnFast", "AgeBurnSlow"),
+        ["a backlog that is allowed"] = Silent(new(_ => Backlogged) { Threshold = ("message_age_seconds", 4000) }),
+        ["one in a hundred is late"] = Firing(new(_ => Busy with { Late = 600 }), "AgeBurnSlow"),
+
+        ["a dead letter"] = Firing(new(at => Busy with { DeadLettered = at == 145 ? 1 : 0 }), "DeadLetters"),
+        ["an old dead letter"] = Resolved(new(at => Busy with { DeadLettered = at == 130 ? 1 : 0 }), "DeadLetters"),
+        ["a dead letter before a short-lived pod's only scrape"] = Firing(new(at => at == 140 ? Idle with { DeadLettered = 1 } : Gone), "DeadLetters"),
+        ["a gap in the scrapes after a dead letter"] = Resolved(new(at => at is > 120 and < 145 ? Gone : Idle with { DeadLettered = at == 20 ? 1 : 0 }), "DeadLetters"),
+
+        ["a stalled poller"] = Firing(new(at => Idle with { IsStalled = at > 135 }), "PollerStalled"),
+        ["a paused route that tries a message now and then"] = Firing(new(at => Idle with { IsPaused = at > 120 && at % 4 != 0 }), "RoutePaused"),
+        ["short outages"] = Silent(new(at => Idle with { IsPaused = at % 30 < 2, IsStalled = at % 30 < 2, IsDown = at % 30 is 10 or 11 })),
+        ["a worker that stays down"] = Firing(new(at => Idle with { IsDown = at > 130 }), "Down"),
+    };
+
+    public static TheoryData<string> Names => [.. Stories.Keys];
+
+    [Theory]
+    [MemberData(nameof(Names))]
+    public Task A_story_raises_its_alerts_and_no_others(string name) => Stories[name].History.AssertAlertsAsync(Stories[name].Ever, Stories[name].AtEnd);
+
+    [Fact]
+    public void Every_alert_fires_in_some_story() => Assert.Equal(
+        GrafanaFolder.Alerts.Select(alert => alert.Text("alert")).Order(),
+        Stories.Values.SelectMany(story => story.AtEnd).Distinct().Select(name => $"TransferWorker{name}").Order());
+
+    /// <summary>From minute 20, three workers each move 6 GiB a minute, and finish a file every 100 minutes.</summary>
+    private static Minute HugeFiles(int at, Minute others, double allocatedPerByte)
+    {
+        var finished = at == 120 ? 3 : 0;
+        return at < 20 ? others : others with
+        {
+            BusyWorkers = 3,
+            Allocated = others.Allocated + (18 * GiB * allocatedPerByte),
+            Stored = others.Stored + finished,
+            Bytes = finished * 600 * GiB,
+            WorkSeconds = others.WorkSeconds + (finished * 6000),
+        };
+    }
+
+    private static (History, string[], string[]) Silent(History history) => (history, [], []);
+
+    private static (History, string[], string[]) Firing(History history, params string[] alerts) => (history, alerts, alerts);
+
+    private static (History, string[], string[]) Resolved(History history, params string[] alerts) => (history, alerts, []);
+}

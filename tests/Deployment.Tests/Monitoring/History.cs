@@ -1,0 +1,106 @@
+using System.Text.Json;
+using System.Text.Json.Nodes;
+
+namespace Deployment.Tests.Monitoring;
+
+/// <summary>Hours in a worker's life, which promtool plays through the rules.</summary>
+internal sealed class History(Func<int, Minute> minuteAt, int minutes = 150)
+{
+    private const string Route = """route="photos",""";
+
+    public double IdleBytesPerSecond { get; init; } = 8000;
+
+    /// <summary>Makes this threshold's rule give another value, as the chart does.</summary>
+    public (string Name, double Value)? Threshold { get; init; }
+
+    /// <summary>Checks which alerts fire at any time, and which at the end, under compose and with two releases on Kubernetes.</summary>
+    public async Task AssertAlertsAsync(string[] ever, string[] atEnd)
+    {
+        using var folder = new TempFolder();
+        var (first, second) = (GrafanaFolder.ReadYaml("rules.yaml"), GrafanaFolder.ReadYaml("rules.yaml"));
+        if (Threshold is var (name, value))
+        {
+            GrafanaFolder.RulesOf(first).Single(rule => rule.Text("record") == $"transfer:slo:{name}")["expr"] = $"vector({value})";
+        }
+
+        // promtool evaluates all rules at the same instant, so only a label keeps both releases' samples.
+        foreach (var rule in GrafanaFolder.RulesOf(second))
+        {
+            (rule["labels"] ??= new JsonObject())["release"] = "second";
+        }
+
+        string[] ruleFiles = [folder.Write("first.json", first.ToJsonString()), folder.Write("second.json", second.ToJsonString())];
+        await Task.WhenAll(PlayAsync("compose.json", ruleFiles[..1], """job="worker","""), PlayAsync("cluster.json", ruleFiles, """job="pods",namespace="media","""));
+
+        Task PlayAsync(string file, string[] rules, string labels) => Promtool.RunAsync("test", "rules", folder.Write(file, JsonSerializer.Serialize(new
+        {
+            rule_files = rules,
+            group_eval_order = first.Items("groups").Select(group => group.Text("name")),
+            tests = new[]
+            {
+                new
+                {
+                    interval = "1m",
+                    input_series = Series(labels),
+                    promql_expr_test = new[] { Expect("""last_over_time(ALERTS{alertstate="firing"}[1d])""", ever), Expect("""ALERTS{alertstate="firing"}""", atEnd) },
+                },
+            },
+        })));
+    }
+
+    private object Expect(string alerts, string[] names) => new
+    {
+        expr = $"group by (alertname) ({alerts})",
+        eval_time = $"{minutes}m",
+        exp_samples = names.Select(name => new { labels = $$"""{alertname="TransferWorker{{name}}"}""", value = 1 }),
+    };
+
+    private object[] Series(string labels)
+    {
+        var all = Enumerable.Range(0, minutes + 1).Select(minuteAt).ToList();
+        return
+        [
+            Write("up", "", all.Select(minute => minute.IsGone ? null : (double?)(minute.IsDown ? 0 : 1))),
+            Gauge("transfer_workers_limit", "", _ => 32),
+            Gauge("transfer_workers_busy", Route, minute => minute.BusyWorkers),
+            Gauge("transfer_route_paused", Route, minute => minute.IsPaused ? 1 : 0),
+            Gauge("transfer_poller_stalled", Route, minute => minute.IsStalled ? 1 : 0),
+            Counter("dotnet_gc_heap_total_allocated_bytes_total", "", minute => minute.Allocated + (60 * IdleBytesPerSecond)),
+            Counter("transfer_bytes_total", Route, minute => minute.Bytes),
+            Outcome("stored", minute => minute.Stored),
+            Outcome("retried", minute => minute.Retried + minute.Deferred),
+            Outcome("dead_lettered", minute => minute.DeadLettered),
+            Failures("unavailable", minute => minute.Retried),
+            Failures("not_found", minute => minute.DeadLettered),
+            Failures("busy", minute => minute.Deferred),
+            Histogram("transfer_duration_seconds_sum", "", minute => minute.WorkSeconds),
+            Histogram("transfer_message_age_seconds_count", "", minute => minute.Stored),
+            Age("1", minute => minute.Stored - minute.Late),
+            Age("1800", minute => minute.Stored - minute.Late),
+            Age("3600", minute => minute.Stored),
+            Age("+Inf", minute => minute.Stored),
+
+            // Another .NET service, which allocates wildly and then goes down.
+            Write("dotnet_gc_heap_total_allocated_bytes_total", "", all.Select((_, i) => i < 100 ? i * 1e12 : (double?)null), "shop"),
+            Write("up", "", all.Select((_, i) => (double?)(i < 100 ? 1 : 0)), "shop"),
+        ];
+
+        object Outcome(string outcome, Func<Minute, double> count) => Counter("transfer_messages_total", $"{Route}outcome=\"{outcome}\",", count);
+
+        // As in the worker, these series begin with their first event.
+        object Failures(string reason, Func<Minute, double> count) =>
+            Counter("transfer_failures_total", $"{Route}stage=\"source\",reason=\"{reason}\",", count, all.TakeWhile(minute => count(minute) == 0).Count());
+
+        object Histogram(string metric, string own, Func<Minute, double> count) => Counter(metric, Route + own, count, all.TakeWhile(minute => minute.Stored == 0).Count());
+
+        object Age(string bound, Func<Minute, double> count) => Histogram("transfer_message_age_seconds_bucket", $"le=\"{bound}\",", count);
+
+        object Counter(string metric, string own, Func<Minute, double> count, int from = 0) =>
+            Write(metric, own, all.Select((minute, i) => i < from || minute.IsGone || minute.IsDown ? null : (double?)all.Take(i + 1).Sum(count)));
+
+        object Gauge(string metric, string own, Func<Minute, double> read) => Write(metric, own, all.Select(minute => minute.IsGone || minute.IsDown ? null : (double?)read(minute)));
+
+        object Write(string metric, string own, IEnumerable<double?> samples, string instance = "worker") =>
+            new { series = $"{metric}{{{labels}{own}instance=\"{instance}\"}}", values = string.Join(' ', samples.Select(sample => sample is null ? "stale" : $"{sample:F3}")) };
+    }
+}

@@ -1,0 +1,36 @@
+namespace Deployment.Tests.Monitoring;
+
+/// <summary>What one route of one worker does in a minute. By default it idles.</summary>
+internal sealed record Minute
+{
+    public double Stored { get; init; }
+
+    /// <summary>How many of the stored messages were between 30 minutes and an hour old. The rest took under a second.</summary>
+    public double Late { get; init; }
+
+    public double Retried { get; init; }
+
+    public double DeadLettered { get; init; }
+
+    /// <summary>Messages handed back because their host had no free turn.</summary>
+    public double Deferred { get; init; }
+
+    public double Bytes { get; init; }
+
+    /// <summary>Beyond what idling allocates.</summary>
+    public double Allocated { get; init; }
+
+    public double BusyWorkers { get; init; }
+
+    /// <summary>The time that the messages completed in this minute took in all.</summary>
+    public double WorkSeconds { get; init; }
+
+    public bool IsPaused { get; init; }
+
+    public bool IsStalled { get; init; }
+
+    public bool IsDown { get; init; }
+
+    /// <summary>There is no pod, as after scaling to zero.</summary>
+    public bool IsGone { get; init; }
+}
