@@ -53,6 +53,21 @@ public sealed partial class ScrapeTests(MinioServer minio, SqsServer sqs)
         Assert.Equal(["dotnet_assembly_count", "dotnet_process_cpu_count", "dotnet_timer_count"], promtool.Lines.Select(line => line.Split(' ')[0]).Order());
     }
 
+    // Prometheus 3 offers to take names with dots, which no query here would match.
+    [Theory]
+    [InlineData("application/openmetrics-text;version=1.0.0;escaping=allow-utf-8")]
+    [InlineData("text/plain;version=1.0.0;escaping=allow-utf-8")]
+    public async Task A_scraper_that_allows_any_name_gets_the_same_names(string accept)
+    {
+        await using var load = await WorkerLoad.StartAsync(minio, sqs);
+        using var client = new HttpClient { DefaultRequestHeaders = { { "Accept", accept } } };
+
+        var scrape = await client.GetStringAsync($"{await load.Port.UrlAsync()}/metrics");
+
+        Assert.Equal(0, OperationsPort.Value(scrape, "transfer_messages_total", "route=\"photos\""));
+        Assert.True(OperationsPort.Value(scrape, "dotnet_gc_collections_total", "gc_heap_generation=\"gen0\"") >= 0);
+    }
+
     private static string ComposeConfig(string worker)
     {
         var config = File.ReadAllText(GrafanaFolder.PathOf("prometheus.yaml"));
