@@ -43,7 +43,7 @@ groups:
             * scalar(max(max_over_time(transfer:slo:allocated_bytes_per_message[5m])))
           + max by (namespace, job) (transfer:moved_bytes:estimate5m)
             * scalar(max(max_over_time(transfer:slo:allocated_bytes_per_stored_byte[5m])))
-          + 49152 * sum by (namespace, job) (clamp_max(sum without (outcome) (rate(transfer_messages_total[5m])), 100))
+          + 49152 * sum by (namespace, job) (clamp_max(sum by (namespace, job, instance, route) (rate(transfer_messages_total[5m])), 100))
           + 524288 * sum by (namespace, job) (rate(transfer_failures_total[5m]) or 0 * rate(transfer_bytes_total[5m]))
           + 32768 * count by (namespace, job) (rate(transfer_bytes_total[5m]))
 
