@@ -29,6 +29,7 @@ internal sealed class ObjectCopier(S3Sender sender, long partSize = ObjectCopier
         request.ExpectedRoot = "CopyObjectResult";
         ObjectHeaders.Describe(request.Headers, options);
         using var reply = await sender.SendAsync(request, 0, cancellationToken).ConfigureAwait(false);
+        options.Progress?.Report(source.Length);
         return new PutResult { Length = source.Length, ETag = reply.Xml!["ETag"], VersionId = reply.Header("x-amz-version-id") };
     }
 
@@ -36,15 +37,6 @@ internal sealed class ObjectCopier(S3Sender sender, long partSize = ObjectCopier
     {
         var upload = new MultipartUpload(sender, bucket, key, options, usesCrc32: false);
         var size = MultipartUpload.PartSizeFor(source.Length, partSize);
-        return ParallelParts.RunAsync(upload, sender.Options.PartConcurrency, StartPartsAsync, cancellationToken);
-
-        async Task StartPartsAsync(ParallelParts parts)
-        {
-            var number = 0;
-            for (long offset = 0; offset < source.Length; offset += size)
-            {
-                await parts.AddAsync(upload.CopyPartAsync(++number, source, offset, Math.Min(size, source.Length - offset), parts.Token)).ConfigureAwait(false);
-            }
-        }
+        return upload.RunAsync(source.Length, size, (number, offset, length, stop) => upload.CopyPartAsync(number, source, offset, length, stop), cancellationToken);
     }
 }

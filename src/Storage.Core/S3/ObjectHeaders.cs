@@ -27,6 +27,7 @@ internal static class ObjectHeaders
         headers.Add("content-type", HeaderText.Checked(options.ContentType, nameof(options.ContentType)));
         headers.Add("content-encoding", HeaderText.Checked(options.ContentEncoding, nameof(options.ContentEncoding)));
         headers.Add("cache-control", HeaderText.Checked(options.CacheControl, nameof(options.CacheControl)));
+        headers.Add("content-disposition", HeaderText.Checked(options.ContentDisposition, nameof(options.ContentDisposition)));
         headers.Add("x-amz-storage-class", HeaderText.Checked(options.StorageClass, nameof(options.StorageClass)));
         headers.Add("x-amz-server-side-encryption-aws-kms-key-id", HeaderText.Checked(options.KmsKeyId, nameof(options.KmsKeyId)));
         headers.Add("x-amz-server-side-encryption", options.Encryption switch
@@ -37,7 +38,7 @@ internal static class ObjectHeaders
         });
         if (options.Metadata is { Count: > 0 } metadata)
         {
-            AddMetadata(headers, metadata);
+            AddMetadata(headers, metadata, options.MetadataIsEncoded);
         }
 
         if (options.Tags is { Count: > 0 } tags)
@@ -48,12 +49,12 @@ internal static class ObjectHeaders
 
     public static void AddCondition(HeaderList headers, PutOptions? options) => headers.Add("if-none-match", options is { IfNotExists: true } ? "*" : null);
 
-    private static void AddMetadata(HeaderList headers, Dictionary<string, string> metadata)
+    private static void AddMetadata(HeaderList headers, Dictionary<string, string> metadata, bool isEncoded)
     {
         var size = 0;
         foreach (var (name, value) in metadata)
         {
-            var escaped = HeaderText.Escape(value);
+            var escaped = isEncoded && HeaderText.IsValue(value) ? value : HeaderText.Escape(value);
             size += name.Length + escaped.Length;
             headers.Add(HeaderNameFor(name), escaped);
         }

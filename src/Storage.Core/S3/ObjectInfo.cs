@@ -1,4 +1,3 @@
-using System.Collections.ObjectModel;
 using System.Globalization;
 using Storage.Core.S3.Http;
 
@@ -7,6 +6,8 @@ namespace Storage.Core.S3;
 /// <summary>What one reply said about an object.</summary>
 public sealed class ObjectInfo
 {
+    private readonly Dictionary<string, string>? _encodedMetadata;
+
     internal ObjectInfo(S3Reply reply)
     {
         var range = reply.Header("Content-Range").AsSpan();
@@ -14,10 +15,11 @@ public sealed class ObjectInfo
         ContentType = reply.Header("Content-Type");
         ContentEncoding = reply.Header("Content-Encoding");
         CacheControl = reply.Header("Cache-Control");
+        ContentDisposition = reply.Header("Content-Disposition");
         ETag = reply.Header("ETag");
         VersionId = reply.Header("x-amz-version-id");
         LastModified = reply.DateHeader("Last-Modified");
-        Metadata = (IReadOnlyDictionary<string, string>?)reply.ReadMetadata() ?? ReadOnlyDictionary<string, string>.Empty;
+        _encodedMetadata = reply.ReadMetadata();
     }
 
     /// <summary>The size of the whole object in bytes. Null only if the store streamed it without saying.</summary>
@@ -32,6 +34,9 @@ public sealed class ObjectInfo
     /// <summary>The <c>Cache-Control</c> header stored with the object.</summary>
     public string? CacheControl { get; }
 
+    /// <summary>The <c>Content-Disposition</c> header stored with the object.</summary>
+    public string? ContentDisposition { get; }
+
     /// <summary>The entity tag, with its quotes.</summary>
     public string? ETag { get; }
 
@@ -42,5 +47,16 @@ public sealed class ObjectInfo
     public DateTimeOffset? LastModified { get; }
 
     /// <summary>User metadata by name in any letter case, with percent-encoding undone.</summary>
-    public IReadOnlyDictionary<string, string> Metadata { get; }
+    public IReadOnlyDictionary<string, string> Metadata => field ??=
+        (_encodedMetadata ?? []).ToDictionary(pair => pair.Key, pair => Uri.UnescapeDataString(pair.Value), StringComparer.OrdinalIgnoreCase);
+
+    internal PutOptions ToPutOptions() => new()
+    {
+        ContentType = ContentType,
+        ContentEncoding = ContentEncoding,
+        CacheControl = CacheControl,
+        ContentDisposition = ContentDisposition,
+        Metadata = _encodedMetadata,
+        MetadataIsEncoded = true,
+    };
 }

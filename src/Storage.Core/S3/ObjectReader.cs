@@ -6,19 +6,25 @@ namespace Storage.Core.S3;
 /// <summary>GET and HEAD.</summary>
 internal sealed class ObjectReader(S3Sender sender)
 {
+    private const int NotModified = 304;
+
     public async ValueTask<S3Download> GetAsync(string bucket, ObjectKey key, GetOptions options, CancellationToken cancellationToken)
     {
         using var request = CreateRequest(HttpMethod.Get, bucket, key, options);
-        var reply = await sender.SendAsync(request, 0, cancellationToken).ConfigureAwait(false);
-        if (options.Offset > 0 && reply.Header("Content-Range")?.StartsWith($"bytes {options.Offset}-", StringComparison.Ordinal) != true)
+        request.Headers.Add("if-none-match", HeaderText.Checked(options.IfNoneMatch, nameof(options.IfNoneMatch)));
+        request.Headers.Add("if-modified-since", options.IfModifiedSince?.ToString("r"));
+        request.Headers.Add("range", RangeOf(options));
+        var reply = await sender.SendAsync(request, NotModified, cancellationToken).ConfigureAwait(false);
+        var (info, offset) = (new ObjectInfo(reply), StartOf(reply.Header("Content-Range")));
+        if (reply.IsSuccess && HasRange(options, offset, reply.ContentLength))
         {
-            using (reply)
-            {
-                throw reply.ToException();
-            }
+            return new S3Download(info, offset, reply.ContentLength, new DownloadStream(reply, sender.Options, options.Progress));
         }
 
-        return new S3Download(new ObjectInfo(reply), reply.ContentLength, new DownloadStream(reply, sender.Options));
+        using (reply)
+        {
+            return reply.Status == NotModified ? new S3Download(info, 0, null, null) : throw reply.ToException();
+        }
     }
 
     public async ValueTask<ObjectInfo?> HeadAsync(string bucket, ObjectKey key, GetOptions options, CancellationToken cancellationToken)
@@ -28,18 +34,28 @@ internal sealed class ObjectReader(S3Sender sender)
         return reply.IsSuccess ? new ObjectInfo(reply) : null;
     }
 
+    private static string? RangeOf(GetOptions options) => options switch
+    {
+        { Length: <= 0 } or { Offset: < 0, Length: not null } => throw new ArgumentException("A range's Length is positive, and needs an Offset from the start.", nameof(options)),
+        { Offset: 0, Length: null } => null,
+        { Offset: < 0 } => $"bytes=-{-options.Offset}",
+        { Length: { } length } when length <= long.MaxValue - options.Offset => $"bytes={options.Offset}-{options.Offset + length - 1}",
+        _ => $"bytes={options.Offset}-",
+    };
+
+    // A store that ignores the range must not pass the whole object off as it.
+    private static bool HasRange(GetOptions asked, long offset, long? length) =>
+        asked.Offset < 0 ? !(length > -asked.Offset) : offset == asked.Offset && !(length > asked.Length);
+
+    private static long StartOf(ReadOnlySpan<char> contentRange) =>
+        contentRange.IndexOf('-') is > 6 and var dash && long.TryParse(contentRange["bytes ".Length..dash], NumberStyles.None, CultureInfo.InvariantCulture, out var start) ? start : 0;
+
     private S3Request CreateRequest(HttpMethod method, string bucket, ObjectKey key, GetOptions options)
     {
-        ArgumentOutOfRangeException.ThrowIfNegative(options.Offset);
-        ArgumentOutOfRangeException.ThrowIfNegativeOrZero(options.Length ?? 1, "options.Length");
         var request = sender.CreateRequest(method, bucket, key);
         request.Query.Add("versionId", options.VersionId);
         request.Headers.Add("if-match", HeaderText.Checked(options.IfMatch, nameof(options.IfMatch)));
-        if (options.Offset > 0 || options.Length is not null)
-        {
-            request.Headers.Add("range", string.Create(CultureInfo.InvariantCulture, $"bytes={options.Offset}-{options.Offset + options.Length - 1}"));
-        }
-
+        request.Headers.Add("if-unmodified-since", options.IfUnmodifiedSince?.ToString("r"));
         return request;
     }
 }

@@ -18,12 +18,7 @@ internal sealed class ObjectWriter(S3Sender sender)
     public async ValueTask<PutResult> UploadAsync(
         string bucket, ObjectKey key, Stream source, long? length, BlockPool pool, PutOptions? options, CancellationToken cancellationToken)
     {
-        var partSize = MultipartUpload.PartSizeFor(length, sender.Options.PartSize);
-        if (partSize > Math.Min(pool.LargestChain, S3ClientOptions.LargestPart))
-        {
-            throw StreamUpload.TooLarge($"An object of {length} bytes needs parts of {partSize} bytes. Raise the memory budget to twice that.");
-        }
-
+        var partSize = StreamUpload.PartSizeWithin(pool, length, sender.Options.PartSize);
         var first = pool.CreateChain(Math.Min(length ?? partSize, partSize), expectsToFill: length is not null);
         try
         {
@@ -56,6 +51,7 @@ internal sealed class ObjectWriter(S3Sender sender)
         ObjectHeaders.AddCondition(request.Headers, options);
         sender.Protection.AttachPayload(request, content);
         using var reply = await sender.SendAsync(request, options is { IfNotExists: true } ? 412 : 0, cancellationToken).ConfigureAwait(false);
+        options?.Progress?.Report(content.Length);
         return reply.IsSuccess
             ? new PutResult { Length = content.Length, ETag = reply.Header("ETag"), VersionId = reply.Header("x-amz-version-id") }
             : new PutResult { AlreadyExisted = true };
@@ -65,16 +61,6 @@ internal sealed class ObjectWriter(S3Sender sender)
     {
         var upload = new MultipartUpload(sender, bucket, key, options, sender.Protection.UsesCrc32);
         var partSize = MultipartUpload.PartSizeFor(content.Length, sender.Options.PartSize);
-        return ParallelParts.RunAsync(upload, sender.Options.PartConcurrency, StartPartsAsync, cancellationToken);
-
-        async Task StartPartsAsync(ParallelParts parts)
-        {
-            for (var number = 1; !content.IsEmpty; number++)
-            {
-                var part = content.Slice(0, Math.Min(partSize, content.Length));
-                content = content.Slice(part.End);
-                await parts.AddAsync(upload.UploadPartAsync(number, part, parts.Token)).ConfigureAwait(false);
-            }
-        }
+        return upload.RunAsync(content.Length, partSize, (number, offset, length, stop) => upload.UploadPartAsync(number, content.Slice(offset, length), stop), cancellationToken);
     }
 }

@@ -12,6 +12,9 @@ public sealed class PutOptions
     /// <summary>The <c>Cache-Control</c> header that downloads get.</summary>
     public string? CacheControl { get; set; }
 
+    /// <summary>The <c>Content-Disposition</c> header that downloads get.</summary>
+    public string? ContentDisposition { get; set; }
+
     /// <summary>The storage class, such as <c>STANDARD_IA</c>.</summary>
     public string? StorageClass { get; set; }
 
@@ -32,4 +35,10 @@ public sealed class PutOptions
 
     /// <summary>Keeps an object that is already there. <see cref="PutResult.AlreadyExisted"/> then says so.</summary>
     public bool IfNotExists { get; set; }
+
+    /// <summary>Told the total of bytes that the store has confirmed, after each part. The total never falls.</summary>
+    public IProgress<long>? Progress { get; set; }
+
+    /// <summary>Set for a copy, whose metadata is passed on as it was received.</summary>
+    internal bool MetadataIsEncoded { get; init; }
 }

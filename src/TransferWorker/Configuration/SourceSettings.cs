@@ -14,6 +14,9 @@ internal sealed record SourceSettings(string Name, SourcePrefix Prefix)
     /// <summary>For each host.</summary>
     public required int MaxConcurrency { get; init; }
 
+    /// <summary>For each large file.</summary>
+    public required int ParallelRanges { get; init; }
+
     public required TimeSpan Timeout { get; init; }
 
     /// <summary>In bytes a second. 0 lets any trickle through.</summary>
@@ -38,6 +41,7 @@ internal sealed record SourceSettings(string Name, SourcePrefix Prefix)
         {
             // Where many hosts are expected, no one of them gets every worker.
             MaxConcurrency = section.Integer("MaxConcurrency", isOpenToAnyHost ? (workers + 1) / 2 : workers, 1, Settings.MostWorkers),
+            ParallelRanges = section.Integer("ParallelRanges", 1, 1, 16),
             Timeout = section.Duration("Timeout", TimeSpan.FromSeconds(30), 0.1, 3600),
             MinSpeed = section.Size("MinSpeed", 1024, 0, 1L << 30),
             Headers = ReadHeaders(section),

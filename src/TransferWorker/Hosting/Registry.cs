@@ -34,7 +34,7 @@ internal static class Registry
 
     public static IObjectStore CreateStore(Destination destination, Components shared) => destination switch
     {
-        { Bucket: { } bucket } => new S3Store(shared.S3, bucket, largestStreamedCopy: shared.Settings.PartSize),
+        { Bucket: { } bucket } => new S3Store(shared.S3, bucket, shared.Settings.PartSize),
         _ => new FolderStore(destination.Folder!, shared.Pool),
     };
 

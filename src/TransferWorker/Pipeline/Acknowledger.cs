@@ -9,6 +9,10 @@ internal sealed class Acknowledger(RouteRunner route, PipelineContext context)
 {
     private const int MostTries = 4;
 
+    // A call costs money, and more garbage than a message does, so a delete waits up to a quarter of a second for company.
+    private const int MostLingersOfADelete = 10;
+
+
     private static readonly TimeSpan Linger = TimeSpan.FromMilliseconds(25);
     private static readonly TimeSpan CallDeadline = TimeSpan.FromSeconds(10);
     private static readonly TimeSpan FirstRetry = TimeSpan.FromMilliseconds(250);
@@ -56,7 +60,8 @@ internal sealed class Acknowledger(RouteRunner route, PipelineContext context)
         while (await pending.WaitToReadAsync())
         {
             // In a FIFO queue the group's next message waits for this one.
-            if (pending.Count < IMessageQueue.MaxBatch && !(isDelete && route.Queue.IsFifo))
+            var mostLingers = !isDelete ? 1 : route.Queue.IsFifo ? 0 : MostLingersOfADelete;
+            for (var lingers = 0; lingers < mostLingers && pending.Count < IMessageQueue.MaxBatch; lingers++)
             {
                 await Task.Delay(Linger, context.Clock);
             }

@@ -1,7 +1,9 @@
 using System.Runtime.CompilerServices;
+using Microsoft.Win32.SafeHandles;
 using Storage.Core.Buffers;
 using Storage.Core.S3;
 using Storage.Core.S3.Http;
+using Storage.Core.S3.Multipart;
 using TransferWorker.Configuration;
 using TransferWorker.Pipeline;
 
@@ -37,12 +39,18 @@ internal abstract class SourceStream(SourceAddress address, SourceSettings setti
 
     public long MaxSize => _maxSize;
 
-    protected long BytesRead { get; private set; }
+    /// <summary>The position in the file. A range starts beyond 0.</summary>
+    protected long BytesRead { get; set; }
+
+    /// <summary>For a range, the position at which it ends.</summary>
+    protected long? RangeEnd { get; init; }
 
     /// <summary>Whether something identifies this exact file, so that its rest can be asked for.</summary>
     protected virtual bool CanResume => false;
 
-    protected SourceSettings Settings => settings;
+    public SourceSettings Settings => settings;
+
+    protected TimeProvider Clock => clock;
 
     public static TransferException TooLarge(long maxSize) =>
         Failure.Permanent(Stage.Source, Reason.TooLarge, $"It is larger than the route's MaxSize of {maxSize} bytes. Raise MaxSize to take it.");
@@ -51,6 +59,12 @@ internal abstract class SourceStream(SourceAddress address, SourceSettings setti
 
     /// <summary>If the file lies in the store that <paramref name="client"/> writes to: hangs up, and says what to copy. Reading still works.</summary>
     public virtual CopySource? OfferCopy(S3Client client) => null;
+
+    /// <summary>The open file, if it is a local one, for a reader that verifies by itself that it stays unchanged.</summary>
+    public virtual SafeFileHandle? OfferFile() => null;
+
+    /// <summary>If the settings ask for it and the source can do it: hangs up, and gives a way to read parts side by side.</summary>
+    public virtual RangeOpener? OfferRanges() => null;
 
     [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder<>))]
     public sealed override async ValueTask<int> ReadAsync(Memory<byte> buffer, CancellationToken cancellationToken = default)

@@ -7,7 +7,7 @@ using TransferWorker.Sources;
 namespace TransferWorker.Stores;
 
 /// <summary>One bucket.</summary>
-internal sealed class S3Store(S3Clients clients, string bucket, long largestStreamedCopy) : IObjectStore
+internal sealed class S3Store(S3Clients clients, string bucket, long partSize) : IObjectStore
 {
     private readonly S3Client _client = clients.For(bucket);
     private readonly StoreSettings _settings = clients.SettingsFor(bucket);
@@ -37,10 +37,9 @@ internal sealed class S3Store(S3Clients clients, string bucket, long largestStre
                 return Completion.Skipped;
             }
 
-            if (content.ExpectedLength > largestStreamedCopy && content.OfferCopy(_client) is { } source
-                && await TryCopyAsync(source, key, options, cancellationToken) is { } copied)
+            if (content.ExpectedLength > partSize && await TryShortcutAsync(key, content, options, cancellationToken) is { } result)
             {
-                return ToCompletion(copied);
+                return ToCompletion(result);
             }
 
             return ToCompletion(await _client.UploadAsync(bucket, new(key), content, content.ExpectedLength, options, cancellationToken));
@@ -90,6 +89,27 @@ internal sealed class S3Store(S3Clients clients, string bucket, long largestStre
 
         options.IfNotExists = false;
         return ExistsAsync(key, cancellationToken);
+    }
+
+    /// <summary>The ways to move a large file that beat reading it from start to end. Null if its source offers none.</summary>
+    private async Task<PutResult?> TryShortcutAsync(ReadOnlyMemory<char> key, SourceStream content, PutOptions options, CancellationToken cancellationToken)
+    {
+        var length = content.ExpectedLength!.Value;
+        if (content.OfferCopy(_client) is { } source && await TryCopyAsync(source, key, options, cancellationToken) is { } copied)
+        {
+            return copied;
+        }
+
+        try
+        {
+            return content.OfferFile() is { } file ? await _client.UploadFileAsync(bucket, new(key), file, 0, length, options, cancellationToken)
+                : content.OfferRanges() is { } ranges ? await _client.UploadRangesAsync(bucket, new(key), ranges, length, content.Settings.ParallelRanges, options, cancellationToken)
+                : null;
+        }
+        catch (IOException unreadable)
+        {
+            throw Failure.Transient(Stage.Source, Reason.Changed, $"{content.Address}: {unreadable.Message}");
+        }
     }
 
     /// <summary>Null if the store refuses. Streaming then either works, or shows whether the source or the destination is at fault.</summary>

@@ -24,12 +24,15 @@ internal sealed partial class LocalBases(TempFolder folder)
     {
         Directory.CreateDirectory(folder["sdk/tmp"]);
         Directory.CreateDirectory(folder["sdk/root"]);
+
+        // NuGet waits for ever if its user has no name.
+        folder.Write("sdk/etc/passwd", "root:x:0:0::/root:/bin/sh\n");
         foreach (var name in (string[])["bin", "lib", "lib64"])
         {
             File.CreateSymbolicLink(folder[$"sdk/{name}"], $"usr/{name}");
         }
 
-        return CommitAsync("sdk", "PATH=/dotnet:/usr/bin", "HOME=/root", "RestoreSources=/feed", "NuGetAudit=false", "UseSharedCompilation=false", "DOTNET_CLI_TELEMETRY_OPTOUT=1");
+        return CommitAsync("sdk", "PATH=/dotnet:/usr/bin", "HOME=/root", "RestoreSources=/tmp", "NUGET_FALLBACK_PACKAGES=/feed", "RunAnalyzers=false", "NuGetAudit=false", "UseSharedCompilation=false", "DOTNET_CLI_TELEMETRY_OPTOUT=1");
     }
 
     /// <summary>Like a chiseled image: the C and C++ libraries and OpenSSL, with no shell.</summary>

@@ -167,13 +167,13 @@ public sealed class ScriptedReplyTests : ClientTest
         Assert.Null(Parse($"<!DOCTYPE R [<!ENTITY x SYSTEM '{TestEnvironment.DeadUrl}'>]><R><A>&x;</A></R>"));
         Assert.Null(Parse("<CompleteMultipartUploadResult><ETag>x</ETag>"));
 
-        static XmlReply? Parse(string xml) => XmlReply.Parse(Encoding.UTF8.GetBytes(xml));
+        static XmlReply? Parse(string xml) => XmlReply.Parse(new MemoryStream(Encoding.UTF8.GetBytes(xml)));
     }
 
     [Fact]
     public void Mangled_XML_is_read_or_rejected_and_never_throws()
     {
-        var replies = Mangler.Variants(Reply.S3Error(500, "InternalError").Text, 10_000).Select(xml => XmlReply.Parse(xml)).ToList();
+        var replies = Mangler.Variants(Reply.S3Error(500, "InternalError").Text, 10_000).Select(xml => XmlReply.Parse(new MemoryStream(xml))).ToList();
 
         Assert.Contains(null, replies);
         Assert.Contains(replies, reply => reply?["Code"] == "InternalError");

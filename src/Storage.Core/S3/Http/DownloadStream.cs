@@ -4,17 +4,20 @@ using Storage.Core.Buffers;
 namespace Storage.Core.S3.Http;
 
 /// <summary>A reply's body. Only time spent waiting in a read counts as silence, so a slow reader never times out.</summary>
-internal sealed class DownloadStream(S3Reply reply, S3ClientOptions options) : ForwardStream
+internal sealed class DownloadStream(S3Reply reply, S3ClientOptions options, IProgress<long>? progress) : ForwardStream
 {
     private readonly Stream _body = reply.OpenBody();
     private readonly SilenceTimer _silence = new(options.TimeProvider);
+    private long _total;
 
     [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder<>))]
     public override async ValueTask<int> ReadAsync(Memory<byte> buffer, CancellationToken cancellationToken = default)
     {
         try
         {
-            return await _body.ReadAsync(buffer, _silence.Start(options.SilenceTimeout, cancellationToken)).ConfigureAwait(false);
+            var read = await _body.ReadAsync(buffer, _silence.Start(options.SilenceTimeout, cancellationToken)).ConfigureAwait(false);
+            progress?.Report(_total += read);
+            return read;
         }
         catch (Exception failure) when (HttpTransport.IsNetworkFailure(failure, cancellationToken))
         {

@@ -39,7 +39,7 @@ internal sealed class HttpTransport(S3ClientOptions options) : IDisposable
             message.Content = new BodyContent(request);
 
             // A refusal in mid-body looks like a broken connection. Asking first lets the next attempt hear it.
-            if (request.Body.Length >= (request.WasInterrupted ? 1 : SmallestBodyWorthAsking))
+            if (request.BodyLength >= (request.WasInterrupted ? 1 : SmallestBodyWorthAsking))
             {
                 message.Headers.ExpectContinue = true;
             }
@@ -60,7 +60,10 @@ internal sealed class HttpTransport(S3ClientOptions options) : IDisposable
 
     private sealed class BodyContent(S3Request request) : HttpContent
     {
-        protected override async Task SerializeToStreamAsync(Stream stream, TransportContext? context, CancellationToken cancellationToken)
+        protected override Task SerializeToStreamAsync(Stream stream, TransportContext? context, CancellationToken cancellationToken) =>
+            request.File?.WriteToAsync(stream, request.Silence, cancellationToken) ?? WriteBodyAsync(stream, cancellationToken);
+
+        private async Task WriteBodyAsync(Stream stream, CancellationToken cancellationToken)
         {
             foreach (var segment in request.Body)
             {
@@ -77,7 +80,7 @@ internal sealed class HttpTransport(S3ClientOptions options) : IDisposable
 
         protected override bool TryComputeLength(out long length)
         {
-            length = request.Body.Length;
+            length = request.BodyLength;
             return true;
         }
     }

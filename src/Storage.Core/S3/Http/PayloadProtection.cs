@@ -6,43 +6,61 @@ namespace Storage.Core.S3.Http;
 /// <summary>Gives a request its body, with the checksum that lets the store verify it.</summary>
 internal sealed class PayloadProtection
 {
-    private readonly ChecksumMode _mode;
-    private readonly bool _signsPayload;
+    private readonly Hashes _hashes;
 
     public PayloadProtection(S3ClientOptions options)
     {
         var isTls = options.Endpoint?.Scheme != Uri.UriSchemeHttp;
-        _mode = options.Checksum != ChecksumMode.Auto ? options.Checksum : isTls ? ChecksumMode.Crc32 : ChecksumMode.Sha256;
-        _signsPayload = !isTls || _mode == ChecksumMode.Sha256;
+        _hashes = (isTls ? 0 : Hashes.Sha256) | options.Checksum switch
+        {
+            ChecksumMode.Auto => isTls ? Hashes.Crc32 : Hashes.Sha256,
+            ChecksumMode.Crc32 => Hashes.Crc32,
+            ChecksumMode.Md5 => Hashes.Md5,
+            _ => Hashes.Sha256,
+        };
     }
 
-    public bool UsesCrc32 => _mode == ChecksumMode.Crc32;
+    public bool UsesCrc32 => (_hashes & Hashes.Crc32) != 0;
 
-    public static void AttachXml(S3Request request, ReadOnlyMemory<byte> xml)
+    public static void AttachXml(S3Request request, ReadOnlyMemory<byte> xml, Hashes hashes = Hashes.Sha256)
     {
-        request.Body = new ReadOnlySequence<byte>(xml);
-        request.PayloadHash = request.Hasher.Sha256Of(request.Body);
+        Attach(request, new ReadOnlySequence<byte>(xml), hashes);
         request.Headers.Add("content-type", "application/xml");
     }
 
     /// <summary>Attaches an object's or a part's bytes, and returns their CRC32 if that is the checksum in use.</summary>
     public uint AttachPayload(S3Request request, in ReadOnlySequence<byte> body)
     {
-        request.Body = body;
         request.ExpectsETag = true;
-        request.PayloadHash = _signsPayload ? request.Hasher.Sha256Of(body) : SigV4Signer.UnsignedPayload;
-        if (_mode == ChecksumMode.Md5)
+        return Attach(request, body, _hashes);
+    }
+
+    public uint AttachPayload(S3Request request, FileRange body)
+    {
+        (request.File, request.ExpectsETag) = (body, true);
+        request.Hasher.Start(_hashes);
+        body.AppendTo(request.Hasher);
+        return AddChecksums(request);
+    }
+
+    private static uint Attach(S3Request request, in ReadOnlySequence<byte> body, Hashes hashes)
+    {
+        request.Body = body;
+        request.Hasher.Start(hashes);
+        foreach (var segment in body)
         {
-            request.Headers.Add("content-md5", request.Hasher.Md5Of(body));
+            request.Hasher.Append(segment.Span);
         }
 
-        if (!UsesCrc32)
-        {
-            return 0;
-        }
+        return AddChecksums(request);
+    }
 
-        var crc = request.Hasher.Crc32Of(body);
-        request.Headers.Add("x-amz-checksum-crc32", request.Crc32 = BodyHasher.FormatCrc32(crc));
-        return crc;
+    private static uint AddChecksums(S3Request request)
+    {
+        var crc32 = request.Hasher.FinishCrc32();
+        request.PayloadHash = request.Hasher.FinishSha256() ?? SigV4Signer.UnsignedPayload;
+        request.Headers.Add("content-md5", request.Hasher.FinishMd5());
+        request.Headers.Add("x-amz-checksum-crc32", request.Crc32 = crc32 is null ? null : BodyHasher.FormatCrc32(crc32.Value));
+        return crc32 ?? 0;
     }
 }

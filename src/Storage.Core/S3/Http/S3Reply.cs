@@ -20,6 +20,7 @@ internal readonly struct S3Reply(HttpResponseMessage message, XmlReply? xml = nu
     public DateTimeOffset? DateHeader(string name) =>
         DateTimeOffset.TryParseExact(Header(name), "r", CultureInfo.InvariantCulture, DateTimeStyles.None, out var date) ? date : null;
 
+    /// <summary>User metadata as it was sent, not decoded.</summary>
     public Dictionary<string, string>? ReadMetadata()
     {
         Dictionary<string, string>? metadata = null;
@@ -28,7 +29,7 @@ internal readonly struct S3Reply(HttpResponseMessage message, XmlReply? xml = nu
             if (name.StartsWith(ObjectHeaders.MetadataPrefix, StringComparison.OrdinalIgnoreCase))
             {
                 metadata ??= new(StringComparer.OrdinalIgnoreCase);
-                metadata[name[ObjectHeaders.MetadataPrefix.Length..].ToLowerInvariant()] = Uri.UnescapeDataString(values.ToString());
+                metadata[name[ObjectHeaders.MetadataPrefix.Length..].ToLowerInvariant()] = values.ToString();
             }
         }
 
@@ -39,24 +40,14 @@ internal readonly struct S3Reply(HttpResponseMessage message, XmlReply? xml = nu
 
     public async ValueTask<S3Reply> WithXmlAsync(SilenceTimer silence, CancellationToken cancellationToken)
     {
-        var body = OpenBody();
-        var buffer = new byte[1024];
-        int length = 0, read;
-        while (length < XmlReply.MaxBytes && (read = await body.ReadAsync(buffer.AsMemory(length), cancellationToken).ConfigureAwait(false)) > 0)
-        {
-            silence.NoteProgress();
-            if ((length += read) == buffer.Length)
-            {
-                Array.Resize(ref buffer, length * 2);
-            }
-        }
-
-        return new S3Reply(message, XmlReply.Parse(new ArraySegment<byte>(buffer, 0, length)));
+        using var body = new ReplyBuffer();
+        await body.FillAsync(OpenBody(), silence, cancellationToken).ConfigureAwait(false);
+        return new S3Reply(message, XmlReply.Parse(body));
     }
 
     public S3Exception ToException()
     {
-        var error = xml is { Root: "Error" } ? xml : null;
+        var error = xml is { Name: "Error" } ? xml : null;
         var requestId = Header("x-amz-request-id") ?? error?["RequestId"];
         if (error is null && IsSuccess)
         {

@@ -19,6 +19,11 @@ internal sealed class S3Request(ObjectPool<S3Request> pool, TimeProvider clock) 
 
     public ReadOnlySequence<byte> Body { get; set; }
 
+    /// <summary>Sent in place of <see cref="Body"/>.</summary>
+    public FileRange? File { get; set; }
+
+    public long BodyLength => File?.Length ?? Body.Length;
+
     public string PayloadHash { get; set; } = SigV4Signer.EmptyPayload;
 
     /// <summary>The CRC32 header that was sent, which a store that echoes it must echo unchanged.</summary>
@@ -68,7 +73,7 @@ internal sealed class S3Request(ObjectPool<S3Request> pool, TimeProvider clock) 
 
         Query.Clear();
         Headers.Clear();
-        (Key, Body, PayloadHash, Crc32, ExpectedRoot, ExpectsETag) = (default, default, SigV4Signer.EmptyPayload, null, null, false);
+        (Key, Body, File, PayloadHash, Crc32, ExpectedRoot, ExpectsETag) = (default, default, null, SigV4Signer.EmptyPayload, null, null, false);
         pool.Return(this);
     }
 }

@@ -2,6 +2,7 @@ using System.Runtime.CompilerServices;
 using System.Text;
 using Storage.Core.Buffers;
 using Storage.Core.Keys;
+using Storage.Core.S3.Signing;
 
 namespace Storage.Core.S3.Http;
 
@@ -89,6 +90,11 @@ internal sealed class S3Sender(S3ClientOptions options) : IDisposable
                 reply.Dispose();
                 request.WasInterrupted = true;
                 cancellationToken.ThrowIfCancellationRequested();
+                if (request.File?.ReadFailure is { } unreadable)
+                {
+                    throw unreadable;
+                }
+
                 if (!HttpTransport.IsNetworkFailure(exception, cancellationToken))
                 {
                     throw;
@@ -110,11 +116,29 @@ internal sealed class S3Sender(S3ClientOptions options) : IDisposable
         }
     }
 
+    public async ValueTask<PresignedRequest> PresignAsync(S3Request request, TimeSpan lifetime, CancellationToken cancellationToken)
+    {
+        if (lifetime < TimeSpan.FromSeconds(1) || lifetime > TimeSpan.FromDays(7))
+        {
+            throw new ArgumentOutOfRangeException(nameof(lifetime), lifetime, "S3 lets a presigned URL live from one second to seven days.");
+        }
+
+        var credentials = await options.Credentials.GetCredentialsAsync(null, cancellationToken).ConfigureAwait(false);
+        var (address, headers) = (_buckets.Find(request.Bucket), request.Headers.Sorted.ToArray().ToDictionary());
+        var url = new TextBuilder(stackalloc char[1024]);
+        request.PayloadHash = SigV4Signer.UnsignedPayload;
+        address.Signer.Presign(request.Address(address, ref url), credentials, StoreTime, lifetime);
+        request.AppendQuery(ref url);
+        var presigned = new PresignedRequest(url.ToString(), headers);
+        url.Dispose();
+        return presigned;
+    }
+
     public void Dispose() => _transport.Dispose();
 
     private static bool Confirms(S3Reply reply, S3Request request) =>
         reply.IsSuccess
-        && request.ExpectedRoot == reply.Xml?.Root
+        && request.ExpectedRoot == reply.Xml?.Name
         && (!request.ExpectsETag || reply.Header("ETag") is not null)
         && (request.Crc32 is null || (reply.Header("x-amz-checksum-crc32") ?? request.Crc32) == request.Crc32);
 

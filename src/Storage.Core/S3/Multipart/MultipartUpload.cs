@@ -18,14 +18,35 @@ internal sealed class MultipartUpload
     private readonly PutOptions? _options;
     private readonly bool _usesCrc32;
     private readonly PartList _parts = new();
-    private string? _uploadId;
 
     public MultipartUpload(S3Sender sender, string bucket, ObjectKey key, PutOptions? options, bool usesCrc32) =>
         (_sender, _bucket, _key, _options, _usesCrc32) = (sender, bucket, key, options, usesCrc32);
 
+    /// <summary>Null before the upload is created, and after it has ended.</summary>
+    public string? UploadId { get; set; }
+
     /// <summary>The part size for an object: the preferred one, or the next whole MiB that fits it in 10,000 parts.</summary>
     public static long PartSizeFor(long? length, long preferred) =>
         length is { } known && known > preferred * MaxParts ? ((((known - 1) / MaxParts) >> 20) + 1) << 20 : preferred;
+
+    /// <summary>Creates the upload, has its parts sent, and sees that it ends either completed or aborted.</summary>
+    public async Task<PutResult> RunAsync(Func<Task> sendParts, CancellationToken cancellationToken)
+    {
+        try
+        {
+            await CreateAsync(cancellationToken).ConfigureAwait(false);
+            await sendParts().ConfigureAwait(false);
+            return await CompleteAsync(cancellationToken).ConfigureAwait(false);
+        }
+        catch
+        {
+            await AbortAsync().ConfigureAwait(false);
+            throw;
+        }
+    }
+
+    public Task<PutResult> RunAsync(long length, long partSize, PartMover sendPart, CancellationToken cancellationToken) =>
+        RunAsync(() => ParallelParts.RunAsync(_sender.Options.PartConcurrency, length, partSize, sendPart, cancellationToken), cancellationToken);
 
     public async Task CreateAsync(CancellationToken cancellationToken)
     {
@@ -40,16 +61,22 @@ internal sealed class MultipartUpload
         }
 
         using var reply = await _sender.SendAsync(request, 0, cancellationToken).ConfigureAwait(false);
-        _uploadId = reply.Xml!["UploadId"] ?? throw reply.ToException();
+        UploadId = reply.Xml!["UploadId"] ?? throw reply.ToException();
     }
 
-    public async Task UploadPartAsync(int number, ReadOnlySequence<byte> content, CancellationToken cancellationToken)
+    public async Task<UploadedPart> UploadPartAsync(int number, ReadOnlySequence<byte> content, CancellationToken cancellationToken)
     {
         using var request = CreatePartRequest(number);
-        var crc32 = _sender.Protection.AttachPayload(request, content);
-        using var reply = await _sender.SendAsync(request, 0, cancellationToken).ConfigureAwait(false);
-        _parts.Add(number, reply.Header("ETag")!, content.Length, crc32);
+        return await SendPartAsync(request, number, _sender.Protection.AttachPayload(request, content), cancellationToken).ConfigureAwait(false);
     }
+
+    public async Task<UploadedPart> UploadPartAsync(int number, FileRange content, CancellationToken cancellationToken)
+    {
+        using var request = CreatePartRequest(number);
+        return await SendPartAsync(request, number, _sender.Protection.AttachPayload(request, content), cancellationToken).ConfigureAwait(false);
+    }
+
+    public void Add(UploadedPart part) => _parts.Add(part, _options?.Progress);
 
     public async Task CopyPartAsync(int number, CopySource source, long offset, long length, CancellationToken cancellationToken)
     {
@@ -58,7 +85,7 @@ internal sealed class MultipartUpload
         request.Headers.Add("x-amz-copy-source-range", string.Create(CultureInfo.InvariantCulture, $"bytes={offset}-{offset + length - 1}"));
         request.ExpectedRoot = "CopyPartResult";
         using var reply = await _sender.SendAsync(request, 0, cancellationToken).ConfigureAwait(false);
-        _parts.Add(number, reply.Xml!["ETag"] ?? throw reply.ToException(), length, 0);
+        Add(new UploadedPart(number, reply.Xml!["ETag"] ?? throw reply.ToException(), length, 0));
     }
 
     public async Task<PutResult> CompleteAsync(CancellationToken cancellationToken)
@@ -99,23 +126,36 @@ internal sealed class MultipartUpload
     /// <summary>Discards the parts, if the store can be reached. It never throws: the failure that led here matters more.</summary>
     public async Task AbortAsync()
     {
-        if (_uploadId is null)
+        if (UploadId is null)
         {
             return;
         }
 
         using var deadline = new CancellationTokenSource(AbortDeadline, _sender.Options.TimeProvider);
-        using var request = CreateRequest(HttpMethod.Delete);
         try
         {
-            (await _sender.SendAsync(request, 404, deadline.Token).ConfigureAwait(false)).Dispose();
+            await DiscardAsync(deadline.Token).ConfigureAwait(false);
         }
         catch (Exception)
         {
             // The bucket's lifecycle rule collects what is left.
         }
 
-        _uploadId = null;
+        UploadId = null;
+    }
+
+    public async Task DiscardAsync(CancellationToken cancellationToken)
+    {
+        using var request = CreateRequest(HttpMethod.Delete);
+        (await _sender.SendAsync(request, 404, cancellationToken).ConfigureAwait(false)).Dispose();
+    }
+
+    private async ValueTask<UploadedPart> SendPartAsync(S3Request request, int number, uint crc32, CancellationToken cancellationToken)
+    {
+        using var reply = await _sender.SendAsync(request, 0, cancellationToken).ConfigureAwait(false);
+        var part = new UploadedPart(number, reply.Header("ETag")!, request.BodyLength, crc32);
+        Add(part);
+        return part;
     }
 
     private async Task<PutResult?> FindOwnObjectAsync(CancellationToken cancellationToken)
@@ -135,7 +175,7 @@ internal sealed class MultipartUpload
 
     private PutResult Completed(string? etag, S3Reply reply)
     {
-        _uploadId = null;
+        UploadId = null;
         return new PutResult { Length = _parts.TotalLength, ETag = etag, VersionId = reply.Header("x-amz-version-id") };
     }
 
@@ -149,7 +189,7 @@ internal sealed class MultipartUpload
     private S3Request CreateRequest(HttpMethod method)
     {
         var request = _sender.CreateRequest(method, _bucket, _key);
-        request.Query.Add("uploadId", _uploadId ?? throw new InvalidOperationException("The upload has been completed or aborted."));
+        request.Query.Add("uploadId", UploadId ?? throw new InvalidOperationException("The upload has been completed or aborted."));
         return request;
     }
 }

@@ -2,7 +2,10 @@ using System.Runtime.ExceptionServices;
 
 namespace Storage.Core.S3.Multipart;
 
-/// <summary>Runs an upload's parts a few at a time, and sees that the upload ends either completed or aborted.</summary>
+/// <summary>Moves one part of an object whose length is known.</summary>
+internal delegate Task PartMover(int number, long offset, long length, CancellationToken cancellationToken);
+
+/// <summary>Runs an object's parts a few at a time. The first that fails stops the others.</summary>
 internal sealed class ParallelParts : IDisposable
 {
     private readonly CancellationTokenSource _stop;
@@ -16,29 +19,29 @@ internal sealed class ParallelParts : IDisposable
     /// <summary>Cancelled by the caller, or by the first part that fails.</summary>
     public CancellationToken Token => _stop.Token;
 
-    public static async Task<PutResult> RunAsync(MultipartUpload upload, int concurrency, Func<ParallelParts, Task> startParts, CancellationToken cancellationToken)
+    /// <summary>Ends, well or badly, only once every part has let go of its buffers and of the store.</summary>
+    public static async Task RunAsync(int concurrency, Func<ParallelParts, Task> startParts, CancellationToken cancellationToken)
     {
         using var parts = new ParallelParts(concurrency, cancellationToken);
-        try
+        await parts.WatchAsync(startParts(parts)).ConfigureAwait(false);
+        await Task.WhenAll(parts._running).ConfigureAwait(false);
+        if (parts._firstFailure is { } failure)
         {
-            await upload.CreateAsync(cancellationToken).ConfigureAwait(false);
-            await parts.WatchAsync(startParts(parts)).ConfigureAwait(false);
-
-            // Every part must have let go of its buffers, and of the store, before an abort.
-            await Task.WhenAll(parts._running).ConfigureAwait(false);
-            if (parts._firstFailure is { } failure)
-            {
-                ExceptionDispatchInfo.Throw(failure);
-            }
-
-            return await upload.CompleteAsync(cancellationToken).ConfigureAwait(false);
-        }
-        catch
-        {
-            await upload.AbortAsync().ConfigureAwait(false);
-            throw;
+            ExceptionDispatchInfo.Throw(failure);
         }
     }
+
+    public static Task RunAsync(int concurrency, long length, long partSize, PartMover move, CancellationToken cancellationToken) => RunAsync(
+        concurrency,
+        async parts =>
+        {
+            var number = 0;
+            for (long offset = 0; offset < length; offset += partSize)
+            {
+                await parts.AddAsync(move(++number, offset, Math.Min(partSize, length - offset), parts.Token)).ConfigureAwait(false);
+            }
+        },
+        cancellationToken);
 
     /// <summary>Takes on a part that has started, and waits until another may start.</summary>
     public async Task AddAsync(Task part)

@@ -11,23 +11,25 @@ namespace Storage.Core.S3.Multipart;
 internal sealed class PartList
 {
     private readonly Lock _lock = new();
-    private readonly SortedList<int, (string ETag, long Length, uint Crc32)> _parts = [];
+    private readonly SortedList<int, UploadedPart> _parts = [];
 
-    public long TotalLength => _parts.Values.Sum(part => part.Length);
+    public long TotalLength { get; private set; }
 
     public uint TotalCrc32 => _parts.Values.Aggregate(0u, (crc, part) => Crc32Math.Concatenate(crc, part.Crc32, part.Length));
 
-    public void Add(int number, string etag, long length, uint crc32)
+    public void Add(UploadedPart part, IProgress<long>? progress)
     {
         lock (_lock)
         {
-            _parts[number] = (etag, length, crc32);
+            TotalLength += part.Length - _parts.GetValueOrDefault(part.Number).Length;
+            _parts[part.Number] = part;
+            progress?.Report(TotalLength);
         }
     }
 
     public ReadOnlyMemory<byte> ToXml(bool withCrc32)
     {
-        if (_parts.Count == 0 || _parts.Keys[^1] != _parts.Count)
+        if (_parts.Count == 0 || _parts.Keys[0] != 1 || _parts.Keys[^1] != _parts.Count)
         {
             throw new InvalidOperationException("Parts must be numbered from 1 without a gap.");
         }

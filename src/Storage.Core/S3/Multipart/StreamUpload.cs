@@ -21,7 +21,7 @@ internal sealed class StreamUpload(S3Sender sender, BlockPool pool, Stream sourc
         BlockChain? unsent = first;
         try
         {
-            return await ParallelParts.RunAsync(upload, sender.Options.PartConcurrency, StartPartsAsync, cancellationToken).ConfigureAwait(false);
+            return await upload.RunAsync(() => ParallelParts.RunAsync(sender.Options.PartConcurrency, StartPartsAsync, cancellationToken), cancellationToken).ConfigureAwait(false);
         }
         finally
         {
@@ -59,7 +59,16 @@ internal sealed class StreamUpload(S3Sender sender, BlockPool pool, Stream sourc
         }
     }
 
-    public static S3Exception TooLarge(string remedy) => new(0, "EntityTooLarge", remedy);
+    /// <summary>The part size for an object whose parts must fit in the pool.</summary>
+    public static long PartSizeWithin(BlockPool pool, long? length, long preferred)
+    {
+        var partSize = MultipartUpload.PartSizeFor(length, preferred);
+        return partSize <= Math.Min(pool.LargestChain, S3ClientOptions.LargestPart)
+            ? partSize
+            : throw TooLarge($"An object of {length} bytes needs parts of {partSize} bytes. Raise the memory budget to twice that.");
+    }
+
+    private static S3Exception TooLarge(string remedy) => new(0, "EntityTooLarge", remedy);
 
     private static async Task SendPartAsync(MultipartUpload upload, int number, BlockChain part, CancellationToken cancellationToken)
     {

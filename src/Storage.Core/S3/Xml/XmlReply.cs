@@ -2,11 +2,11 @@ using System.Xml;
 
 namespace Storage.Core.S3.Xml;
 
-/// <summary>A small XML reply: its root's name, and the text of the root's children.</summary>
+/// <summary>An element of an XML reply: its name, its text and its children.</summary>
 internal sealed class XmlReply
 {
-    /// <summary>Far above any real reply of this kind, even with the spaces S3 sends to keep a connection open.</summary>
-    public const int MaxBytes = 256 * 1024;
+    // A listing of 1,000 objects has about 12,000.
+    private const int MostElements = 50_000;
 
     private static readonly XmlReaderSettings Settings = new()
     {
@@ -17,42 +17,62 @@ internal sealed class XmlReply
         CheckCharacters = false,
     };
 
-    private readonly Dictionary<string, string> _children = [];
+    private List<XmlReply>? _children;
+    private string? _text;
 
-    private XmlReply(string root) => Root = root;
+    private XmlReply(string name) => Name = name;
 
-    public string Root { get; }
+    public string Name { get; }
 
-    public string? this[string child] => _children.GetValueOrDefault(child);
+    public IReadOnlyList<XmlReply> Children => _children ?? [];
 
-    /// <summary>Returns null for anything but one whole, well-formed document.</summary>
-    public static XmlReply? Parse(ArraySegment<byte> body)
+    /// <summary>The text of the first child of that name. Null if there is none, or it is empty.</summary>
+    public string? this[string name]
     {
-        var start = body.AsSpan().IndexOfAnyExcept(" \t\r\n"u8);
-        if (start < 0)
+        get
         {
-            return null;
-        }
-
-        try
-        {
-            using var reader = XmlReader.Create(new MemoryStream(body.Array!, body.Offset + start, body.Count - start), Settings);
-            reader.MoveToContent();
-            var reply = new XmlReply(reader.LocalName);
-            var child = "";
-            while (reader.Read())
+            for (var i = 0; i < _children?.Count; i++)
             {
-                if (reader is { Depth: 1, NodeType: XmlNodeType.Element })
+                if (_children[i].Name == name)
                 {
-                    child = reader.LocalName;
-                }
-                else if (reader is { Depth: 2, NodeType: XmlNodeType.Text or XmlNodeType.CDATA })
-                {
-                    reply._children[child] = reply[child] + reader.Value;
+                    return _children[i]._text;
                 }
             }
 
-            return reply;
+            return null;
+        }
+    }
+
+    /// <summary>The root element, or null for anything but one whole, well-formed document.</summary>
+    public static XmlReply? Parse(Stream body)
+    {
+        try
+        {
+            using var reader = XmlReader.Create(body, Settings);
+            var open = new Stack<XmlReply>([new XmlReply("")]);
+            for (var nodes = 0; reader.Read();)
+            {
+                if (reader.NodeType == XmlNodeType.Element)
+                {
+                    var element = ++nodes <= MostElements ? new XmlReply(reader.LocalName) : throw new XmlException();
+                    (open.Peek()._children ??= []).Add(element);
+                    if (!reader.IsEmptyElement)
+                    {
+                        open.Push(element);
+                    }
+                }
+                else if (reader.NodeType == XmlNodeType.EndElement)
+                {
+                    open.Pop();
+                }
+                else if (open.Peek() is { _children: null } leaf)
+                {
+                    // No value of S3's is this long, and joining many pieces would take quadratic time.
+                    leaf._text = leaf._text?.Length > 4096 ? leaf._text : leaf._text + reader.Value;
+                }
+            }
+
+            return open.Peek()._children?[0];
         }
         catch (XmlException)
         {

@@ -18,8 +18,14 @@ internal sealed class FileSourceStream : SourceStream
         ExpectedLength = RandomAccess.GetLength(file);
     }
 
-    protected override ValueTask<int> ReadSomeAsync(Memory<byte> buffer, CancellationToken cancellationToken) =>
-        RandomAccess.ReadAsync(_file, buffer, BytesRead, cancellationToken);
+    public override SafeFileHandle OfferFile() => _file;
+
+    // On Unix an asynchronous read would only block another thread of the pool.
+    protected override ValueTask<int> ReadSomeAsync(Memory<byte> buffer, CancellationToken cancellationToken)
+    {
+        cancellationToken.ThrowIfCancellationRequested();
+        return new(RandomAccess.Read(_file, buffer.Span, BytesRead));
+    }
 
     protected override void VerifyUnchanged()
     {

@@ -1,5 +1,6 @@
 using System.Net;
 using Storage.Core.S3.Http;
+using Storage.Core.S3.Multipart;
 using TransferWorker.Configuration;
 using TransferWorker.Pipeline;
 
@@ -13,20 +14,23 @@ internal sealed class HttpSourceStream : SourceStream
 
     private readonly SourceRequest _request;
     private readonly HttpResponseMessage _first;
-    private readonly TimeProvider _clock;
-    private HttpResponseMessage _current;
+    private HttpResponseMessage? _current;
     private Stream? _body;
 
     private HttpSourceStream(SourceRequest request, HttpResponseMessage response, SourceSettings settings, TimeProvider clock)
         : base(request.Address, settings, clock)
     {
-        (_request, _first, _current, _clock) = (request, response, response, clock);
+        (_request, _first, _current) = (request, response, response);
         _body = response.Content.ReadAsStream();
         IsChunked = response.RawHeader("Transfer-Encoding") is not null;
         ExpectedLength = IsChunked ? null : response.Content.Headers.ContentLength;
         ContentType = response.RawHeader("Content-Type");
         ContentEncoding = ContentCodings.Normalise(response.RawHeader("Content-Encoding"));
     }
+
+    private HttpSourceStream(HttpSourceStream whole, long offset)
+        : base(whole.Address, whole.Settings, whole.Clock) =>
+        (_request, _first, ExpectedLength, ContentEncoding, BytesRead) = (whole._request, whole._first, whole.ExpectedLength, whole.ContentEncoding, offset);
 
     protected override bool CanResume => Validator is not null;
 
@@ -52,25 +56,36 @@ internal sealed class HttpSourceStream : SourceStream
         return stream;
     }
 
+    public override RangeOpener? OfferRanges()
+    {
+        if (Settings.ParallelRanges == 1 || !CanResume || _first.RawHeader("Accept-Ranges") != "bytes")
+        {
+            return null;
+        }
+
+        Disconnect();
+        return (offset, length) => new HttpSourceStream(this, offset) { RangeEnd = offset + length };
+    }
+
     protected override ValueTask<int> ReadSomeAsync(Memory<byte> buffer, CancellationToken cancellationToken) =>
         _body?.ReadAsync(buffer, cancellationToken) ?? new(ResumeAsync(buffer, cancellationToken));
 
     protected override void Disconnect()
     {
-        _current.Dispose();
+        _current?.Dispose();
         _body = null;
     }
 
     private async Task<int> ResumeAsync(Memory<byte> buffer, CancellationToken cancellationToken)
     {
         var request = _request.Create(HttpMethod.Get);
-        request.Headers.TryAddWithoutValidation("Range", $"bytes={BytesRead}-");
+        request.Headers.TryAddWithoutValidation("Range", $"bytes={BytesRead}-{RangeEnd - 1}");
         request.Headers.TryAddWithoutValidation("If-Range", Validator);
         _current = await _request.Source.SendAsync(request, Address, cancellationToken);
         if (!ContinuesSameFile(_current))
         {
             // A signed URL that has expired since, or a 404, is for the next whole attempt to judge.
-            var refusal = HttpFailures.ForStatus(_current, Address, _clock).Failure;
+            var refusal = HttpFailures.ForStatus(_current, Address, Clock).Failure;
             throw new TransferException(refusal.Kind == FailureKind.Transient
                 ? refusal
                 : Transient(Reason.Changed, $"broke off after {BytesRead} bytes, and then changed or would not send the rest."));

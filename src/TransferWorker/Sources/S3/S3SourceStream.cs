@@ -1,4 +1,5 @@
 using Storage.Core.S3;
+using Storage.Core.S3.Multipart;
 using TransferWorker.Configuration;
 using TransferWorker.Pipeline;
 using TransferWorker.Stores;
@@ -21,6 +22,9 @@ internal sealed class S3SourceStream : SourceStream
         ContentEncoding = ContentCodings.Normalise(download.Info.ContentEncoding);
     }
 
+    private S3SourceStream(S3SourceStream whole, long offset)
+        : base(whole.Address, whole.Settings, whole.Clock) => (_client, _etag, ExpectedLength, BytesRead) = (whole._client, whole._etag, whole.ExpectedLength, offset);
+
     protected override bool CanResume => _etag is not null;
 
     public override CopySource? OfferCopy(S3Client client)
@@ -32,6 +36,17 @@ internal sealed class S3SourceStream : SourceStream
 
         Disconnect();
         return new CopySource(Address.Host, Address.Path, Address.VersionId, _etag, length);
+    }
+
+    public override RangeOpener? OfferRanges()
+    {
+        if (Settings.ParallelRanges == 1 || !CanResume)
+        {
+            return null;
+        }
+
+        Disconnect();
+        return (offset, length) => new S3SourceStream(this, offset) { RangeEnd = offset + length };
     }
 
     protected override ValueTask<int> ReadSomeAsync(Memory<byte> buffer, CancellationToken cancellationToken) =>
@@ -52,7 +67,7 @@ internal sealed class S3SourceStream : SourceStream
 
     private async Task<int> ResumeAsync(Memory<byte> buffer, CancellationToken cancellationToken)
     {
-        var rest = new GetOptions { VersionId = Address.VersionId, Offset = BytesRead, IfMatch = _etag };
+        var rest = new GetOptions { VersionId = Address.VersionId, Offset = BytesRead, Length = RangeEnd - BytesRead, IfMatch = _etag };
         _download = await _client.GetAsync(Address.Host, Address.Path, rest, cancellationToken);
         return _download.Info.ETag == _etag ? await _download.Content.ReadAsync(buffer, cancellationToken) : throw Changed();
     }

@@ -1,0 +1,72 @@
+using System.Buffers;
+using Microsoft.Win32.SafeHandles;
+
+namespace Storage.Core.S3.Http;
+
+/// <summary>A body that stays in its file. It passes through one block: once for its checksum, and once for each attempt.</summary>
+/// <remarks>Reads block, as on Unix an asynchronous file read only blocks another thread of the pool.</remarks>
+internal sealed class FileRange(SafeFileHandle file, long offset, long length, IMemoryOwner<byte> block) : IAsyncDisposable
+{
+    // An abandoned attempt may still be sending. Neither the next one nor the pool gets the block before it has stopped.
+    private readonly SemaphoreSlim _turn = new(1);
+    private bool _isDisposed;
+
+    public long Length => length;
+
+    /// <summary>Why the file could not be read. The HTTP library reports that as its own failure.</summary>
+    public IOException? ReadFailure { get; private set; }
+
+    public static IOException Changed() => new("The file changed while it was being read. Nothing was stored.");
+
+    public void AppendTo(BodyHasher hasher)
+    {
+        for (long at = 0; at < length;)
+        {
+            var chunk = Read(at);
+            hasher.Append(chunk.Span);
+            at += chunk.Length;
+        }
+    }
+
+    public async Task WriteToAsync(Stream connection, SilenceTimer silence, CancellationToken cancellationToken)
+    {
+        await _turn.WaitAsync(cancellationToken).ConfigureAwait(false);
+        try
+        {
+            ObjectDisposedException.ThrowIf(_isDisposed, this);
+            for (long at = 0; at < length;)
+            {
+                var chunk = Read(at);
+                await connection.WriteAsync(chunk, cancellationToken).ConfigureAwait(false);
+                silence.NoteProgress();
+                at += chunk.Length;
+            }
+        }
+        finally
+        {
+            _turn.Release();
+        }
+    }
+
+    public async ValueTask DisposeAsync()
+    {
+        await _turn.WaitAsync().ConfigureAwait(false);
+        _isDisposed = true;
+        block.Dispose();
+        _turn.Release();
+    }
+
+    private Memory<byte> Read(long at)
+    {
+        try
+        {
+            var space = block.Memory[..(int)Math.Min(block.Memory.Length, length - at)];
+            return RandomAccess.Read(file, space.Span, offset + at) is > 0 and var read ? space[..read] : throw Changed();
+        }
+        catch (IOException failure)
+        {
+            ReadFailure = failure;
+            throw;
+        }
+    }
+}

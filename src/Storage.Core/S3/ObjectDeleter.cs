@@ -1,0 +1,75 @@
+using System.Xml;
+using Storage.Core.Buffers;
+using Storage.Core.S3.Http;
+
+namespace Storage.Core.S3;
+
+/// <summary>Deletes objects singly or in batches.</summary>
+internal sealed class ObjectDeleter(S3Sender sender)
+{
+    private const int BatchSize = 1000;
+
+    public async ValueTask DeleteAsync(string bucket, ObjectKey key, CancellationToken cancellationToken)
+    {
+        using var request = sender.CreateRequest(HttpMethod.Delete, bucket, key);
+        (await sender.SendAsync(request, 0, cancellationToken).ConfigureAwait(false)).Dispose();
+    }
+
+    public async Task<IReadOnlyList<DeleteFailure>> DeleteManyAsync(string bucket, IAsyncEnumerable<string> keys, CancellationToken cancellationToken)
+    {
+        List<DeleteFailure> failures = [];
+        await foreach (var chunk in keys.Chunk(BatchSize).WithCancellation(cancellationToken).ConfigureAwait(false))
+        {
+            if (chunk.Where(FitsInXml).ToList() is { Count: > 0 } batch)
+            {
+                failures.AddRange(await DeleteBatchAsync(bucket, batch, cancellationToken).ConfigureAwait(false));
+            }
+
+            foreach (var key in chunk.Where(key => !FitsInXml(key)))
+            {
+                try
+                {
+                    await DeleteAsync(bucket, key, cancellationToken).ConfigureAwait(false);
+                }
+                catch (S3Exception refusal) when (!refusal.IsTransient)
+                {
+                    failures.Add(new(key, refusal.Code, refusal.Message));
+                }
+            }
+        }
+
+        return failures;
+    }
+
+    // XML cannot hold most control characters, and a parser may change line ends and outer spaces into another object's key.
+    private static bool FitsInXml(string key) =>
+        key.Length > 0 && key.AsSpan().Trim().Length == key.Length && !key.AsSpan().ContainsAny(Characters.Control) && !key.AsSpan().ContainsAny('\uFFFE', '\uFFFF');
+
+    private static byte[] ToXml(List<string> keys)
+    {
+        using var body = new MemoryStream();
+        using (var xml = XmlWriter.Create(body, new XmlWriterSettings { Encoding = new System.Text.UTF8Encoding(false) }))
+        {
+            xml.WriteStartElement("Delete", "http://s3.amazonaws.com/doc/2006-03-01/");
+            xml.WriteElementString("Quiet", "true");
+            foreach (var key in keys)
+            {
+                xml.WriteStartElement("Object");
+                xml.WriteElementString("Key", key);
+                xml.WriteEndElement();
+            }
+        }
+
+        return body.ToArray();
+    }
+
+    private async Task<IEnumerable<DeleteFailure>> DeleteBatchAsync(string bucket, List<string> keys, CancellationToken cancellationToken)
+    {
+        using var request = sender.CreateBucketRequest(HttpMethod.Post, bucket);
+        request.Query.Add("delete", "");
+        request.ExpectedRoot = "DeleteResult";
+        PayloadProtection.AttachXml(request, ToXml(keys), Hashes.Sha256 | Hashes.Md5);
+        using var reply = await sender.SendAsync(request, 0, cancellationToken).ConfigureAwait(false);
+        return reply.Xml!.Children.Where(child => child.Name == "Error").Select(error => new DeleteFailure(error["Key"] ?? "", error["Code"] ?? "", error["Message"] ?? ""));
+    }
+}

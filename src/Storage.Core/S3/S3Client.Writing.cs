@@ -1,0 +1,109 @@
+using System.Buffers;
+using System.IO.Pipelines;
+using Microsoft.Win32.SafeHandles;
+using Storage.Core.S3.Multipart;
+
+namespace Storage.Core.S3;
+
+public sealed partial class S3Client
+{
+    /// <summary>Stores bytes that are already in memory, without copying them.</summary>
+    /// <param name="bucket">The bucket's name.</param>
+    /// <param name="key">The object's key.</param>
+    /// <param name="content">The bytes, unchanged until the call completes.</param>
+    /// <param name="options">What to store with them.</param>
+    /// <param name="cancellationToken">Abandons the upload.</param>
+    /// <returns>What the store confirmed.</returns>
+    public ValueTask<PutResult> PutAsync(
+        string bucket, ObjectKey key, ReadOnlyMemory<byte> content, PutOptions? options = null, CancellationToken cancellationToken = default) =>
+        _writer.PutAsync(bucket, key, new ReadOnlySequence<byte>(content), options, cancellationToken);
+
+    /// <inheritdoc cref="PutAsync(string, ObjectKey, ReadOnlyMemory{byte}, PutOptions?, CancellationToken)"/>
+    public ValueTask<PutResult> PutAsync(
+        string bucket, ObjectKey key, ReadOnlySequence<byte> content, PutOptions? options = null, CancellationToken cancellationToken = default) =>
+        _writer.PutAsync(bucket, key, content, options, cancellationToken);
+
+    /// <summary>
+    /// Stores a stream from its position to its end, through the pool. The parts of a large <see cref="FileStream"/> are
+    /// not held there but read again for a retry, and the call throws <see cref="IOException"/> if the file changes.
+    /// </summary>
+    /// <param name="bucket">The bucket's name.</param>
+    /// <param name="key">The object's key.</param>
+    /// <param name="content">The stream, which stays open. What it throws reaches the caller unchanged.</param>
+    /// <param name="length">The bytes it holds, if known. With more or fewer the call throws <see cref="IOException"/>.</param>
+    /// <param name="options">What to store with the bytes.</param>
+    /// <param name="cancellationToken">Abandons the upload.</param>
+    /// <returns>What the store confirmed.</returns>
+    public ValueTask<PutResult> UploadAsync(
+        string bucket, ObjectKey key, Stream content, long? length = null, PutOptions? options = null, CancellationToken cancellationToken = default)
+    {
+        ArgumentNullException.ThrowIfNull(content);
+        ArgumentOutOfRangeException.ThrowIfNegative(length ?? 0, nameof(length));
+        length ??= content.CanSeek ? Math.Max(0, content.Length - content.Position) : null;
+        if (length > _sender.Options.PartSize && content is FileStream { CanSeek: true } file && file.GetType() == typeof(FileStream) && file.Length - file.Position == length)
+        {
+            var start = file.Position;
+            file.Position = file.Length;
+            return new(UploadFileAsync(bucket, key, file.SafeFileHandle, start, length.Value, options, cancellationToken));
+        }
+
+        return _writer.UploadAsync(bucket, key, content, length, _pool, options, cancellationToken);
+    }
+
+    /// <summary>Stores all that a pipe gives, through the pool.</summary>
+    /// <param name="bucket">The bucket's name.</param>
+    /// <param name="key">The object's key.</param>
+    /// <param name="content">The pipe's reader, which the caller completes.</param>
+    /// <param name="length">The bytes it will give, if known. With more or fewer the call throws <see cref="IOException"/>.</param>
+    /// <param name="options">What to store with the bytes.</param>
+    /// <param name="cancellationToken">Abandons the upload.</param>
+    /// <returns>What the store confirmed.</returns>
+    public ValueTask<PutResult> UploadAsync(
+        string bucket, ObjectKey key, PipeReader content, long? length = null, PutOptions? options = null, CancellationToken cancellationToken = default) =>
+        UploadAsync(bucket, key, content.AsStream(leaveOpen: true), length, options, cancellationToken);
+
+    /// <summary>
+    /// Opens a stream to write an object into. Each open stream may hold a part's worth of the pool, and a write waits
+    /// while the pool is spent, so one task must not feed more streams in turn than the pool has parts.
+    /// </summary>
+    /// <param name="bucket">The bucket's name.</param>
+    /// <param name="key">The object's key.</param>
+    /// <param name="options">What to store with the bytes.</param>
+    /// <param name="cancellationToken">Abandons the upload, also during its commit.</param>
+    /// <returns>The stream, to be committed and disposed.</returns>
+    public S3UploadStream OpenWrite(string bucket, ObjectKey key, PutOptions? options = null, CancellationToken cancellationToken = default) =>
+        new((written, abandon) => _writer.UploadAsync(bucket, key, written, null, _pool, options, abandon), cancellationToken);
+
+    /// <summary>Copies an object of any size within the store. No byte passes through this process.</summary>
+    /// <param name="sourceBucket">The bucket to copy from.</param>
+    /// <param name="sourceKey">The key to copy from. If that object changes meanwhile, the call fails with status 412.</param>
+    /// <param name="bucket">The bucket's name.</param>
+    /// <param name="key">The object's key.</param>
+    /// <param name="options">What to store with the copy. Null keeps the source's type, headers and metadata, but not its tags.</param>
+    /// <param name="cancellationToken">Ends the call.</param>
+    /// <returns>What the store confirmed.</returns>
+    public async Task<PutResult> CopyAsync(
+        string sourceBucket, ObjectKey sourceKey, string bucket, ObjectKey key, PutOptions? options = null, CancellationToken cancellationToken = default)
+    {
+        var info = await DescribeAsync(sourceBucket, sourceKey, cancellationToken).ConfigureAwait(false);
+        var source = new CopySource(sourceBucket, sourceKey.ToString(), null, info.ETag, info.Length!.Value);
+        return await CopyAsync(source, bucket, key, options ?? info.ToPutOptions(), cancellationToken).ConfigureAwait(false);
+    }
+
+    internal Task<PutResult> CopyAsync(CopySource source, string bucket, ObjectKey key, PutOptions options, CancellationToken cancellationToken) =>
+        new ObjectCopier(_sender).CopyAsync(source, bucket, key, options, cancellationToken);
+
+    internal Task<PutResult> UploadFileAsync(string bucket, ObjectKey key, SafeFileHandle file, long start, long length, PutOptions? options, CancellationToken cancellationToken) =>
+        new FileUpload(_sender, _pool, file, start, length).RunAsync(bucket, key, options, cancellationToken);
+
+    internal Task<PutResult> UploadRangesAsync(string bucket, ObjectKey key, RangeOpener openRange, long length, int concurrency, PutOptions options, CancellationToken cancellationToken) =>
+        new RangedUpload(_sender, _pool, openRange, length, concurrency).RunAsync(bucket, key, options, cancellationToken);
+
+    /// <summary>Starts an upload and aborts it: that needs the right to write, yet leaves no object and raises no event.</summary>
+    internal async Task ProbeWriteAsync(string bucket, ObjectKey key, PutOptions options, CancellationToken cancellationToken)
+    {
+        var upload = new MultipartUpload(_sender, bucket, key, options, _sender.Protection.UsesCrc32);
+        await upload.CreateAsync(cancellationToken).ConfigureAwait(false);
+        await upload.AbortAsync().ConfigureAwait(false);
+    }
+}

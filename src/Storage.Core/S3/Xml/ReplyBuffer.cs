@@ -1,0 +1,62 @@
+using System.Buffers;
+using Storage.Core.Buffers;
+using Storage.Core.S3.Http;
+
+namespace Storage.Core.S3.Xml;
+
+/// <summary>A reply's body in pooled chunks, so that a parser can read it without waiting and no large array is made.</summary>
+internal sealed class ReplyBuffer : ForwardStream
+{
+    // A page of 1,000 keys, each of 1,024 bytes that all need encoding, has under half of this.
+    private const int MaxBytes = 8 << 20;
+    private const int ChunkSize = 16 * 1024;
+
+    private readonly List<byte[]> _chunks = [];
+    private int _length;
+    private int _position;
+
+    /// <summary>Reads up to the limit, and drops the spaces that S3 sends ahead of a slow reply.</summary>
+    public async ValueTask FillAsync(Stream body, SilenceTimer silence, CancellationToken cancellationToken)
+    {
+        while (_length < MaxBytes)
+        {
+            if (_length == _chunks.Count * ChunkSize)
+            {
+                _chunks.Add(ArrayPool<byte>.Shared.Rent(ChunkSize));
+            }
+
+            var read = await body.ReadAsync(_chunks[^1].AsMemory((_length % ChunkSize)..ChunkSize), cancellationToken).ConfigureAwait(false);
+            if (read == 0)
+            {
+                break;
+            }
+
+            _length += read;
+            silence.NoteProgress();
+        }
+
+        while (_position < _length && char.IsWhiteSpace((char)_chunks[_position / ChunkSize][_position % ChunkSize]))
+        {
+            _position++;
+        }
+    }
+
+    public override ValueTask<int> ReadAsync(Memory<byte> buffer, CancellationToken cancellationToken = default)
+    {
+        var count = Math.Min(Math.Min(buffer.Length, _length - _position), ChunkSize - (_position % ChunkSize));
+        if (count > 0)
+        {
+            _chunks[_position / ChunkSize].AsSpan(_position % ChunkSize, count).CopyTo(buffer.Span);
+            _position += count;
+        }
+
+        return new(count);
+    }
+
+    protected override void Dispose(bool disposing)
+    {
+        _chunks.ForEach(chunk => ArrayPool<byte>.Shared.Return(chunk));
+        _chunks.Clear();
+        base.Dispose(disposing);
+    }
+}
