@@ -26,6 +26,8 @@ internal sealed record SourceAddress(string Scheme, string Host, int Port, strin
     /// <summary>Whether servers could disagree on where the path leads, as with <c>a%2F../b</c>.</summary>
     public bool IsAmbiguous { get; private init; }
 
+    public bool IsFolder => Url is null && Path is "" or [.., '/'];
+
     public static SourceAddress Parse(string text)
     {
         text = text.Trim();

@@ -1,0 +1,28 @@
+namespace TransferWorker.Sources;
+
+internal enum EntryKind
+{
+    /// <summary>Anything that is not known to be a folder. Opening it says what is wrong with it, if anything.</summary>
+    File,
+    Folder,
+    FolderLink,
+}
+
+/// <summary>One entry of a folder.</summary>
+/// <param name="Name">As the source gave it, unchecked. A source may describe the folder itself first, as ".".</param>
+/// <param name="Kind">What it is.</param>
+/// <param name="Id">For a folder on a server that hides links, a number that is the same by whichever path it is reached. Otherwise 0.</param>
+internal readonly record struct FolderEntry(string Name, EntryKind Kind, long Id = 0);
+
+/// <summary>A source that has folders. Their addresses have an empty path, or one that ends in a slash.</summary>
+internal interface IFolderSource : ISource
+{
+    /// <summary>Whether a listing gives every file below the folder, by its relative path, and no folders.</summary>
+    bool ListsWholeTree => false;
+
+    /// <summary>Streams one folder's entries. While the caller pauses it, files of this source must still be able to open.</summary>
+    IAsyncEnumerable<FolderEntry> ListAsync(SourceAddress folder, CancellationToken cancellationToken);
+
+    /// <summary>A folder's path with all links resolved, with slashes between its names. Throws if that lies outside the prefix.</summary>
+    ValueTask<string> ResolveAsync(SourceAddress folder, CancellationToken cancellationToken) => new(folder.Path);
+}
