@@ -1,0 +1,69 @@
+using NetVips;
+using static NetVips.Enums;
+
+namespace TransferWorker.Images;
+
+/// <summary>Reads originals. Of an animation or a file with pages, it reads the first picture.</summary>
+internal static class Decoder
+{
+    public static ImageHeader ReadHeader(ImageFile file, CancellationToken cancellationToken)
+    {
+        try
+        {
+            using var source = new SequenceSource(file.Bytes, cancellationToken);
+            using var image = Open(file, source.Source, shrink: 1);
+            var orientation = image.Contains("orientation") ? (int)image.Get("orientation") : 1;
+            var isColourManaged = image.Interpretation == Interpretation.Cmyk || image.Contains("icc-profile-data");
+            return new ImageHeader(new Extent(image.Width, image.Height), image.Bands, BytesOf(image.Format), image.HasAlpha(), orientation is >= 5 and <= 8, isColourManaged);
+        }
+        catch (VipsException error)
+        {
+            cancellationToken.ThrowIfCancellationRequested();
+            throw ImageFailures.Unreadable(file, error.Message);
+        }
+    }
+
+    /// <summary>Decodes the original once, into the upright 8-bit sRGB picture that all its renditions are made from.</summary>
+    public static Image ReadMaster(RenderPlan plan, CancellationToken cancellationToken)
+    {
+        try
+        {
+            using var source = new SequenceSource(plan.File.Bytes, cancellationToken);
+            using var image = Open(plan.File, source.Source, plan.LoadShrink);
+
+            // Turning needs the whole picture in memory, so it comes after the shrinking, which streams.
+            var size = plan.Header.IsSideways ? plan.Master.Turned : plan.Master;
+            var isCmyk = image.Interpretation == Interpretation.Cmyk;
+            var hasProfile = image.Contains("icc-profile-data") && image.Interpretation is Interpretation.Srgb or Interpretation.Rgb16 or Interpretation.Bw or Interpretation.Grey16;
+            using var shrunk = image.ThumbnailImage(size.Width, size.Height, Size.Force, noRotate: true, inputProfile: isCmyk ? "cmyk" : null, outputProfile: isCmyk || hasProfile ? "srgb" : null);
+            using var visible = shrunk.ExtractBand(0, n: Math.Min(shrunk.Bands, 4));
+            using var pixels = visible.CopyMemory();
+            return pixels.Autorot();
+        }
+        catch (VipsException error)
+        {
+            cancellationToken.ThrowIfCancellationRequested();
+            throw ImageFailures.Unreadable(plan.File, error.Message);
+        }
+    }
+
+    // libjpeg only warns of damaged data, and paints it grey. The other decoders warn of harmless things, such as unknown tags.
+    private static Image Open(ImageFile file, Source source, double shrink) => file.MediaType switch
+    {
+        ImageTypes.Jpeg => Image.JpegloadSource(source, shrink: (int)shrink, access: Access.Sequential, failOn: FailOn.Warning),
+        ImageTypes.Png => Image.PngloadSource(source, access: Access.Sequential, failOn: FailOn.Error),
+        ImageTypes.Webp => Image.WebploadSource(source, scale: 1 / shrink, access: Access.Sequential, failOn: FailOn.Error),
+        ImageTypes.Gif => Image.GifloadSource(source, access: Access.Sequential, failOn: FailOn.Error),
+        ImageTypes.Tiff => Image.TiffloadSource(source, access: Access.Sequential, failOn: FailOn.Error),
+        _ => Image.HeifloadSource(source, access: Access.Sequential, failOn: FailOn.Error),
+    };
+
+    private static int BytesOf(BandFormat format) => format switch
+    {
+        BandFormat.Uchar or BandFormat.Char => 1,
+        BandFormat.Ushort or BandFormat.Short => 2,
+        BandFormat.Uint or BandFormat.Int or BandFormat.Float => 4,
+        BandFormat.Double or BandFormat.Complex => 8,
+        _ => 16,
+    };
+}

@@ -1,0 +1,48 @@
+using NetVips;
+using Vips = NetVips.NetVips;
+
+namespace TransferWorker.Images;
+
+/// <summary>Loads and sets up libvips, once.</summary>
+internal static class Libvips
+{
+    private static readonly string[] Loaders = ["Jpeg", "Png", "Webp", "Nsgif", "Tiff", "Heif"];
+    private static readonly Lazy<Exception?> LoadError = new(Start);
+
+    public static void Load()
+    {
+        if (LoadError.Value is { } error)
+        {
+            throw ImageFailures.NoLibrary(error);
+        }
+    }
+
+    private static Exception? Start()
+    {
+        // The native build would run this initializer at every start, so LazyLibvips.xml takes that call out.
+        if (!ModuleInitializer.VipsInitialized && ModuleInitializer.Exception is null)
+        {
+            ModuleInitializer.Initialize();
+        }
+
+        if (!ModuleInitializer.VipsInitialized)
+        {
+            return ModuleInitializer.Exception;
+        }
+
+        Malloc.Tune();
+        Cache.Max = 0;
+
+        // Images run side by side instead, which takes less CPU and makes the memory of each predictable.
+        Vips.Concurrency = 1;
+        Operation.Block("VipsForeignLoad", true);
+        foreach (var loader in Loaders)
+        {
+            Operation.Block($"VipsForeignLoad{loader}Source", false);
+        }
+
+        // Warnings would go to standard error, between the log's lines. Those that matter become failures.
+        NetVips.Log.SetLogHandler("VIPS", Enums.LogLevelFlags.Warning, static (_, _, _) => { });
+        return null;
+    }
+}

@@ -1,0 +1,62 @@
+namespace TransferWorker.Images;
+
+/// <summary>One image on its way through libvips. <see cref="Inspect"/> and <see cref="Render"/> block.</summary>
+internal sealed class RenderJob(ImageFile file, IReadOnlyList<RenditionShape> shapes, CancellationToken cancellationToken) : IDisposable
+{
+    private readonly NativeBuffer?[] _outputs = new NativeBuffer?[shapes.Count];
+    private ImageHeader? _header;
+    private RenderPlan? _plan;
+
+    public ImageFile File => file;
+
+    /// <summary>The size of the renditions that have not been taken.</summary>
+    public long OutputBytes
+    {
+        get
+        {
+            var bytes = 0L;
+            foreach (var output in _outputs)
+            {
+                bytes += output?.Length ?? 0;
+            }
+
+            return bytes;
+        }
+    }
+
+    public void Inspect()
+    {
+        Libvips.Load();
+        _header = Decoder.ReadHeader(file, cancellationToken);
+    }
+
+    public RenderPlan Plan(long maxPixels) =>
+        _plan = _header!.Size.Pixels <= maxPixels ? new RenderPlan(file, _header, shapes) : throw ImageFailures.TooManyPixels(_header.Size, maxPixels);
+
+    public void Render()
+    {
+        try
+        {
+            using var master = Decoder.ReadMaster(_plan!, cancellationToken);
+            for (var index = 0; index < _outputs.Length; index++)
+            {
+                Malloc.ReturnFreePages();
+                Encoder.Write(master, _plan!.Renditions[index], _outputs[index] = new NativeBuffer(), cancellationToken);
+            }
+        }
+        finally
+        {
+            Malloc.ReturnFreePages();
+        }
+    }
+
+    public NativeBuffer TakeOutput(int index) => Interlocked.Exchange(ref _outputs[index], null)!;
+
+    public void Dispose()
+    {
+        foreach (IDisposable? output in _outputs)
+        {
+            output?.Dispose();
+        }
+    }
+}
