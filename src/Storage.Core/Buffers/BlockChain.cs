@@ -24,6 +24,9 @@ internal sealed class BlockChain(BlockPool pool) : IDisposable
 
     public long Length { get; private set; }
 
+    /// <summary>For a capacity that is only a limit, far above what is likely: never reserves ahead.</summary>
+    public bool GrowsSingly { get; set; }
+
     public bool IsFull => Length == Capacity;
 
     public ReadOnlySequence<byte> Content
@@ -37,7 +40,7 @@ internal sealed class BlockChain(BlockPool pool) : IDisposable
 
     public void Open(long capacity, bool expectsToFill)
     {
-        (Capacity, Length) = (capacity, 0);
+        (Capacity, Length, GrowsSingly) = (capacity, 0, false);
         _expectsToFill = expectsToFill;
         _reservation.Claim = (int)((capacity + Block.Size - 1) / Block.Size);
         _references = 1;
@@ -69,7 +72,7 @@ internal sealed class BlockChain(BlockPool pool) : IDisposable
             return ValueTask.CompletedTask;
         }
 
-        var growsSingly = !_expectsToFill && _reservation.Held < BlocksGrownSingly;
+        var growsSingly = GrowsSingly || (!_expectsToFill && _reservation.Held < BlocksGrownSingly);
         return pool.BlockBudget.GrowAsync(_reservation, growsSingly ? 1 : _reservation.Claim - _reservation.Held, cancellationToken);
     }
 

@@ -1,36 +1,30 @@
 using System.Runtime.CompilerServices;
 using Storage.Core.Buffers;
-using Storage.Core.S3;
 using TransferWorker.Configuration;
 using TransferWorker.Messages;
 using TransferWorker.Pipeline;
 using TransferWorker.Queues;
 using TransferWorker.Sources;
-using TransferWorker.Stores;
 
 namespace TransferWorker.Actions;
 
-/// <summary>What the actions that write objects share: a workspace for each message, with its envelopes taken off.</summary>
-internal abstract class MessageAction(RouteSettings route, IObjectStore store, AllowList sources) : IRouteAction
+/// <summary>What all actions share: a workspace for each message, with its envelopes taken off.</summary>
+internal abstract class MessageAction(RouteSettings route, AllowList sources) : IRouteAction
 {
     private readonly ObjectPool<Workspace> _workspaces = new();
 
     protected RouteSettings Route => route;
 
-    protected IObjectStore Store => store;
-
     protected AllowList Sources => sources;
 
-    protected ObjectLayout Layout { get; } = new(route.Object, route.Destination);
-
     [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder<>))]
-    public async ValueTask<Completion> RunAsync(QueueMessage message, CancellationToken cancellationToken)
+    public async ValueTask<Completion> RunAsync(QueueMessage message, IWorkContext work, CancellationToken cancellationToken)
     {
         var workspace = _workspaces.Take() ?? new Workspace();
         try
         {
             await OpenAsync(message, workspace.Content, cancellationToken);
-            return workspace.Content.Kind == ContentKind.TestEvent ? Completion.Ignored : await StoreAsync(workspace, cancellationToken);
+            return workspace.Content.Kind == ContentKind.TestEvent ? Completion.Ignored : await StoreAsync(workspace, work, cancellationToken);
         }
         finally
         {
@@ -46,16 +40,14 @@ internal abstract class MessageAction(RouteSettings route, IObjectStore store, A
         return workspace.Content.Kind == ContentKind.TestEvent ? [] : [.. Preview(workspace)];
     }
 
-    public Task ProbeAsync(CancellationToken cancellationToken)
-    {
-        var options = new PutOptions();
-        ObjectLayout.ApplyFixedOptions(route.Object, options);
-        return store.ProbeAsync($"{route.Destination.Prefix}{route.Object.Key.Text.LiteralStart}transfer-worker-probe", options, cancellationToken);
-    }
+    public abstract Task ProbeAsync(CancellationToken cancellationToken);
 
-    protected abstract ValueTask<Completion> StoreAsync(Workspace workspace, CancellationToken cancellationToken);
+    protected abstract ValueTask<Completion> StoreAsync(Workspace workspace, IWorkContext work, CancellationToken cancellationToken);
 
     protected abstract IEnumerable<string> Preview(Workspace workspace);
+
+    /// <summary>Whether a source lies in the destination's own service, so that an outage of one is an outage of the other.</summary>
+    protected virtual bool SharesServiceWith(SourceAddress source) => false;
 
     [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder<>))]
     protected async ValueTask<SourceStream> OpenSourceAsync(SourceAddress address, CancellationToken cancellationToken)
@@ -64,7 +56,7 @@ internal abstract class MessageAction(RouteSettings route, IObjectStore store, A
         {
             return await sources.OpenAsync(address, route.MaxSize, cancellationToken);
         }
-        catch (TransferException exception) when (exception.Failure is { Kind: FailureKind.Deferred, Reason: not Reason.Busy } && store.SharesServiceWith(address))
+        catch (TransferException exception) when (exception.Failure is { Kind: FailureKind.Deferred, Reason: not Reason.Busy } && SharesServiceWith(address))
         {
             throw new TransferException(exception.Failure with { Kind = FailureKind.Outage });
         }

@@ -5,17 +5,25 @@ using Storage.Core.S3;
 using TransferWorker.Configuration;
 using TransferWorker.Messages;
 using TransferWorker.Pipeline;
+using TransferWorker.Sources;
 using TransferWorker.Stores;
 
 namespace TransferWorker.Actions;
 
 /// <summary>Renders a route's templates into the key and the options of an object.</summary>
-internal sealed class ObjectLayout(ObjectSettings settings, Destination destination)
+internal sealed class ObjectLayout(ObjectSettings settings)
 {
-    private readonly bool _readsJson = settings.Templates.Any(template => template.ReadsJson);
-
     // The part of every key that no message can change.
-    private readonly string _fixedStart = destination.Prefix + settings.Key.Text.LiteralStart;
+    private readonly string _fixedStart = settings.Destination.Prefix + settings.Key.Text.LiteralStart;
+
+    public bool ReadsJson { get; } = settings.Templates.Any(template => template.ReadsJson);
+
+    /// <summary>Whether the key holds a file's whole path, unfiltered, and nothing else that differs between files.</summary>
+    public bool GivesEachFileItsOwnKey =>
+        settings.Key.Text.Placeholders.Where(placeholder => placeholder.Source >= ValueSource.Path).ToList() is [{ Source: ValueSource.Path or ValueSource.Relative, Filters: [], DateFormat: null }]
+        && !settings.Key.Text.Segments.Any(parts => parts.Length > 1 && parts.Any(part => part.Placeholder?.Filters.Any(filter => filter.Kind == FilterKind.Optional) == true));
+
+    public Destination Destination => settings.Destination;
 
     public static string RenderText(TextTemplate template, string setting, in TemplateInput input)
     {
@@ -40,23 +48,14 @@ internal sealed class ObjectLayout(ObjectSettings settings, Destination destinat
         }
     }
 
-    public static void ApplyFixedOptions(ObjectSettings settings, PutOptions options)
-    {
-        options.StorageClass = settings.StorageClass;
-        options.Encryption = settings.Encryption;
-        options.KmsKeyId = settings.KmsKeyId;
-    }
+    public Task ProbeAsync(IObjectStore store, CancellationToken cancellationToken) =>
+        store.ProbeAsync($"{_fixedStart}transfer-worker-probe", WithFixedOptions(new PutOptions()), cancellationToken);
 
-    public void Render(Workspace workspace, in TemplateInput input)
+    public void Render(ObjectTarget target, in TemplateInput input)
     {
-        if (_readsJson)
-        {
-            RequireJson(workspace.Content);
-        }
-
-        RenderKey(workspace, input);
-        var options = workspace.Options;
-        ApplyFixedOptions(settings, options);
+        RenderKey(target, input);
+        target.Result = null;
+        var options = WithFixedOptions(target.Options);
         options.IfNotExists = settings.IfExists == IfExists.Skip;
         options.ContentEncoding = null;
         options.ContentType = RenderHeader(settings.ContentType, "ContentType", input);
@@ -68,13 +67,25 @@ internal sealed class ObjectLayout(ObjectSettings settings, Destination destinat
     /// <summary>An event for an object where this route writes may be the route's own doing, and acting on it would never end.</summary>
     public void RefuseLoop(string? bucket, string? key)
     {
-        if (bucket is not null && bucket == destination.Bucket && key?.StartsWith(_fixedStart, StringComparison.Ordinal) == true)
+        if (bucket is not null && bucket == Destination.Bucket && key?.StartsWith(_fixedStart, StringComparison.Ordinal) == true)
         {
             throw Failure.Permanent(
                 Stage.Message,
                 Reason.Loop,
                 $"The event is for an object under s3://{bucket}/{_fixedStart}, where this route writes, so the route would feed itself. "
                 + "Give Destination a prefix that the bucket's notifications do not cover.");
+        }
+    }
+
+    /// <summary>A listing of such a folder could meet this route's own output, and never end.</summary>
+    public void RefuseLoop(SourceAddress folder)
+    {
+        var own = folder.Scheme == "s3" ? (folder.Host == Destination.Bucket ? _fixedStart : null)
+            : folder.Scheme == "file" && Destination.Folder is { } local ? $"{local.Replace('\\', '/').Trim('/')}/{_fixedStart}"
+            : null;
+        if (own is not null && (own.StartsWith(folder.Path, StringComparison.Ordinal) || folder.Path.StartsWith(own, StringComparison.Ordinal)))
+        {
+            throw Failure.Permanent(Stage.Message, Reason.Loop, $"{folder} overlaps {Destination.Locate(_fixedStart.AsMemory())}, where this route writes. Keep the two apart.");
         }
     }
 
@@ -98,17 +109,23 @@ internal sealed class ObjectLayout(ObjectSettings settings, Destination destinat
         }
     }
 
-    private void RenderKey(Workspace workspace, in TemplateInput input)
+    private PutOptions WithFixedOptions(PutOptions options)
     {
-        var prefix = destination.Prefix;
-        prefix.CopyTo(workspace.KeyBuffer);
-        if (!settings.Key.TryRender(input, workspace.KeyBuffer.AsSpan(prefix.Length), out var length, out var error))
+        (options.StorageClass, options.Encryption, options.KmsKeyId) = (settings.StorageClass, settings.Encryption, settings.KmsKeyId);
+        return options;
+    }
+
+    private void RenderKey(ObjectTarget target, in TemplateInput input)
+    {
+        var prefix = Destination.Prefix;
+        prefix.CopyTo(target.KeyBuffer);
+        if (!settings.Key.TryRender(input, target.KeyBuffer.AsSpan(prefix.Length), out var length, out var error))
         {
             throw Explain("Key", error, input);
         }
 
-        workspace.Key = workspace.KeyBuffer.AsMemory(0, prefix.Length + length);
-        if (Encoding.UTF8.GetByteCount(workspace.Key.Span) > KeyTemplate.MaxKeyLength)
+        target.Key = target.KeyBuffer.AsMemory(0, prefix.Length + length);
+        if (Encoding.UTF8.GetByteCount(target.Key.Span) > KeyTemplate.MaxKeyLength)
         {
             throw Explain("Key", new TemplateError(TemplateProblem.TooLong), input);
         }

@@ -1,5 +1,3 @@
-using Storage.Core.Keys;
-using Storage.Core.S3;
 using TransferWorker.Messages;
 
 namespace TransferWorker.Actions;
@@ -9,10 +7,5 @@ internal sealed class Workspace
 {
     public MessageContent Content { get; } = new();
 
-    public char[] KeyBuffer { get; } = new char[KeyTemplate.MaxKeyLength];
-
-    /// <summary>The key of the object about to be written, its destination's prefix included.</summary>
-    public ReadOnlyMemory<char> Key { get; set; }
-
-    public PutOptions Options { get; } = new() { Metadata = [], Tags = [] };
+    public ObjectTarget Target => field ??= new();
 }

@@ -60,8 +60,7 @@ internal sealed class CheckCommand(Invocation invocation)
         yield return TryAsync($"{route.Name} destination", async token =>
         {
             await route.Action.ProbeAsync(token);
-            var destination = components.Settings.FindRoute(route.Name).Destination;
-            return $"{(destination.Folder is null ? "" : "the folder ")}{destination} takes writes";
+            return $"{components.Settings.FindRoute(route.Name).Output.Description} takes writes";
         });
     }
 

@@ -27,17 +27,17 @@ internal static class DemoCommand
         }
 
         var summary = await RunCommand.ServeAsync(invocation, settings, "http://127.0.0.1:0", untilEmpty: true, new TerminalLogger(terminal, LogLevel.Warning, asJson: false));
-        var (stored, allocated, collections) = (summary[Outcome.Stored], summary.Allocated, summary.Collections);
-        foreach (var route in settings.Routes)
+        var (stored, allocated, collections) = (summary.Objects, summary.Allocated, summary.Collections);
+        foreach (var output in settings.Routes.Select(route => route.Output).OfType<ObjectSettings>())
         {
-            ListStore(terminal, route.Destination.Folder!);
+            ListStore(terminal, output.Destination.Folder!);
         }
 
         var (program, config) = (ProgramName(), Quoted(demo.Config));
         terminal.WriteLine($"""
 
             Stored {stored:N0} objects ({Quantities.FormatSize(summary.Bytes)}) through {Quantities.FormatSize(settings.MemoryBudget)} of buffers.
-            Allocated {Quantities.FormatSize(allocated)} in all, {Quantities.FormatSize(allocated / Math.Max(stored, 1))} a message, with {collections} garbage collection(s). Peak memory: {Quantities.FormatSize(RunSummary.PeakMemory)}.
+            Allocated {Quantities.FormatSize(allocated)} in all, {Quantities.FormatSize(allocated / Math.Max(stored, 1))} an object, with {collections} garbage collection(s). Peak memory: {Quantities.FormatSize(RunSummary.PeakMemory)}.
 
             Next, start the worker and watch {RunCommand.DefaultUrl}/metrics:
               {program} run --config {config}

@@ -25,6 +25,8 @@ internal sealed class RunSummary(IReadOnlyList<RouteRunner> routes)
 
     public long Bytes => routes.Sum(route => route.Metrics.Bytes);
 
+    public long Objects => routes.Sum(route => route.Metrics.Objects);
+
     public long Allocated => GC.GetTotalAllocatedBytes(precise: true) - _allocatedAtStart;
 
     public int Collections => GC.CollectionCount(0) - _collectionsAtStart;

@@ -1,5 +1,6 @@
 using Storage.Core.Keys;
 using Storage.Core.S3;
+using TransferWorker.Stores;
 
 namespace TransferWorker.Configuration;
 
@@ -10,8 +11,10 @@ internal enum IfExists
 }
 
 /// <summary>The settings of a route that describe each object it writes.</summary>
-internal sealed record ObjectSettings
+internal sealed record ObjectSettings : OutputSettings
 {
+    public required Destination Destination { get; init; }
+
     public required KeyTemplate Key { get; init; }
 
     public required IfExists IfExists { get; init; }
@@ -30,18 +33,48 @@ internal sealed record ObjectSettings
 
     public required string? KmsKeyId { get; init; }
 
+    public ImageSettings Images { get; init; } = new([], 0, true);
+
     public IEnumerable<TextTemplate> Templates =>
         Metadata.Concat(Tags).Select(pair => pair.Value).Concat([Key.Text, ContentType, CacheControl]).OfType<TextTemplate>();
 
-    /// <summary>Whether anything is set beside the key.</summary>
-    public bool DescribesObject => Templates.Count() > 1 || StorageClass is not null || Encryption != ServerSideEncryption.BucketDefault;
+    public override string Description => $"{(Destination.Folder is null ? "" : "the folder ")}{Destination}";
 
-    public static ObjectSettings? Read(Section section)
+    public override string? Warning => Destination.Folder is not null && (Templates.Count() > 1 || StorageClass is not null || Encryption != ServerSideEncryption.BucketDefault)
+        ? "a folder keeps only the bytes. Type, metadata, tags, storage class and encryption apply to S3 destinations."
+        : null;
+
+    public static ObjectSettings? ReadForMessages(Section section, QueueLocation? queue)
     {
+        var settings = Read(section, queue);
+        if (settings?.Templates.Select(RouteSettings.FileValueIn).FirstOrDefault(value => value is not null) is { } absent)
+        {
+            section.Report("Action", $"The archive action reads no file, so {absent} has no value. Use {{$id}} or a field of the message.");
+        }
+
+        return settings;
+    }
+
+    public static ObjectSettings? ReadForFiles(Section section, QueueLocation? queue)
+    {
+        var (settings, images) = (Read(section, queue), ImageSettings.Read(section));
+        if (images.Renditions.Select(rendition => rendition.Key).Append(settings?.Key).CountBy(key => $"{key}").FirstOrDefault(key => key.Value > 1).Key is { } shared)
+        {
+            section.Report("Renditions", $"The key \"{shared}\" is used twice, so one object would replace the other. Give each its own.");
+        }
+
+        return settings is null ? null : settings with { Images = images };
+    }
+
+    private static ObjectSettings? Read(Section section, QueueLocation? queue)
+    {
+        var destination = section.Required(
+            "Destination", text => Locations.Destination(Locations.NotABareName(text, queue, $"s3://{text}"), section), "Give s3://bucket/prefix, or a folder.");
         var key = section.Required("Key", KeyTemplate.Parse, "Give a template, such as \"{$id}.json\" or \"{$path}\".");
         var kmsKeyId = section.Get("KmsKeyId", Printable);
         var settings = new ObjectSettings
         {
+            Destination = destination!,
             Key = key!,
             IfExists = section.Choice("IfExists", IfExists.Overwrite, ("overwrite", IfExists.Overwrite), ("skip", IfExists.Skip)),
             ContentType = section.Get("ContentType", text => new TextTemplate(Printable(text))),
@@ -70,7 +103,7 @@ internal sealed record ObjectSettings
             section.Report("KmsKeyId", "It needs 'Encryption: sse-kms'.");
         }
 
-        return key is null ? null : settings;
+        return key is null || destination is null ? null : settings;
     }
 
     private static string Printable(string text) => HeaderText.IsValue(text) ? text : throw new FormatException("It may hold only printable ASCII characters.");

@@ -2,7 +2,7 @@ using Storage.Core.Keys;
 using TransferWorker.Hosting;
 using TransferWorker.Messages;
 using TransferWorker.Pipeline;
-using TransferWorker.Stores;
+using TransferWorker.Sources.Folders;
 
 namespace TransferWorker.Configuration;
 
@@ -12,8 +12,8 @@ internal sealed record RouteSettings(
     QueueLocation? DeadLetterQueue,
     ActionKind Action,
     TextTemplate Source,
-    Destination Destination,
-    ObjectSettings Object,
+    FileFilter Files,
+    OutputSettings Output,
     long MaxSize,
     EventKeys EventKeys,
     DeliveryPolicy Policy)
@@ -29,9 +29,8 @@ internal sealed record RouteSettings(
             text => Section.Choose(text, [.. Registry.Actions.Select(kind => (kind.Name, kind))]),
             $"The choices are {string.Join(", ", Registry.Actions.Select(kind => kind.Name))}.");
         var source = section.Get("Source", text => new TextTemplate(text), new TextTemplate("{url}"));
-        var destination = section.Required(
-            "Destination", text => Locations.Destination(Locations.NotABareName(text, queue, $"s3://{text}"), section), "Give s3://bucket/prefix, or a folder.");
-        var stored = ObjectSettings.Read(section);
+        var files = new FileFilter(ReadGlobs(section, "Include"), ReadGlobs(section, "Exclude"));
+        var output = (action?.ReadOutput ?? ObjectSettings.ReadForFiles)(section, queue);
         var maxSize = section.Size("MaxSize", LargestObject, 1, LargestObject);
         var eventKeys = section.Choice("EventKeys", EventKeys.Auto, ("auto", EventKeys.Auto), ("encoded", EventKeys.Encoded), ("raw", EventKeys.Raw));
         var policy = ReadPolicy(section);
@@ -41,28 +40,32 @@ internal sealed record RouteSettings(
             section.Report("DeadLetterQueue", "It is the route's own Queue. Give another.");
         }
 
-        if (FileValueIn([source]) is { } circular)
+        if (FileValueIn(source) is { } circular)
         {
             section.Report("Source", $"{circular} is cut from the source, so it cannot name the source.");
         }
 
-        if (action is { ReadsFiles: false } && section.Has("Source"))
+        foreach (var name in ((string[])["Source", "Include", "Exclude"]).Where(name => action is { ReadsFiles: false } && section.Has(name)))
         {
-            section.Report("Source", $"The {action.Name} action reads no file. Remove Source, or use 'Action: transfer'.");
+            section.Report(name, $"The {action!.Name} action reads no file. Remove {name}, or use 'Action: transfer'.");
         }
 
-        if (action is { ReadsFiles: false } && FileValueIn(stored?.Templates ?? []) is { } absent)
-        {
-            section.Report("Action", $"The {action.Name} action reads no file, so {absent} has no value. Use {{$id}} or a field of the message.");
-        }
-
-        return queue is null || action is null || destination is null || stored is null
-            ? null
-            : new RouteSettings(section.Name, queue, deadLetters, action, source, destination, stored, maxSize, eventKeys, policy);
+        return queue is null || action is null || output is null ? null : new(section.Name, queue, deadLetters, action, source, files, output, maxSize, eventKeys, policy);
     }
 
-    private static string? FileValueIn(IEnumerable<TextTemplate> templates) =>
-        templates.SelectMany(template => template.Placeholders).FirstOrDefault(placeholder => placeholder.Source >= ValueSource.Path)?.Text;
+    /// <summary>The first placeholder that is cut from a file's path.</summary>
+    public static string? FileValueIn(TextTemplate template) => template.Placeholders.FirstOrDefault(placeholder => placeholder.Source >= ValueSource.Path)?.Text;
+
+    private static Glob[] ReadGlobs(Section section, string name)
+    {
+        var patterns = section.List(name);
+        if (patterns.Any(pattern => pattern.AsSpan().ContainsAny("{}[]\\") || pattern.StartsWith('!')))
+        {
+            section.Report(name, "A pattern knows '*', '?', '**' and '/'. List alternatives one by one, as in [\"*.jpg\", \"*.png\"].");
+        }
+
+        return [.. patterns.Select(pattern => new Glob(pattern))];
+    }
 
     private static DeliveryPolicy ReadPolicy(Section section)
     {

@@ -17,8 +17,8 @@ internal sealed partial class Section(ConfigNode node, string path, string folde
 
     private readonly List<string> _known = [];
 
-    /// <summary>The last part of the path: the name of a route, source or store.</summary>
-    public string Name => path[(path.IndexOf('.', StringComparison.Ordinal) + 1)..];
+    /// <summary>The last part of the path, such as the name of a route.</summary>
+    public string Name { get; private init; } = "";
 
     public bool Has(string name) => node.Children.TryGetValue(name, out var child) && (child.Value is { Length: > 0 } || child.Children.Count > 0);
 
@@ -185,7 +185,7 @@ internal sealed partial class Section(ConfigNode node, string path, string folde
         return node.Children.GetValueOrDefault(name);
     }
 
-    private Section Group(string name)
+    public Section Group(string name)
     {
         var child = Child(name) ?? new ConfigNode(node.Origin);
         if (child.Value is { Length: > 0 } || child.Children.Count > MostEntries)
@@ -193,7 +193,7 @@ internal sealed partial class Section(ConfigNode node, string path, string folde
             Report(name, $"It must be a group of up to {MostEntries} 'name: value' settings.");
         }
 
-        return new Section(child, PathOf(name), folder, problems);
+        return new Section(child, PathOf(name), folder, problems) { Name = name };
     }
 
     [GeneratedRegex(@"^[A-Za-z][A-Za-z0-9_.-]{0,63}\z")]

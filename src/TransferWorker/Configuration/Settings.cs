@@ -10,11 +10,13 @@ internal sealed record Settings
     public const int MostWorkers = 1024;
 
     /// <summary>The variables that start with one of these override the file.</summary>
-    public static readonly string[] Names = ["Workers", "MemoryBudget", "PartSize", "ShutdownGrace", "LogLevel", "Routes", "Sources", "Stores"];
+    public static readonly string[] Names = ["Workers", "MemoryBudget", "ImageMemory", "PartSize", "ShutdownGrace", "LogLevel", "Routes", "Sources", "Stores"];
 
     public required int Workers { get; init; }
 
     public required long MemoryBudget { get; init; }
+
+    public required long ImageMemory { get; init; }
 
     public required long PartSize { get; init; }
 
@@ -31,9 +33,7 @@ internal sealed record Settings
     public required AwsEnvironment Aws { get; init; }
 
     /// <summary>What is allowed, but may not be what was meant.</summary>
-    public IEnumerable<string> Warnings => Routes
-        .Where(route => route.Destination.Folder is not null && route.Object.DescribesObject)
-        .Select(route => $"{route.Name}: a folder keeps only the bytes. Type, metadata, tags, storage class and encryption apply to S3 destinations.");
+    public IEnumerable<string> Warnings => Routes.Where(route => route.Output.Warning is not null).Select(route => $"{route.Name}: {route.Output.Warning}");
 
     public static Settings Read(Section section, AwsEnvironment aws)
     {
@@ -42,6 +42,7 @@ internal sealed record Settings
         {
             Workers = workers,
             MemoryBudget = section.Size("MemoryBudget", 64L << 20, 2 * S3ClientOptions.SmallestPart, 1L << 40),
+            ImageMemory = section.Size("ImageMemory", 128L << 20, 16L << 20, 1L << 40),
             PartSize = section.Size("PartSize", 8L << 20, S3ClientOptions.SmallestPart, S3ClientOptions.LargestPart),
             ShutdownGrace = section.Duration("ShutdownGrace", TimeSpan.FromSeconds(20), 0, 12 * 3600),
             LogLevel = section.Choice(

@@ -1,6 +1,7 @@
 using Microsoft.Extensions.Logging;
 using Storage.Core.Buffers;
 using TransferWorker.Configuration;
+using TransferWorker.Images;
 using TransferWorker.Pipeline;
 using TransferWorker.Queues;
 using TransferWorker.Sources;
@@ -20,11 +21,12 @@ internal sealed class Components : IDisposable
         Pool = new BlockPool(settings.MemoryBudget, auditsPool);
         S3 = new S3Clients(settings, Pool, Clock);
         Sources = new AllowList(settings.Sources, (source, allowList) => Registry.CreateSource(source, allowList, this), Clock);
+        Images = new ImageRenderer(settings.ImageMemory);
         Routes = [.. settings.Routes.Select(route => new Route(
             route.Name,
             QueueAt(route.Queue),
             route.DeadLetterQueue is { } deadLetters ? QueueAt(deadLetters) : null,
-            route.Action.Create(route, Registry.CreateStore(route.Destination, this), Sources),
+            route.Action.Create(route, this),
             route.Policy))];
     }
 
@@ -37,6 +39,8 @@ internal sealed class Components : IDisposable
     public S3Clients S3 { get; }
 
     public AllowList Sources { get; }
+
+    public ImageRenderer Images { get; }
 
     public IReadOnlyList<Route> Routes { get; }
 
@@ -54,6 +58,7 @@ internal sealed class Components : IDisposable
         }
 
         Sources.Dispose();
+        Images.Dispose();
         S3.Dispose();
         Pool.Dispose();
     }

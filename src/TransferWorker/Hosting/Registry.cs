@@ -14,15 +14,15 @@ using TransferWorker.Stores;
 
 namespace TransferWorker.Hosting;
 
-internal sealed record ActionKind(string Name, bool ReadsFiles, Func<RouteSettings, IObjectStore, AllowList, IRouteAction> Create);
+internal sealed record ActionKind(string Name, bool ReadsFiles, Func<Section, QueueLocation?, OutputSettings?> ReadOutput, Func<RouteSettings, Components, IRouteAction> Create);
 
 /// <summary>The one place that knows each action, source, store and queue by name.</summary>
 internal static class Registry
 {
     public static readonly ActionKind[] Actions =
     [
-        new("archive", ReadsFiles: false, (route, store, sources) => new ArchiveAction(route, store, sources)),
-        new("transfer", ReadsFiles: true, (route, store, sources) => new TransferAction(route, store, sources)),
+        new("archive", ReadsFiles: false, ObjectSettings.ReadForMessages, (route, shared) => new ArchiveAction(route, CreateStore(route, shared), shared.Sources)),
+        new("transfer", ReadsFiles: true, ObjectSettings.ReadForFiles, (route, shared) => new TransferAction(route, CreateWriter(route, shared), shared.Sources, shared.Clock)),
     ];
 
     public static ISource CreateSource(SourceSettings source, AllowList allowList, Components shared) => source.Prefix.Scheme switch
@@ -32,11 +32,13 @@ internal static class Registry
         _ => new HttpSource(source, allowList, shared.Clock),
     };
 
-    public static IObjectStore CreateStore(Destination destination, Components shared) => destination switch
+    public static IObjectStore CreateStore(RouteSettings route, Components shared) => ((ObjectSettings)route.Output).Destination switch
     {
         { Bucket: { } bucket } => new S3Store(shared.S3, bucket, shared.Settings.PartSize),
-        _ => new FolderStore(destination.Folder!, shared.Pool),
+        var destination => new FolderStore(destination.Folder!, shared.Pool),
     };
+
+    public static FileWriter CreateWriter(RouteSettings route, Components shared) => new((ObjectSettings)route.Output, CreateStore(route, shared), shared.Pool, shared.Images);
 
     public static IMessageQueue CreateQueue(QueueLocation queue, Components shared, ILogger log) => queue switch
     {

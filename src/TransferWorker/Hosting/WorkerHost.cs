@@ -24,6 +24,7 @@ internal sealed class WorkerHost : IAsyncDisposable
         var settings = components.Settings;
         _urls = urls;
         _metrics = new TransferMetrics(components.Pool);
+        _metrics.Observe(components.Images);
         Pipeline = new TransferPipeline(components.Routes, new PipelineContext(settings.Workers, settings.ShutdownGrace, _metrics, log) { UntilEmpty = untilEmpty });
         _service = new PipelineService(Pipeline);
 

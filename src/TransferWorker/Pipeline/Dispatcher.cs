@@ -2,6 +2,9 @@ using System.Threading.Channels;
 
 namespace TransferWorker.Pipeline;
 
+/// <summary>A message to run, or a share in another worker's message.</summary>
+internal readonly record struct WorkItem(Delivery? Delivery = null, Func<Task>? Errand = null);
+
 /// <summary>Shares the workers between routes. A message enters the work channel only when a worker is free for it.</summary>
 /// <remarks>
 /// A quarter of the workers is kept, in equal parts, for the routes, so that a route whose work hangs cannot stop the
@@ -10,24 +13,36 @@ namespace TransferWorker.Pipeline;
 internal sealed class Dispatcher
 {
     private readonly Lock _lock = new();
-    private readonly Channel<Delivery?> _work;
+    private readonly Channel<WorkItem> _work;
     private readonly List<Lane> _lanes = [];
     private readonly int _workers;
     private readonly int _keptPerRoute;
     private int _sharedFree;
+    private int _lent;
     private bool _isStopped;
 
     public Dispatcher(int workers, int routes)
     {
         _workers = workers;
-        _work = Channel.CreateBounded<Delivery?>(2 * workers);
+        _work = Channel.CreateBounded<WorkItem>(2 * workers);
         _keptPerRoute = Math.Max(1, workers / (4 * routes));
         _sharedFree = workers - (_keptPerRoute * routes);
         ArgumentOutOfRangeException.ThrowIfNegative(_sharedFree, nameof(workers));
     }
 
-    /// <summary>A null tells one worker to end. Waiting on the channel's completion instead would wake every worker for each message.</summary>
-    public ChannelReader<Delivery?> Work => _work.Reader;
+    /// <summary>An empty item tells one worker to end. Waiting on the channel's completion instead would wake every worker for each message.</summary>
+    public ChannelReader<WorkItem> Work => _work.Reader;
+
+    public bool IsWorkerWanted
+    {
+        get
+        {
+            lock (_lock)
+            {
+                return _lanes.Exists(static lane => lane.Ready.Count > 0);
+            }
+        }
+    }
 
     public Lane AddLane(bool isFifo)
     {
@@ -35,12 +50,12 @@ internal sealed class Dispatcher
         return _lanes[^1];
     }
 
-    /// <summary>How many more messages of a lane could start right now. Negative while some wait for a worker.</summary>
+    /// <summary>How many more messages of a lane could start now, or once an errand ends. Negative while some wait for a worker.</summary>
     public int RoomIn(Lane lane)
     {
         lock (_lock)
         {
-            return Math.Max(0, _keptPerRoute - lane.Running) + _sharedFree - lane.Ready.Count;
+            return Math.Max(0, _keptPerRoute - lane.Running) + _sharedFree + _lent - lane.Ready.Count;
         }
     }
 
@@ -69,6 +84,30 @@ internal sealed class Dispatcher
         lock (_lock)
         {
             _sharedFree += lane.Running-- > _keptPerRoute ? 1 : 0;
+            StartWhatFits();
+        }
+    }
+
+    /// <summary>Only shared workers are lent, so every route keeps its own for messages.</summary>
+    public bool TryLend(Func<Task> errand)
+    {
+        lock (_lock)
+        {
+            if (_sharedFree == 0 || _isStopped)
+            {
+                return false;
+            }
+
+            (_sharedFree, _lent) = (_sharedFree - 1, _lent + 1);
+            return _work.Writer.TryWrite(new WorkItem(Errand: errand));
+        }
+    }
+
+    public void EndErrand()
+    {
+        lock (_lock)
+        {
+            (_sharedFree, _lent) = (_sharedFree + 1, _lent - 1);
             StartWhatFits();
         }
     }
@@ -110,7 +149,7 @@ internal sealed class Dispatcher
             _isStopped = true;
             for (var i = 0; i < _workers; i++)
             {
-                _work.Writer.TryWrite(null);
+                _work.Writer.TryWrite(default);
             }
 
             return [.. _lanes.SelectMany(Close)];
@@ -127,7 +166,7 @@ internal sealed class Dispatcher
             delivery.WasDispatched = true;
 
             // Cannot fail: the channel has a place for every worker.
-            _work.Writer.TryWrite(delivery);
+            _work.Writer.TryWrite(new WorkItem(delivery));
         }
     }
 

@@ -63,10 +63,16 @@ internal sealed record Failure(FailureKind Kind, Stage Stage, Reason Reason, str
     /// <summary>The least wait that the other side asked for.</summary>
     public TimeSpan RetryAfter { get; init; }
 
+    /// <summary>Whether the part that failed has had its quick retries, so that the whole message need not.</summary>
+    public bool WasRetried { get; init; }
+
     public string Label => $"{LabelOf(Stage)}/{LabelOf(Reason)}";
 
     public static string LabelOf<T>(T value)
         where T : struct, Enum => JsonNamingPolicy.SnakeCaseLower.ConvertName(value.ToString());
+
+    /// <summary>Which of a message's failures decides its fate. While a retry could still store something, it must not be dead-lettered.</summary>
+    public static Failure Deciding(Failure? soFar, Failure next) => soFar is null || (soFar.Kind == FailureKind.Permanent && next.Kind != FailureKind.Permanent) ? next : soFar;
 
     public static TransferException Transient(Stage stage, Reason reason, string detail) => new(new Failure(FailureKind.Transient, stage, reason, detail));
 

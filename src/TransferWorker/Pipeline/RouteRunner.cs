@@ -1,10 +1,11 @@
+using Microsoft.Extensions.Logging;
 using TransferWorker.Queues;
 using TransferWorker.Telemetry;
 
 namespace TransferWorker.Pipeline;
 
 /// <summary>One route at run time: its loops, and the points where a message enters and leaves them.</summary>
-internal sealed class RouteRunner
+internal sealed class RouteRunner : IWorkContext
 {
     // With --until-empty, about ten seconds of failed polls or probes.
     private const int TriesBeforeGivingUp = 4;
@@ -59,6 +60,14 @@ internal sealed class RouteRunner
 
     public bool HasGivenUp => _context.UntilEmpty
         && (Receiver.FailuresInARow >= TriesBeforeGivingUp || (Breaker.State == BreakerState.Paused && Breaker.Probes >= TriesBeforeGivingUp));
+
+    public ILogger Log => _context.Log;
+
+    public bool IsWorkerWanted => _dispatcher.IsWorkerWanted;
+
+    public bool TryBorrowWorker(Func<Task> errand) => _dispatcher.TryLend(errand);
+
+    public void CountProgress(Completion completion) => Metrics.CountObjects(completion);
 
     public void Accept(IReadOnlyList<QueueMessage> messages)
     {

@@ -6,16 +6,18 @@ namespace TransferWorker.Pipeline;
 /// <summary>One of the fixed pool: runs one message at a time, from any route.</summary>
 internal static class Worker
 {
-    private const int RetriesInPlace = 2;
-
-    private static readonly TimeSpan FirstRetry = TimeSpan.FromMilliseconds(250);
-    private static readonly TimeSpan LongestRetry = TimeSpan.FromSeconds(2);
-
     public static async Task RunAsync(Dispatcher dispatcher, PipelineContext context)
     {
         var interruption = new CancellationTokenSource();
-        while (await dispatcher.Work.ReadAsync() is { } delivery)
+        while (await dispatcher.Work.ReadAsync() is var item && item != default)
         {
+            if (item.Delivery is not { } delivery)
+            {
+                await item.Errand!();
+                dispatcher.EndErrand();
+                continue;
+            }
+
             var startedAt = context.Now;
             delivery.Attach(interruption);
             var span = MessageTraces.Start(delivery.Route.Name, delivery.Message);
@@ -45,24 +47,20 @@ internal static class Worker
 
             try
             {
-                return (await delivery.Route.Action.RunAsync(delivery.Message, cancellationToken), null);
+                return (await delivery.Route.Action.RunAsync(delivery.Message, delivery.Route, cancellationToken), null);
             }
             catch (Exception exception)
             {
                 var failure = delivery.Interruption ?? Failure.From(exception, Stage.Message);
-                if (tries > RetriesInPlace || !IsWorthAQuickRetry(failure))
+                if (!QuickRetry.Suits(failure, tries))
                 {
                     return (default, failure);
                 }
 
-                await context.SleepAsync(failure.RetryAfter + context.Backoff(tries, FirstRetry, LongestRetry), cancellationToken);
+                await context.SleepAsync(failure.RetryAfter + context.Backoff(tries, QuickRetry.FirstDelay, QuickRetry.LongestDelay), cancellationToken);
             }
         }
     }
-
-    // After a timeout the worker has been held long enough.
-    private static bool IsWorthAQuickRetry(Failure failure) =>
-        failure is { Kind: FailureKind.Transient, Reason: not Reason.Timeout } && failure.RetryAfter <= LongestRetry;
 
     private static void Finish(Delivery delivery, Completion completion, Failure? failure, TimeSpan startedAt, PipelineContext context)
     {

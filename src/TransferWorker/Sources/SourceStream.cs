@@ -21,7 +21,7 @@ internal abstract class SourceStream(SourceAddress address, SourceSettings setti
     private readonly SilenceTimer _timer = new(clock);
     private HostGate? _gate;
     private Failure? _failure;
-    private long _maxSize = long.MaxValue;
+    private Memory<byte> _peeked;
     private long _resumedAt;
     private int _resumesLeft = ResumesWithoutProgress;
 
@@ -37,7 +37,7 @@ internal abstract class SourceStream(SourceAddress address, SourceSettings setti
     /// <summary>The coding the bytes have, such as gzip. They are never decoded here.</summary>
     public string? ContentEncoding { get; protected set; }
 
-    public long MaxSize => _maxSize;
+    public long MaxSize { get; set; } = long.MaxValue;
 
     /// <summary>The position in the file. A range starts beyond 0.</summary>
     protected long BytesRead { get; set; }
@@ -50,12 +50,15 @@ internal abstract class SourceStream(SourceAddress address, SourceSettings setti
 
     public SourceSettings Settings => settings;
 
-    protected TimeProvider Clock => clock;
+    public TimeProvider Clock => clock;
+
+    /// <summary>False for a stream that only reads another, which does the watching.</summary>
+    protected virtual bool WatchesSpeed => true;
 
     public static TransferException TooLarge(long maxSize) =>
         Failure.Permanent(Stage.Source, Reason.TooLarge, $"It is larger than the route's MaxSize of {maxSize} bytes. Raise MaxSize to take it.");
 
-    public void Admit(HostGate gate, long maxSize) => (_gate, _maxSize) = (gate, maxSize);
+    public void Admit(HostGate gate, long maxSize) => (_gate, MaxSize) = (gate, maxSize);
 
     /// <summary>If the file lies in the store that <paramref name="client"/> writes to: hangs up, and says what to copy. Reading still works.</summary>
     public virtual CopySource? OfferCopy(S3Client client) => null;
@@ -66,15 +69,26 @@ internal abstract class SourceStream(SourceAddress address, SourceSettings setti
     /// <summary>If the settings ask for it and the source can do it: hangs up, and gives a way to read parts side by side.</summary>
     public virtual RangeOpener? OfferRanges() => null;
 
+    /// <summary>Reads the file's start into a buffer that stays untouched until those bytes have been read again.</summary>
+    public async ValueTask<ReadOnlyMemory<byte>> PeekAsync(Memory<byte> buffer, CancellationToken cancellationToken) =>
+        _peeked = buffer[..await ReadAtLeastAsync(buffer, buffer.Length, throwOnEndOfStream: false, cancellationToken)];
+
     [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder<>))]
     public sealed override async ValueTask<int> ReadAsync(Memory<byte> buffer, CancellationToken cancellationToken = default)
     {
+        if (Math.Min(_peeked.Length, buffer.Length) is > 0 and var again)
+        {
+            _peeked[..again].CopyTo(buffer);
+            _peeked = _peeked[again..];
+            return again;
+        }
+
         while (!buffer.IsEmpty)
         {
             try
             {
                 var started = clock.GetTimestamp();
-                return Account(await ReadSomeAsync(buffer, _timer.Start(_patience, cancellationToken)), clock.GetElapsedTime(started));
+                return Account(await ReadSomeAsync(buffer, WatchesSpeed ? _timer.Start(_patience, cancellationToken) : cancellationToken), clock.GetElapsedTime(started));
             }
             catch (Exception exception) when (!cancellationToken.IsCancellationRequested)
             {
@@ -133,9 +147,9 @@ internal abstract class SourceStream(SourceAddress address, SourceSettings setti
             throw Changed();
         }
 
-        if (BytesRead > _maxSize)
+        if (BytesRead > MaxSize)
         {
-            throw TooLarge(_maxSize);
+            throw TooLarge(MaxSize);
         }
 
         if (count == 0)

@@ -18,13 +18,17 @@ internal sealed class FolderStore(string root, BlockPool pool) : IObjectStore
 
     private readonly StagingFolder _staging = new(root);
 
-    public ValueTask<Completion> PutAsync(ReadOnlyMemory<char> key, ReadOnlyMemory<byte> content, PutOptions options, CancellationToken cancellationToken)
+    public ValueTask<Completion> PutAsync(ReadOnlyMemory<char> key, ReadOnlySequence<byte> content, PutOptions options, CancellationToken cancellationToken)
     {
         var path = PathOf(key.Span);
         try
         {
             using var file = _staging.CreateFile();
-            file.Write(content.Span);
+            foreach (var segment in content)
+            {
+                file.Write(segment.Span);
+            }
+
             return new(Publish(file, path, options));
         }
         catch (Exception exception) when (exception is IOException or UnauthorizedAccessException)
@@ -39,20 +43,16 @@ internal sealed class FolderStore(string root, BlockPool pool) : IObjectStore
         try
         {
             // A file has no header to say that it is compressed.
-            await using var decoded = content.ContentEncoding is null ? null : ContentCodings.Decode(content);
+            await using var decoded = content.ContentEncoding is null ? null : new DecodedStream(content, content.ContentEncoding);
             using var block = await pool.RentAsync(cancellationToken);
             using var file = _staging.CreateFile();
             int read;
             while ((read = await (decoded ?? content).ReadAsync(block.Memory, cancellationToken)) > 0)
             {
-                file.Write(file.Length + read <= content.MaxSize ? block.Memory.Span[..read] : throw SourceStream.TooLarge(content.MaxSize));
+                file.Write(block.Memory.Span[..read]);
             }
 
             return Publish(file, path, options);
-        }
-        catch (Exception exception) when (content.ContentEncoding is not null && exception is InvalidDataException or InvalidOperationException)
-        {
-            throw Failure.Transient(Stage.Source, Reason.Truncated, $"{content.Address} is sent as {content.ContentEncoding}, but does not decode.");
         }
         catch (Exception exception) when (exception is IOException or UnauthorizedAccessException)
         {

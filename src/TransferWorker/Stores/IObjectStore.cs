@@ -1,3 +1,4 @@
+using System.Buffers;
 using Storage.Core.S3;
 using TransferWorker.Pipeline;
 using TransferWorker.Sources;
@@ -7,7 +8,7 @@ namespace TransferWorker.Stores;
 /// <summary>A bucket or a folder. A write that returns is whole and durable; one that throws <see cref="TransferException"/> published nothing partial.</summary>
 internal interface IObjectStore
 {
-    ValueTask<Completion> PutAsync(ReadOnlyMemory<char> key, ReadOnlyMemory<byte> content, PutOptions options, CancellationToken cancellationToken);
+    ValueTask<Completion> PutAsync(ReadOnlyMemory<char> key, ReadOnlySequence<byte> content, PutOptions options, CancellationToken cancellationToken);
 
     ValueTask<Completion> UploadAsync(ReadOnlyMemory<char> key, SourceStream content, PutOptions options, CancellationToken cancellationToken);
 

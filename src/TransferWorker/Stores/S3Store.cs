@@ -1,3 +1,4 @@
+using System.Buffers;
 using System.Runtime.CompilerServices;
 using Storage.Core.S3;
 using TransferWorker.Configuration;
@@ -13,7 +14,7 @@ internal sealed class S3Store(S3Clients clients, string bucket, long partSize) :
     private readonly StoreSettings _settings = clients.SettingsFor(bucket);
 
     [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder<>))]
-    public async ValueTask<Completion> PutAsync(ReadOnlyMemory<char> key, ReadOnlyMemory<byte> content, PutOptions options, CancellationToken cancellationToken)
+    public async ValueTask<Completion> PutAsync(ReadOnlyMemory<char> key, ReadOnlySequence<byte> content, PutOptions options, CancellationToken cancellationToken)
     {
         try
         {

@@ -27,6 +27,12 @@ internal static partial class Log
     [LoggerMessage(LogLevel.Error, "{Route}: message {MessageId} cannot be stored ({Failure}). {Detail} It stays in its queue, as the DeadLetterQueue failed: {QueueError}")]
     public static partial void DeadLetterFailed(this ILogger log, string route, string messageId, string failure, string detail, string queueError);
 
+    [LoggerMessage(LogLevel.Warning, "{Route}: {File} in the folder of message {MessageId} failed ({Failure}). {Detail}")]
+    public static partial void FileFailed(this ILogger log, string route, string messageId, string file, string failure, string detail);
+
+    [LoggerMessage(LogLevel.Warning, "{Route}: {Link} is not followed, as it leads to a folder that is being transferred already, or above one")]
+    public static partial void LinkSkipped(this ILogger log, string route, string link);
+
     [LoggerMessage(LogLevel.Warning, "{Route}: message {MessageId} could not be {Step}, so the queue will deliver it again. {Detail}")]
     public static partial void AcknowledgementFailed(this ILogger log, string route, string messageId, string step, string detail);
 

@@ -10,10 +10,13 @@ internal sealed class RouteMetrics(string route, TransferMetrics instruments)
 
     private readonly long[] _counts = new long[Outcomes.Length];
     private long _bytes;
+    private long _objects;
 
     public KeyValuePair<string, object?> Tag { get; } = new("route", route);
 
     public long Bytes => Interlocked.Read(ref _bytes);
+
+    public long Objects => Interlocked.Read(ref _objects);
 
     public long this[Outcome outcome] => Interlocked.Read(ref _counts[(int)outcome]);
 
@@ -22,9 +25,15 @@ internal sealed class RouteMetrics(string route, TransferMetrics instruments)
     public void CountCompletion(Completion completion, TimeSpan duration, TimeSpan age)
     {
         Count(completion.Outcome);
-        Interlocked.Add(ref _bytes, completion.Bytes);
+        CountObjects(completion);
         instruments.Duration.Record(duration.TotalSeconds, Tag);
         instruments.Age.Record(Math.Max(0, age.TotalSeconds), Tag);
+    }
+
+    public void CountObjects(Completion completion)
+    {
+        Interlocked.Add(ref _bytes, completion.Bytes);
+        Interlocked.Add(ref _objects, completion.Objects);
     }
 
     public void CountFailure(Failure failure) =>

@@ -1,5 +1,6 @@
 using System.Diagnostics.Metrics;
 using Storage.Core.Buffers;
+using TransferWorker.Images;
 using TransferWorker.Pipeline;
 using TransferWorker.Platform;
 
@@ -33,6 +34,7 @@ internal sealed class TransferMetrics : IDisposable
     {
         _meter.CreateObservableCounter("transfer.messages", () => routes.SelectMany(route => route.Metrics.MeasureOutcomes()), "{message}", "Messages, by what became of them.");
         _meter.CreateObservableCounter("transfer.bytes", PerRoute(route => route.Metrics.Bytes), "By", "Bytes stored.");
+        _meter.CreateObservableCounter("transfer.objects", PerRoute(route => route.Metrics.Objects), "{object}", "Objects stored or found there, renditions and the files of folders included.");
         _meter.CreateObservableGauge("transfer.channel.depth", PerRoute(route => route.Waiting), "{message}", "Messages received that wait for a worker.");
         _meter.CreateObservableGauge("transfer.workers.busy", PerRoute(route => route.Running), "{worker}", "Workers that are running a message.");
         _meter.CreateObservableGauge("transfer.workers.limit", () => workers, "{worker}", "The Workers setting.");
@@ -40,6 +42,12 @@ internal sealed class TransferMetrics : IDisposable
         _meter.CreateObservableGauge("transfer.poller.stalled", PerRoute(route => route.Receiver.IsHealthy ? 0 : 1), null, "1 while polls of the queue fail or hang.");
 
         Func<IEnumerable<Measurement<long>>> PerRoute(Func<RouteRunner, long> read) => () => routes.Select(route => new Measurement<long>(read(route), route.Metrics.Tag));
+    }
+
+    public void Observe(ImageRenderer images)
+    {
+        _meter.CreateObservableGauge("transfer.image_memory.in_use", () => images.BytesInUse, "By", "Memory set aside for the images being rendered.");
+        _meter.CreateObservableGauge("transfer.image_memory.budget", () => images.Budget, "By", "The ImageMemory setting.");
     }
 
     public void Dispose() => _meter.Dispose();

@@ -50,8 +50,9 @@ public sealed class SettingsTests : Rig
         var settings = SettingsLoader.Load(Folder.Write(form == "json" ? "c.JSON" : "c.yaml", [.. encoding.GetPreamble(), .. encoding.GetBytes(text)]), Variables);
 
         var route = settings.FindRoute("photos");
-        Assert.Equal((7, 32 << 20, "transfer", "s3://media/café/"), (settings.Workers, settings.MemoryBudget, route.Action.Name, route.Destination.ToString()));
-        Assert.Equal(("team:owner", "no"), (route.Object.Tags[0].Key, route.Object.Tags[0].Value.Constant));
+        var output = (ObjectSettings)route.Output;
+        Assert.Equal((7, 32 << 20, "transfer", "s3://media/café/"), (settings.Workers, settings.MemoryBudget, route.Action.Name, output.Destination.ToString()));
+        Assert.Equal(("team:owner", "no"), (output.Tags[0].Key, output.Tags[0].Value.Constant));
     }
 
     [Fact]

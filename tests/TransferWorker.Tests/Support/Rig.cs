@@ -74,7 +74,7 @@ public abstract class Rig : IAsyncDisposable
     {
         var invocation = new Invocation(new Terminal(TextWriter.Null, TextWriter.Null, () => Stream.Null, isInteractive: false), Variables, default) { AuditsPool = true };
         _components ??= invocation.CreateComponents(invocation.LoadSettings(null));
-        return await _components.Routes[0].Action.RunAsync(new QueueMessage { Id = "id", Body = body, Attributes = attributes }, default);
+        return await _components.Routes[0].Action.RunAsync(new QueueMessage { Id = "id", Body = body, Attributes = attributes }, new LoneWorker(), default);
     }
 
     /// <summary>Expects a message to fail as in "Permanent source/not_found".</summary>

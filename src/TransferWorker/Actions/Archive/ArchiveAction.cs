@@ -1,3 +1,4 @@
+using System.Buffers;
 using TransferWorker.Configuration;
 using TransferWorker.Pipeline;
 using TransferWorker.Sources;
@@ -6,28 +7,34 @@ using TransferWorker.Stores;
 namespace TransferWorker.Actions.Archive;
 
 /// <summary>Stores the message itself. An S3 event is a message like any other here, a deletion too.</summary>
-internal sealed class ArchiveAction(RouteSettings route, IObjectStore store, AllowList sources) : MessageAction(route, store, sources)
+internal sealed class ArchiveAction(RouteSettings route, IObjectStore store, AllowList sources) : MessageAction(route, sources)
 {
-    protected override ValueTask<Completion> StoreAsync(Workspace workspace, CancellationToken cancellationToken)
+    private readonly ObjectLayout _layout = new((ObjectSettings)route.Output);
+
+    public override Task ProbeAsync(CancellationToken cancellationToken) => _layout.ProbeAsync(store, cancellationToken);
+
+    protected override ValueTask<Completion> StoreAsync(Workspace workspace, IWorkContext work, CancellationToken cancellationToken)
     {
         Describe(workspace);
         return workspace.Content.IsPartial
             ? new(StoreLargePayloadAsync(workspace, cancellationToken))
-            : Store.PutAsync(workspace.Key, workspace.Content.Body, workspace.Options, cancellationToken);
+            : store.PutAsync(workspace.Target.Key, new ReadOnlySequence<byte>(workspace.Content.Body), workspace.Target.Options, cancellationToken);
     }
 
     protected override IEnumerable<string> Preview(Workspace workspace)
     {
         Describe(workspace);
-        yield return Route.Destination.Locate(workspace.Key);
+        yield return _layout.Destination.Locate(workspace.Target.Key);
     }
+
+    protected override bool SharesServiceWith(SourceAddress source) => store.SharesServiceWith(source);
 
     private void Describe(Workspace workspace)
     {
         var content = workspace.Content;
         foreach (var s3Event in content.Events)
         {
-            Layout.RefuseLoop(s3Event.Bucket, s3Event.KeyAs(Route.EventKeys));
+            _layout.RefuseLoop(s3Event.Bucket, s3Event.KeyAs(Route.EventKeys));
         }
 
         if (content.Body.Length > Route.MaxSize)
@@ -35,13 +42,18 @@ internal sealed class ArchiveAction(RouteSettings route, IObjectStore store, All
             throw SourceStream.TooLarge(Route.MaxSize);
         }
 
-        Layout.Render(workspace, content.Input);
-        workspace.Options.ContentType ??= content.IsJson ? "application/json" : "text/plain; charset=utf-8";
+        if (_layout.ReadsJson)
+        {
+            ObjectLayout.RequireJson(content);
+        }
+
+        _layout.Render(workspace.Target, content.Input);
+        workspace.Target.Options.ContentType ??= content.IsJson ? "application/json" : "text/plain; charset=utf-8";
     }
 
     private async Task<Completion> StoreLargePayloadAsync(Workspace workspace, CancellationToken cancellationToken)
     {
         using var payload = await OpenSourceAsync(SourceAddress.ForS3(workspace.Content.Pointer), cancellationToken);
-        return await Store.UploadAsync(workspace.Key, payload, workspace.Options, cancellationToken);
+        return await store.UploadAsync(workspace.Target.Key, payload, workspace.Target.Options, cancellationToken);
     }
 }

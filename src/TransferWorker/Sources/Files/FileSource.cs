@@ -1,3 +1,4 @@
+using System.IO.Enumeration;
 using Microsoft.Win32.SafeHandles;
 using TransferWorker.Configuration;
 using TransferWorker.Pipeline;
@@ -6,8 +7,11 @@ using TransferWorker.Platform;
 namespace TransferWorker.Sources.Files;
 
 /// <summary>Reads local files and mounted shares. A link may lead anywhere inside the prefix, and nowhere outside it.</summary>
-internal sealed class FileSource(SourceSettings settings, TimeProvider clock) : ISource
+internal sealed class FileSource(SourceSettings settings, TimeProvider clock) : IFolderSource
 {
+    // By default, hidden files and unreadable folders would be left out without a word.
+    private static readonly EnumerationOptions EveryEntry = new() { AttributesToSkip = 0, IgnoreInaccessible = false };
+
     private readonly string _root = LocalPath(settings.Prefix.Root!);
 
     public ValueTask<SourceStream> OpenAsync(SourceAddress address, CancellationToken cancellationToken)
@@ -33,10 +37,30 @@ internal sealed class FileSource(SourceSettings settings, TimeProvider clock) : 
         }
     }
 
+    public IAsyncEnumerable<FolderEntry> ListAsync(SourceAddress folder, CancellationToken cancellationToken) => List(folder).ToAsyncEnumerable();
+
+    public ValueTask<string> ResolveAsync(SourceAddress folder, CancellationToken cancellationToken) =>
+        new(Explained(folder, () => RealFolder(folder)).Replace(Path.DirectorySeparatorChar, '/'));
+
     public Task<string> CheckAsync(CancellationToken cancellationToken) => Task.FromResult($"found, as the folder {RealRoot()}");
 
     public void Dispose()
     {
+    }
+
+    private static FolderEntry Describe(ref FileSystemEntry entry) => new(
+        entry.FileName.ToString(), !entry.IsDirectory ? EntryKind.File : entry.Attributes.HasFlag(FileAttributes.ReparsePoint) ? EntryKind.FolderLink : EntryKind.Folder);
+
+    private static T Explained<T>(SourceAddress address, Func<T> step)
+    {
+        try
+        {
+            return step();
+        }
+        catch (Exception exception)
+        {
+            throw Explain(exception, address);
+        }
     }
 
     private static string LocalPath(SourceAddress address) => OperatingSystem.IsWindows() ? Path.GetFullPath(address.Path) : "/" + address.Path;
@@ -59,6 +83,21 @@ internal sealed class FileSource(SourceSettings settings, TimeProvider clock) : 
         IOException => Failure.Transient(Stage.Source, Reason.Unavailable, exception.Message),
         _ => exception,
     };
+
+    private IEnumerable<FolderEntry> List(SourceAddress folder)
+    {
+        using var entries = Explained(folder, () => new FileSystemEnumerable<FolderEntry>(RealFolder(folder), Describe, EveryEntry).GetEnumerator());
+        for (Func<bool> next = entries.MoveNext; Explained(folder, next);)
+        {
+            yield return entries.Current;
+        }
+    }
+
+    private string RealFolder(SourceAddress folder)
+    {
+        var root = RealRoot();
+        return Confine(Resolve(Path.TrimEndingDirectorySeparator(LocalPath(folder))), root, folder);
+    }
 
     // Resolved each time, as mounts and links are swapped under a running process.
     private string RealRoot()

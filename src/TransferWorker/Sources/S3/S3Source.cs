@@ -1,3 +1,4 @@
+using System.Runtime.CompilerServices;
 using System.Text;
 using Storage.Core.Keys;
 using Storage.Core.S3;
@@ -8,8 +9,10 @@ using TransferWorker.Stores;
 namespace TransferWorker.Sources.S3;
 
 /// <summary>Reads from S3, through the same clients that write to it.</summary>
-internal sealed class S3Source(SourceSettings settings, S3Clients clients, TimeProvider clock) : ISource
+internal sealed class S3Source(SourceSettings settings, S3Clients clients, TimeProvider clock) : IFolderSource
 {
+    public bool ListsWholeTree => true;
+
     public async ValueTask<SourceStream> OpenAsync(SourceAddress address, CancellationToken cancellationToken)
     {
         if (address.Path.Length == 0 || Encoding.UTF8.GetByteCount(address.Path) > KeyTemplate.MaxKeyLength)
@@ -27,6 +30,25 @@ internal sealed class S3Source(SourceSettings settings, S3Clients clients, TimeP
         {
             throw new TransferException(S3Failures.OfRead(refusal, address));
         }
+    }
+
+    public async IAsyncEnumerable<FolderEntry> ListAsync(SourceAddress folder, [EnumeratorCancellation] CancellationToken cancellationToken)
+    {
+        await using var objects = clients.For(folder.Host).ListAsync(folder.Host, new ListOptions { Prefix = folder.Path }, cancellationToken).GetAsyncEnumerator(cancellationToken);
+        if (!await MoveNextAsync(objects, folder))
+        {
+            // S3 has no empty folders, and a mistyped prefix must not pass for one.
+            throw Failure.Permanent(Stage.Source, Reason.NotFound, $"{folder} holds no object.");
+        }
+
+        do
+        {
+            if (objects.Current is not { Key: [.., '/'], Length: 0 })
+            {
+                yield return new FolderEntry(objects.Current.Key[folder.Path.Length..], EntryKind.File);
+            }
+        }
+        while (await MoveNextAsync(objects, folder));
     }
 
     public async Task<string> CheckAsync(CancellationToken cancellationToken)
@@ -58,5 +80,17 @@ internal sealed class S3Source(SourceSettings settings, S3Clients clients, TimeP
 
     public void Dispose()
     {
+    }
+
+    private static async ValueTask<bool> MoveNextAsync(IAsyncEnumerator<ListedObject> objects, SourceAddress folder)
+    {
+        try
+        {
+            return await objects.MoveNextAsync();
+        }
+        catch (S3Exception refusal)
+        {
+            throw new TransferException(S3Failures.OfRead(refusal, folder));
+        }
     }
 }

@@ -9,7 +9,7 @@ internal sealed class SimulatedAction(World world, Replica replica, SimulatedRou
 {
     private const long PartSize = 512 * 1024;
 
-    public async ValueTask<Completion> RunAsync(QueueMessage message, CancellationToken cancellationToken)
+    public async ValueTask<Completion> RunAsync(QueueMessage message, IWorkContext work, CancellationToken cancellationToken)
     {
         var job = route[message.Id];
         job.Runs++;

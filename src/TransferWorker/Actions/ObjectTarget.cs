@@ -1,0 +1,19 @@
+using Storage.Core.Keys;
+using Storage.Core.S3;
+using TransferWorker.Pipeline;
+
+namespace TransferWorker.Actions;
+
+/// <summary>The key and options of an object about to be written. It is reused, so that the next one allocates none.</summary>
+internal sealed class ObjectTarget
+{
+    public char[] KeyBuffer { get; } = new char[KeyTemplate.MaxKeyLength];
+
+    /// <summary>Its destination's prefix included.</summary>
+    public ReadOnlyMemory<char> Key { get; set; }
+
+    public PutOptions Options { get; } = new() { Metadata = [], Tags = [] };
+
+    /// <summary>Null until the object has been written, or found there.</summary>
+    public Completion? Result { get; set; }
+}

@@ -1,0 +1,149 @@
+using System.Buffers;
+using System.Runtime.CompilerServices;
+using Storage.Core.Buffers;
+using Storage.Core.Keys;
+using Storage.Core.S3.Multipart;
+using TransferWorker.Configuration;
+using TransferWorker.Images;
+using TransferWorker.Pipeline;
+using TransferWorker.Sources;
+using TransferWorker.Stores;
+
+namespace TransferWorker.Actions.Transfer;
+
+/// <summary>Stores one file as a route describes, with its renditions, from a single reading.</summary>
+internal sealed class FileWriter(ObjectSettings settings, IObjectStore store, BlockPool pool, ImageRenderer renderer)
+{
+    private readonly ObjectPool<FilePlan> _plans = new();
+
+    public IObjectStore Store => store;
+
+    /// <summary>The original's, and then each rendition's.</summary>
+    public ObjectLayout[] Layouts { get; } =
+    [
+        new(settings),
+        .. settings.Images.Renditions.Select(rendition => new ObjectLayout(settings with { Key = rendition.Key, ContentType = new TextTemplate(rendition.Shape.MediaType) })),
+    ];
+
+    private long LargestImage => pool.Budget / 2;
+
+    public FilePlan Plan(in TemplateInput input)
+    {
+        var plan = _plans.Take() ?? new FilePlan(Layouts.Length, _plans);
+        for (var i = 0; i < Layouts.Length; i++)
+        {
+            Layouts[i].Render(plan.Targets[i], input);
+            for (var earlier = 0; earlier < i; earlier++)
+            {
+                if (plan.Targets[i].Key.Span.SequenceEqual(plan.Targets[earlier].Key.Span))
+                {
+                    throw Failure.Permanent(Stage.Message, Reason.Collision, $"A rendition would replace another object of this file, at {plan.Targets[i].Key}. Give its Key a folder of its own.");
+                }
+            }
+        }
+
+        return plan;
+    }
+
+    /// <summary>With <c>IfExists: skip</c>, notes which objects are there already. If all are, the file need not be read.</summary>
+    [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder<>))]
+    public async ValueTask<bool> FindsAllAsync(FilePlan plan, CancellationToken cancellationToken)
+    {
+        var findsAll = true;
+        foreach (var target in plan.Targets)
+        {
+            target.Result = target.Options.IfNotExists && await store.ExistsAsync(target.Key, cancellationToken) ? Completion.Skipped : null;
+            findsAll &= target.Result is not null;
+        }
+
+        return findsAll;
+    }
+
+    public ValueTask<Completion> WriteAsync(FilePlan plan, SourceStream file, CancellationToken cancellationToken) =>
+        Layouts.Length == 1 ? StreamAsync(plan.Original, file, cancellationToken) : new(WriteWithRenditionsAsync(plan, file, cancellationToken));
+
+    [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder<>))]
+    private async ValueTask<Completion> StreamAsync(ObjectTarget original, SourceStream file, CancellationToken cancellationToken)
+    {
+        original.Options.ContentType ??= ContentTypes.Choose(file.ContentType, file.Address.Path);
+        original.Options.ContentEncoding = file.ContentEncoding;
+        return original.Result ??= await store.UploadAsync(original.Key, file, original.Options, cancellationToken);
+    }
+
+    private async Task<Completion> WriteWithRenditionsAsync(FilePlan plan, SourceStream sent, CancellationToken cancellationToken)
+    {
+        using var decoded = sent.ContentEncoding is { } coding ? new DecodedStream(sent, coding) : null;
+        var file = decoded ?? sent;
+        if (ImageTypes.Sniff((await file.PeekAsync(plan.Head, cancellationToken)).Span) is not { } type)
+        {
+            return settings.Images.StoresNonImages
+                ? await StreamAsync(plan.Original, file, cancellationToken)
+                : throw Failure.Permanent(Stage.Image, Reason.BadImage, $"{file.Address} is not an image. Set 'NonImages: store' to keep such files, without renditions.");
+        }
+
+        plan.Original.Options.ContentType ??= type;
+        if (file.ExpectedLength > LargestImage)
+        {
+            await StreamAsync(plan.Original, file, cancellationToken);
+            throw TooLarge(file);
+        }
+
+        using var image = await ReadWholeAsync(file, cancellationToken);
+
+        // The source's connection and its turn at the host are free for others while this renders.
+        await sent.DisposeAsync();
+        var storing = PutOriginalAsync(plan.Original, image.Share(), cancellationToken);
+        var rendering = RenderAsync(plan, image.Content, cancellationToken);
+        await Task.WhenAll(storing, rendering).ConfigureAwait(ConfigureAwaitOptions.SuppressThrowing);
+
+        // The store's failure goes first: a bad image is no reason to give up an original that a retry could store.
+        await storing;
+        await rendering;
+        return plan.Total;
+    }
+
+    private async Task<BlockChain> ReadWholeAsync(SourceStream file, CancellationToken cancellationToken)
+    {
+        var image = pool.CreateChain(file.ExpectedLength ?? LargestImage, expectsToFill: true);
+        image.GrowsSingly = file.ExpectedLength is null;
+        try
+        {
+            await image.FillAsync(file, cancellationToken);
+            return !image.IsFull || await StreamUpload.ReadPastEndAsync(file, cancellationToken) == 0 ? image : throw TooLarge(file);
+        }
+        catch
+        {
+            image.Dispose();
+            throw;
+        }
+    }
+
+    private async Task PutOriginalAsync(ObjectTarget original, BlockChain share, CancellationToken cancellationToken)
+    {
+        using (share)
+        {
+            original.Result ??= await store.PutAsync(original.Key, share.Content, original.Options, cancellationToken);
+        }
+    }
+
+    private async Task RenderAsync(FilePlan plan, ReadOnlySequence<byte> image, CancellationToken cancellationToken)
+    {
+        var (targets, shapes) = (new List<ObjectTarget>(), new List<RenditionShape>());
+        for (var i = 1; i < plan.Targets.Length; i++)
+        {
+            if (plan.Targets[i].Result is null)
+            {
+                targets.Add(plan.Targets[i]);
+                shapes.Add(settings.Images.Renditions[i - 1].Shape);
+            }
+        }
+
+        await (shapes.Count > 0 ? renderer.RenderAsync(image, shapes, settings.Images.MaxPixels, PutRenditionAsync, cancellationToken) : Task.CompletedTask);
+
+        async Task PutRenditionAsync(int index, ReadOnlyMemory<byte> bytes) =>
+            targets[index].Result = await store.PutAsync(targets[index].Key, new ReadOnlySequence<byte>(bytes), targets[index].Options, cancellationToken);
+    }
+
+    private TransferException TooLarge(SourceStream file) =>
+        Failure.Permanent(Stage.Image, Reason.TooLarge, $"{file.Address} is over {Quantities.FormatSize(LargestImage)}. An image is held whole, in at most half of MemoryBudget: raise that.");
+}

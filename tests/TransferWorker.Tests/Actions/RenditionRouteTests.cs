@@ -1,0 +1,129 @@
+using System.IO.Compression;
+using NetVips;
+using TransferWorker.Pipeline;
+
+namespace TransferWorker.Tests.Actions;
+
+/// <summary>How a route stores an image and its renditions. What they look like is tested with the renderer.</summary>
+public sealed class RenditionRouteTests(MinioServer minio) : Rig
+{
+    private static readonly byte[] Photo = Image.Gaussnoise(900, 600).Cast(Enums.BandFormat.Uchar).JpegsaveBuffer();
+
+    [Theory]
+    [InlineData("plain")]
+    [InlineData("chunked")]
+    [InlineData("gzip")]
+    public async Task One_download_gives_the_unchanged_original_and_every_rendition(string form)
+    {
+        await using var origin = new ScriptedServer(exchange => form switch
+        {
+            "plain" => exchange.ReplyAsync(new Reply(200, Photo, "Content-Type: text/plain")),
+            "gzip" => exchange.ReplyAsync(new Reply(200, Gzip(Photo), "Content-Encoding: gzip")),
+            _ => ReplyChunkedAsync(exchange),
+        });
+        var bucket = await ConfigureAsync(origin, "Metadata: { name: '{$name}' }");
+
+        var completion = await ProcessAsync(Bodies.Url($"{origin.Url}/a.bin"));
+
+        Assert.Equal((3, 1), (completion.Objects, origin.Requests.Count));
+        Assert.Equal(Photo, await bucket.BytesAsync("a.bin"));
+        var (original, thumb) = (await bucket.HeadAsync("a.bin"), await bucket.HeadAsync("thumb/a.webp"));
+        Assert.Equal(("image/jpeg", "image/webp", "a.bin"), (original.Headers.ContentType, thumb.Headers.ContentType, thumb.Metadata["name"]));
+        Assert.Equal((90, 50), (Image.NewFromBuffer(await bucket.BytesAsync("thumb/a.webp")).Width, Image.NewFromBuffer(await bucket.BytesAsync("square/a")).Height));
+    }
+
+    [Fact]
+    public async Task Skip_makes_only_what_is_missing_and_downloads_nothing_once_all_is_there()
+    {
+        await using var origin = Serve(Photo);
+        var bucket = await ConfigureAsync(origin, "IfExists: skip");
+        await Task.WhenAll(bucket.PutAsync("a.jpg", [1]), bucket.PutAsync("square/a", [2]));
+
+        var outcomes = ((await ProcessAsync(Bodies.Url($"{origin.Url}/a.jpg"))).Outcome, (await ProcessAsync(Bodies.Url($"{origin.Url}/a.jpg"))).Outcome);
+
+        Assert.Equal(((Outcome.Stored, Outcome.Skipped), 1), (outcomes, origin.Requests.Count));
+        Assert.Equal(["a.jpg", "square/a", "thumb/a.webp"], await bucket.KeysAsync());
+        Assert.Equal(("\u0001", "\u0002"), (await bucket.TextAsync("a.jpg"), await bucket.TextAsync("square/a")));
+    }
+
+    [Theory]
+    [InlineData("corrupt", "", "image/bad_image")]
+    [InlineData("whole", "MaxPixels: 1000", "image/too_large")]
+    [InlineData("padded", "", "image/too_large")]
+    public async Task An_image_without_renditions_fails_but_keeps_its_original(string kind, string route, string failure)
+    {
+        var bytes = kind switch { "corrupt" => Photo[..5000], "padded" => [.. Photo, .. new byte[9 << 20]], _ => Photo };
+        await using var origin = Serve(bytes);
+        var bucket = await ConfigureAsync(origin, route);
+
+        await FailsAsync($"Permanent {failure}", Bodies.Url($"{origin.Url}/a.jpg"));
+
+        Assert.Equal(["a.jpg"], await bucket.KeysAsync());
+        Assert.Equal(Payload.Hash(bytes), await bucket.HashAsync("a.jpg"));
+    }
+
+    [Theory]
+    [InlineData(0)]
+    [InlineData(9 << 20)]
+    public async Task A_file_that_is_no_image_fails_or_is_just_stored(int length)
+    {
+        await using var origin = ScriptedServer.Payloads();
+        var message = Bodies.Url($"{origin.Url}/1/{length}/a.jpg");
+        var bucket = await ConfigureAsync(origin, "");
+        await FailsAsync("Permanent image/bad_image", message);
+        Assert.Empty(await bucket.KeysAsync());
+
+        bucket = await ConfigureAsync(origin, "NonImages: store");
+        await ProcessAsync(message);
+
+        Assert.Equal(Payload.Hash(1, length), await bucket.HashAsync(Assert.Single(await bucket.KeysAsync())));
+    }
+
+    [Fact]
+    public async Task A_rendition_never_replaces_its_original()
+    {
+        await using var origin = Serve(Photo);
+        ConfigureRoute("Action: transfer, Destination: store, Key: '{$name}', Renditions: { web: { Key: '{$stem}.jpg' } }", $"Sources: {{ s: {{ Prefix: '{origin.Url}' }} }}");
+
+        await FailsAsync("Permanent message/collision", Bodies.Url($"{origin.Url}/a.jpg"));
+    }
+
+    [Fact]
+    public async Task Wrong_rendition_settings_are_all_listed()
+    {
+        ConfigureRoute("Action: transfer, Destination: store, Key: k, Include: '*.{a,b}', Renditions: { a: { Key: k, Fit: cover, Format: png }, b: { Key: b, Widht: 1, Quality: 0 } }");
+
+        var output = await RunAsync("check", status: 2);
+
+        Assert.All(["r.Include", "a.Fit", "b.Format", "b.Quality", "Did you mean Width?", "used twice"], problem => Assert.Contains(problem, output));
+    }
+
+    private static ScriptedServer Serve(byte[] bytes) => new(exchange => exchange.ReplyAsync(new Reply(200, bytes)));
+
+    private static byte[] Gzip(byte[] bytes)
+    {
+        using var packed = new MemoryStream();
+        using (var gzip = new GZipStream(packed, CompressionLevel.Fastest))
+        {
+            gzip.Write(bytes);
+        }
+
+        return packed.ToArray();
+    }
+
+    private static async Task ReplyChunkedAsync(Exchange exchange)
+    {
+        await exchange.WriteAsync($"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n{Photo.Length:x}\r\n");
+        await exchange.Connection.WriteAsync(Photo);
+        await exchange.WriteAsync("\r\n0\r\n\r\n");
+    }
+
+    private async Task<TestBucket> ConfigureAsync(ScriptedServer origin, string route)
+    {
+        const string Renditions = "{ thumb: { Width: 90, Key: 'thumb/{$stem}.webp' }, square: { Width: 50, Height: 50, Fit: cover, Format: png, Key: 'square/{$stem}' } }";
+        var bucket = await minio.CreateBucketAsync();
+        UseS3(minio.Url);
+        ConfigureRoute($"Action: transfer, Destination: 's3://{bucket}', Key: '{{$name}}', Renditions: {Renditions}, {route}", $"MemoryBudget: 16MiB\nSources: {{ s: {{ Prefix: '{origin.Url}' }} }}");
+        return bucket;
+    }
+}
