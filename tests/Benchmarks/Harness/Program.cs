@@ -1,0 +1,62 @@
+using Benchmarks;
+using Benchmarks.Rows;
+
+var rows = new OrderedDictionary<string, IRow>
+{
+    ["keys"] = new KeysRow(),
+    ["put"] = new PutRow(),
+    ["roundtrip"] = new RoundTripRow(),
+    ["archive"] = new ArchiveRow(),
+    ["transfer"] = new TransferRow(),
+    ["files"] = new FilesRow(),
+    ["growth"] = new GrowthRow(),
+    ["latency"] = new LatencyRow(),
+    ["start"] = new StartRow(),
+    ["gc"] = new GcRow(),
+    ["breakdown"] = new BreakdownRow(),
+};
+
+if (!Arguments.TryParse(args, rows.Keys, out var arguments, out var problem))
+{
+    Console.Error.WriteLine($"{problem}\nUsage: scripts/bench [ROW...] [--runs N] [--scale F] [--chart FILE]\nRows: {string.Join(' ', rows.Keys)}");
+    return 2;
+}
+
+TestEnvironment.Isolate();
+await using var bench = new Bench(arguments.Runs, arguments.Scale);
+var (status, printedSetup) = (0, default(Setup));
+foreach (var name in arguments.Rows)
+{
+    try
+    {
+        if (arguments.Runs > 0)
+        {
+            Console.Error.WriteLine($"Measuring {name}");
+            new RowResult(await Setup.DescribeAsync(arguments.Scale), await rows[name].RunAsync(bench).ToListAsync()).Save(name);
+        }
+
+        var result = RowResult.Load(name) ?? throw new FileNotFoundException($"It has no results yet. Run scripts/bench {name}.");
+        Console.Write((result.Setup == printedSetup ? "" : Markdown.Of(result.Setup)) + string.Concat(result.Tables.Select(Markdown.Of)));
+        printedSetup = result.Setup;
+    }
+    catch (Exception failure)
+    {
+        // The other rows are still worth having.
+        Console.Error.WriteLine($"The row {name} failed: {(failure is FileNotFoundException ? failure.Message : failure)}");
+        status = 1;
+    }
+}
+
+if (arguments.Chart is { } chart)
+{
+    var results = rows.Keys.Select(RowResult.Load).OfType<RowResult>().Where(result => result.Tables.Any(table => table.IsCharted)).ToList();
+    if (results.Count == 0)
+    {
+        Console.Error.WriteLine("There is nothing to chart yet. Run a row that has peers, such as archive.");
+        return 1;
+    }
+
+    File.WriteAllText(chart, Chart.Draw(results));
+}
+
+return status;

@@ -1,0 +1,34 @@
+using static Benchmarks.Reporting.Metric;
+
+namespace Benchmarks.Rows;
+
+internal sealed class GcRow : IRow
+{
+    private const long MiB = 1 << 20;
+    private const long ContainerLimit = 128 * MiB;
+
+    public async IAsyncEnumerable<Table> RunAsync(Bench bench)
+    {
+        var job = bench.Origin.Transfer(bench.Scaled(5_000), 200_000);
+        var lines = await Bench.OnceAsync(Budget("1 MiB", MiB), Budget("As shipped", null), Budget("16 MiB", 16 * MiB), Budget("No cap", 1L << 40));
+        var counts = Array.ConvertAll(lines, line => line[Collections]);
+        yield return new Table(
+            "The gen 0 budget in a container of 128 MiB",
+            $"The native worker on {job.Count:N0} × 200 KB, with values of DOTNET_GCgen0MaxBudget. DOTNET_GCTotalPhysicalMemory tells the runtime the limit; nothing enforces it.",
+            [Wall, Cpu, Collections, Pauses, Peak, MemoryLimit],
+            lines)
+        {
+            Targets =
+            [
+                new("each value has an effect, so collections fall from line to line", string.Join(", ", counts), counts.Zip(counts.Skip(1)).All(pair => pair.First > pair.Second)),
+                Target.AtMost("the limit has an effect: the memory seen", lines.Max(line => line[MemoryLimit]), ContainerLimit, Unit.Memory),
+            ],
+        };
+
+        Contender Budget(string name, long? bytes)
+        {
+            var worker = OurWorker.Native with { Variables = new() { ["DOTNET_GCTotalPhysicalMemory"] = $"{ContainerLimit:X}", ["DOTNET_GCgen0MaxBudget"] = bytes is null ? null : $"{bytes:X}" } };
+            return new(name, bytes is null ? Role.Peer : Role.Ours, () => worker.RunAsync(bench, job));
+        }
+    }
+}

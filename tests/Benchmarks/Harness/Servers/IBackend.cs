@@ -1,0 +1,11 @@
+namespace Benchmarks.Servers;
+
+/// <summary>A bucket and a queue, for one run.</summary>
+internal interface IBackend
+{
+    string S3Url { get; }
+
+    string QueueUrl { get; }
+
+    Task<bool> IsQueueEmptyAsync();
+}
