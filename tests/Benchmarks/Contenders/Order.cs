@@ -29,6 +29,9 @@ public sealed record Order
 
     public int Concurrency { get; init; } = 1;
 
+    /// <summary>Optimises every method at its first call, for work too slow to repeat until tiered compilation has settled.</summary>
+    public bool CompilesOnce { get; init; }
+
     public bool KeyFieldsLast { get; init; }
 
     /// <summary>A key for every call, made before the first so that it costs the call nothing.</summary>

@@ -14,7 +14,7 @@ internal static class Chart
 
     private static readonly XNamespace Svg = "http://www.w3.org/2000/svg";
 
-    // A table shows whichever of a panel's metrics it has as a column.
+    // A table shows the one of a panel's metrics that is among its columns, if every contender has a figure for it.
     private static readonly (string Title, Metric[] Metrics)[] Panels =
     [
         ("CPU time", [Metric.Cpu, Metric.CpuEach]),
@@ -56,7 +56,7 @@ internal static class Chart
         yield return Text(0, y, line.Name, colour);
         for (var panel = 0; panel < Panels.Length; panel++)
         {
-            if (Panels[panel].Metrics.FirstOrDefault(table.Columns.Contains) is { } metric && line[metric] >= 0)
+            if (Panels[panel].Metrics.FirstOrDefault(table.Columns.Contains) is { } metric && lines.TrueForAll(other => other[metric] >= 0))
             {
                 var length = line[metric] == 0 ? 0 : Math.Max(1, (int)Math.Round(LongestBar * line[metric] / lines.Max(other => other[metric])));
                 yield return Bar(PanelLeft(panel), y - 11, length, 13, colour, opacity);

@@ -24,6 +24,7 @@ internal sealed record Metric(string Name, Unit Unit)
     public static readonly Metric FullCollections = new("Of gen 2", Unit.Count);
     public static readonly Metric Pauses = new("GC pauses", Unit.Seconds);
     public static readonly Metric LargeObjectHeap = new("Large object heap", Unit.Bytes);
+    public static readonly Metric LargeObjectGrowth = new("Its growth each", Unit.Bytes);
     public static readonly Metric Peak = new("Peak memory", Unit.Memory);
     public static readonly Metric MemoryLimit = new("Limit it sees", Unit.Memory);
 
@@ -37,7 +38,7 @@ internal sealed record Metric(string Name, Unit Unit)
         (Unit.Bytes, >= 1e9) => $"{ThreeDigits(value / 1e9)} GB",
         (Unit.Bytes, >= 1e6) => $"{ThreeDigits(value / 1e6)} MB",
         (Unit.Bytes, >= 1e3) => $"{ThreeDigits(value / 1e3)} KB",
-        (Unit.Bytes, _) => $"{value:0.#} B",
+        (Unit.Bytes, _) => $"{value:0} B",
         (Unit.Memory, >= 1 << 30) => $"{ThreeDigits(value / (1 << 30))} GiB",
         (Unit.Memory, _) => $"{ThreeDigits(value / (1 << 20))} MiB",
         (Unit.Percent, _) => $"{value * 100:0.#}%",

@@ -14,7 +14,7 @@ internal sealed class GcRow : IRow
         var counts = Array.ConvertAll(lines, line => line[Collections]);
         yield return new Table(
             "The gen 0 budget in a container of 128 MiB",
-            $"The native worker on {job.Count:N0} × 200 KB, with values of DOTNET_GCgen0MaxBudget. DOTNET_GCTotalPhysicalMemory tells the runtime the limit; nothing enforces it.",
+            $"The native worker on {job.Count:N0} × 200 KB, with values of DOTNET_GCGen0MaxBudget. DOTNET_GCTotalPhysicalMemory tells the runtime the limit; nothing enforces it.",
             [Wall, Cpu, Collections, Pauses, Peak, MemoryLimit],
             lines)
         {
@@ -27,7 +27,7 @@ internal sealed class GcRow : IRow
 
         Contender Budget(string name, long? bytes)
         {
-            var worker = OurWorker.Native with { Variables = new() { ["DOTNET_GCTotalPhysicalMemory"] = $"{ContainerLimit:X}", ["DOTNET_GCgen0MaxBudget"] = bytes is null ? null : $"{bytes:X}" } };
+            var worker = OurWorker.Native with { Variables = new() { ["DOTNET_GCTotalPhysicalMemory"] = $"{ContainerLimit:X}", ["DOTNET_GCGen0MaxBudget"] = bytes is null ? null : $"{bytes:X}" } };
             return new(name, bytes is null ? Role.Peer : Role.Ours, () => worker.RunAsync(bench, job));
         }
     }

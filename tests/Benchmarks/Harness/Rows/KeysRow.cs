@@ -26,7 +26,7 @@ internal sealed class KeysRow : IRow
         var lines = await bench.CompareAsync(
             new("KeyTemplate", Role.Ours, () => Peers.RepeatAsync($"{input}-template", order)),
             new(peer, Role.Peer, () => Peers.RepeatAsync($"{input}-strings", order)));
-        return new Table(title, caption, [WallEach, AllocatedEach, Collections], lines)
+        return new Table(title, caption, [WallEach, CpuEach, AllocatedEach, Collections], lines)
         {
             Targets =
             [

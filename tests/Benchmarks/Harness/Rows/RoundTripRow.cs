@@ -7,7 +7,7 @@ internal sealed class RoundTripRow : IRow
     public async IAsyncEnumerable<Table> RunAsync(Bench bench)
     {
         using var folder = new TempFolder();
-        var order = new Order { Source = folder["source"], Size = bench.Scaled(123_000_000), WarmUps = 2, Count = 2 };
+        var order = new Order { Source = folder["source"], Size = bench.Scaled(123_000_000), WarmUps = 2, Count = 2, CompilesOnce = true };
         Noise.WriteFile(order.Source, 0, order.Size);
         var nothing = new Job(0);
         var lines = await bench.CompareAsync(
@@ -16,7 +16,7 @@ internal sealed class RoundTripRow : IRow
             new("Minio", Role.Peer, () => bench.RepeatAsync("roundtrip-minio", order, nothing)));
         yield return new Table(
             $"{Format(order.Size, Unit.Bytes)} upload, download and delete",
-            $"From a file, {order.Count} times after {order.WarmUps} to warm up; all on the JIT. Each download is one stream, compared with the source as it arrives. "
+            $"From a file, {order.Count} times after {order.WarmUps} to warm up; all on the JIT, without tiers. Each download is one stream, compared with the source as it arrives. "
             + "Storage.Core and the SDK's TransferUtility send 8 MiB parts, four at once; Minio has no such settings.",
             [WallEach, CpuEach, AllocatedEach, Collections, Peak],
             lines)

@@ -11,6 +11,9 @@ internal sealed record OurWorker(string Program)
 
     public int Workers { get; init; } = DefaultWorkers;
 
+    /// <summary>Also reads the metrics when half the queue is done, to see whether the large object heap grows after that.</summary>
+    public bool WatchesLargeObjects { get; init; }
+
     public Dictionary<string, string?> Variables { get; init; } = [];
 
     /// <summary>Measures it from its start until the queue is empty.</summary>
@@ -18,7 +21,9 @@ internal sealed record OurWorker(string Program)
     {
         using var folder = new TempFolder();
         await using var process = Start(job, backend, folder, port: 0);
-        await process.WaitUntilAsync(() => HasLoggedFailure(process) ? throw process.Failed("met a failure") : backend.IsQueueEmptyAsync());
+        await WaitForMessagesLeftAsync(process, backend, job.Count / 2);
+        var halfway = WatchesLargeObjects ? await process.Child.Port().ScrapeAsync() : null;
+        await WaitForMessagesLeftAsync(process, backend, 0);
         var wall = process.Seconds;
         var scrape = await process.Child.Port().ScrapeAsync();
 
@@ -27,8 +32,9 @@ internal sealed record OurWorker(string Program)
         sample[Metric.Wall] = wall;
         sample[Metric.Allocated] = summary.GetProperty("allocatedBytes").GetInt64();
         sample[Metric.Collections] = summary.GetProperty("collections").GetInt64();
-        sample[Metric.FullCollections] = OperationsPort.Value(scrape, "dotnet_gc_collections_total", "gen2");
-        sample[Metric.LargeObjectHeap] = OperationsPort.Value(scrape, "dotnet_gc_last_collection_heap_size_bytes", "loh");
+        sample[Metric.FullCollections] = Collections(scrape, "gen2");
+        sample[Metric.LargeObjectHeap] = LargeObjectHeap(scrape);
+        sample[Metric.LargeObjectGrowth] = halfway is null ? double.NaN : LargeObjectGrowth(halfway, scrape) / (job.Count / 2);
         sample[Metric.Pauses] = OperationsPort.Value(scrape, "dotnet_gc_pause_time_seconds_total");
         sample[Metric.MemoryLimit] = OperationsPort.Value(scrape, "transfer_memory_limit_bytes");
         return sample;
@@ -52,5 +58,14 @@ internal sealed record OurWorker(string Program)
 
     public Task<Sample> RunAsync(Bench bench, Job job) => bench.RunAsync(job, backend => DrainAsync(job, backend));
 
-    private static bool HasLoggedFailure(MeasuredProcess process) => process.Child.Lines.Any(line => line.Contains("\"failure\":", StringComparison.Ordinal));
+    private static Task WaitForMessagesLeftAsync(MeasuredProcess process, IBackend backend, int count) => process.WaitUntilAsync(async () =>
+        process.Child.Lines.Any(line => line.Contains("\"failure\":", StringComparison.Ordinal)) ? throw process.Failed("met a failure") : await backend.CountMessagesAsync() <= count);
+
+    private static double Collections(string scrape, params string[] generation) => OperationsPort.Value(scrape, "dotnet_gc_collections_total", generation);
+
+    private static double LargeObjectHeap(string scrape) => OperationsPort.Value(scrape, "dotnet_gc_last_collection_heap_size_bytes", "loh");
+
+    // The size is as of the last collection, and one of gen 2 would have freed what we are looking for.
+    private static double LargeObjectGrowth(string before, string after) =>
+        Collections(after) > Collections(before) && Collections(after, "gen2") == Collections(before, "gen2") ? LargeObjectHeap(after) - LargeObjectHeap(before) : double.NaN;
 }

@@ -7,6 +7,8 @@ namespace Benchmarks.Running;
 /// <summary>Runs the contenders in Benchmarks.Contenders.</summary>
 internal static class Peers
 {
+    private static readonly Dictionary<string, string?> NoTiers = new() { ["DOTNET_TieredCompilation"] = "0", ["DOTNET_ReadyToRun"] = "0" };
+
     public static string Program { get; } =
         Path.Join(TestEnvironment.Root, "artifacts", "bin", "Benchmarks.Contenders", new DirectoryInfo(AppContext.BaseDirectory).Name, "Benchmarks.Contenders");
 
@@ -14,7 +16,7 @@ internal static class Peers
     public static async Task<Sample> DrainAsync(string contender, IBackend backend)
     {
         await using var process = Start(contender, new Order { S3Url = backend.S3Url, QueueUrl = backend.QueueUrl, Concurrency = OurWorker.DefaultWorkers });
-        await process.WaitUntilAsync(backend.IsQueueEmptyAsync);
+        await process.WaitUntilAsync(async () => await backend.CountMessagesAsync() == 0);
         var wall = process.Seconds;
         var sample = await process.StopAsync();
         sample[Metric.Wall] = wall;
@@ -41,7 +43,7 @@ internal static class Peers
     public static Task<Sample> RepeatAsync(this Bench bench, string contender, Order order, Job leftBehind) =>
         bench.RunAsync(leftBehind with { Count = order.Count }, backend => RepeatAsync(contender, order with { S3Url = backend.S3Url }));
 
-    private static MeasuredProcess Start(string contender, Order order) => new(Program, [contender, JsonSerializer.Serialize(order)]);
+    private static MeasuredProcess Start(string contender, Order order) => new(Program, [contender, JsonSerializer.Serialize(order)], order.CompilesOnce ? NoTiers : null);
 
     private static Sample WithHeapReport(Sample sample, MeasuredProcess process)
     {

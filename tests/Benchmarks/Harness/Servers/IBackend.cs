@@ -7,5 +7,6 @@ internal interface IBackend
 
     string QueueUrl { get; }
 
-    Task<bool> IsQueueEmptyAsync();
+    /// <summary>The messages that have not been deleted.</summary>
+    Task<int> CountMessagesAsync();
 }

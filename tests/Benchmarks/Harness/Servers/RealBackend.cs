@@ -29,7 +29,11 @@ internal sealed class RealBackend(Job job, TestQueue queue) : IBackend, IAsyncDi
         }
     }
 
-    public Task<bool> IsQueueEmptyAsync() => queue.IsEmptyAsync();
+    public async Task<int> CountMessagesAsync()
+    {
+        var (visible, hidden) = await queue.CountAsync();
+        return visible + hidden;
+    }
 
     /// <summary>Checks every object by the listing, and reads back a sample and all whose listing has no MD5.</summary>
     public async Task CheckAsync()

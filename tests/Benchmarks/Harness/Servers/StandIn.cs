@@ -45,7 +45,7 @@ internal sealed class StandIn : IBackend, IAsyncDisposable
         return sample.Each(job.Count);
     }
 
-    public Task<bool> IsQueueEmptyAsync() => Task.FromResult(_queue.IsEmpty);
+    public Task<int> CountMessagesAsync() => Task.FromResult(_queue.Count);
 
     public async ValueTask DisposeAsync()
     {

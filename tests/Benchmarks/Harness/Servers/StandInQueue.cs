@@ -21,7 +21,7 @@ internal sealed class StandInQueue(IEnumerable<string> bodies)
     /// <summary>When each message was deleted, in that order, as <see cref="Stopwatch"/> timestamps.</summary>
     public List<long> DeletedAt { get; } = [];
 
-    public bool IsEmpty => DeletedAt.Count == _messages.Length;
+    public int Count => _messages.Length - DeletedAt.Count;
 
     public async ValueTask AnswerAsync(string? action, JsonElement request, Utf8JsonWriter reply)
     {
