@@ -1,4 +1,5 @@
 using System.Diagnostics;
+using System.Runtime;
 
 namespace Benchmarks.Contenders.Operations;
 
@@ -11,17 +12,17 @@ public static class WarmLoop
     public const string Ready = "ready";
     public const string SecondsPrefix = "seconds ";
 
-    private const int WarmUpRounds = 4;
+    private const int WarmUpRounds = 6;
 
-    // The runtime recompiles hot methods in two steps, each after a quiet spell.
-    private static readonly TimeSpan CompilerPause = TimeSpan.FromMilliseconds(200);
+    // The runtime recompiles hot methods in two steps, each after 100 ms with no new method.
+    private static readonly TimeSpan CompilerPause = TimeSpan.FromMilliseconds(120);
 
     internal static async Task RunAsync(Order order, Operation operation)
     {
         for (var round = 0; round < WarmUpRounds; round++)
         {
             await RepeatAsync(operation, round * order.WarmUps / WarmUpRounds, (round + 1) * order.WarmUps / WarmUpRounds, order.Concurrency);
-            await Task.Delay(CompilerPause);
+            await LetCompilerFinishAsync();
         }
 
         // The first report compiles the code that writes one, which would otherwise count as the operation's CPU time.
@@ -36,6 +37,14 @@ public static class WarmLoop
         heap.PrintChange();
         Console.WriteLine(SecondsPrefix + elapsed.TotalSeconds);
         Console.ReadLine();
+    }
+
+    private static async Task LetCompilerFinishAsync()
+    {
+        for (var compiled = -1L; compiled != JitInfo.GetCompiledMethodCount(); await Task.Delay(CompilerPause))
+        {
+            compiled = JitInfo.GetCompiledMethodCount();
+        }
     }
 
     private static Task RepeatAsync(Operation operation, int from, int to, int lanes) => Task.WhenAll(Enumerable.Range(0, lanes).Select(async lane =>

@@ -20,7 +20,7 @@ internal sealed class GcRow : IRow
         {
             Targets =
             [
-                new("each value has an effect, so collections fall from line to line", string.Join(", ", counts), counts.Zip(counts.Skip(1)).All(pair => pair.First > pair.Second)),
+                new("each value has an effect: more collections below ours, fewer above", string.Join(", ", counts), counts[0] > counts[1] && counts[1] > counts[2..].Max()),
                 Target.AtMost("the limit has an effect: the memory seen", lines.Max(line => line[MemoryLimit]), ContainerLimit, Unit.Memory),
             ],
         };

@@ -18,7 +18,7 @@ internal sealed class LatencyRow : IRow
             "Archive with 30 ms added to every S3 and SQS reply",
             "MinIO and the emulator cannot reach these rates on a small machine, so S3 and SQS are a minimal stand-in over plain HTTP, which checks every object's size and MD5. "
             + "The latency is the mean time for which it really held a PUT. The rate is that of deletes, from 20% to 90% of the queue.",
-            [StandIn.SteadyRate, StandIn.Latency, Limit, OfLimit, OfNominalLimit, CpuEach, Peak],
+            [StandIn.SteadyRate, StandIn.Latency, Limit, OfLimit, OfNominalLimit, CpuEach, StandIn.OwnCpu, Peak],
             lines)
         {
             Targets = [.. lines.Select(line => Target.AtLeast($"share of the limit with {line.Name}", line[OfLimit], 0.9, Unit.Percent))],

@@ -9,7 +9,7 @@ internal sealed class TransferRow : IRow
         var job = bench.Origin.Transfer(bench.Scaled(5_000), 200_000);
         var lines = await bench.CompareAsync(
             new("TransferWorker", Role.Ours, () => (OurWorker.Native with { WatchesLargeObjects = true }).RunAsync(bench, job)),
-            new("TransferWorker on the JIT", Role.Ours, () => OurWorker.Jit.RunAsync(bench, job)),
+            new("TransferWorker on the JIT", Role.Ours, () => (OurWorker.Jit with { WatchesLargeObjects = true }).RunAsync(bench, job)),
             new("Conventional worker", Role.Peer, () => bench.RunAsync(job, backend => Peers.DrainAsync("conventional-transfer", backend))));
         var ours = lines[0];
         yield return new Table(

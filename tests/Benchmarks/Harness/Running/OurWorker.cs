@@ -21,6 +21,12 @@ internal sealed record OurWorker(string Program)
     {
         using var folder = new TempFolder();
         await using var process = Start(job, backend, folder, port: 0);
+        if (WatchesLargeObjects)
+        {
+            // The first scrape puts the exporter's own buffer there.
+            await process.Child.Port().ScrapeAsync();
+        }
+
         await WaitForMessagesLeftAsync(process, backend, job.Count / 2);
         var halfway = WatchesLargeObjects ? await process.Child.Port().ScrapeAsync() : null;
         await WaitForMessagesLeftAsync(process, backend, 0);

@@ -15,6 +15,7 @@ internal sealed class StandIn : IBackend, IAsyncDisposable
 {
     public static readonly Metric SteadyRate = new("Steady rate a second", Unit.Count);
     public static readonly Metric Latency = new("Latency added", Unit.Seconds);
+    public static readonly Metric OwnCpu = new("The stand-in's CPU each", Unit.Seconds);
 
     private readonly ConcurrentDictionary<string, (long Size, string ETag)> _objects = [];
     private readonly ConcurrentQueue<(long At, TimeSpan Took)> _puts = [];
@@ -34,7 +35,9 @@ internal sealed class StandIn : IBackend, IAsyncDisposable
 
         // Now, and not while replies are due.
         GC.Collect();
+        var cpuBefore = Environment.CpuUsage.TotalTime;
         var sample = await worker.DrainAsync(job, standIn);
+        sample[OwnCpu] = (Environment.CpuUsage.TotalTime - cpuBefore).TotalSeconds / job.Count;
         new StoredObjects(standIn._objects).Check(job.Objects);
 
         // The first fifth is the ramp up, and in the last tenth the queue runs dry.
