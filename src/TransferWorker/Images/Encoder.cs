@@ -7,10 +7,7 @@ namespace TransferWorker.Images;
 /// <summary>Cuts, scales and encodes one rendition, with no metadata.</summary>
 internal static class Encoder
 {
-    private const int DefaultQuality = 80;
-
-    // AVIF's scale is its own: this looks about as good as the others' default.
-    private const int DefaultAvifQuality = 50;
+    private const int AvifEffort = 3;
 
     private static readonly double[] White = [255];
 
@@ -22,7 +19,7 @@ internal static class Encoder
         cancellationToken.ThrowIfCancellationRequested();
         try
         {
-            var (shape, size, crop) = rendition;
+            var (_, size, crop) = rendition;
             using var cropped = master.ExtractArea((master.Width - crop.Width) / 2, (master.Height - crop.Height) / 2, crop.Width, crop.Height);
             using var scaled = cropped.ThumbnailImage(size.Width, size.Height, Size.Force, noRotate: true);
             using var target = new TargetCustom();
@@ -30,7 +27,7 @@ internal static class Encoder
             // NetVips's own handler copies each write to a new managed array.
             target.SignalHandlersDisconnectByData(0);
             target.SignalConnect<WriteSignal>("write", (_, bytes, length, _) => cancellationToken.IsCancellationRequested ? -1 : Append(output, bytes, length));
-            Save(scaled, shape, target);
+            Save(scaled, rendition, target);
         }
         catch (VipsException error)
         {
@@ -42,21 +39,21 @@ internal static class Encoder
         cancellationToken.ThrowIfCancellationRequested();
     }
 
-    private static void Save(Image image, RenditionShape shape, Target target)
+    private static void Save(Image image, PlannedRendition rendition, Target target)
     {
-        switch (shape.Format)
+        switch (rendition.Shape.Format)
         {
             case ImageFormat.Jpeg:
-                image.JpegsaveTarget(target, q: shape.Quality ?? DefaultQuality, optimizeCoding: true, keep: ForeignKeep.None, background: White);
+                image.JpegsaveTarget(target, q: rendition.Quality, optimizeCoding: rendition.OptimizesCoding, keep: ForeignKeep.None, background: White);
                 break;
             case ImageFormat.Png:
                 image.PngsaveTarget(target, filter: ForeignPngFilter.Paeth, keep: ForeignKeep.None);
                 break;
             case ImageFormat.Webp:
-                image.WebpsaveTarget(target, q: shape.Quality ?? DefaultQuality, keep: ForeignKeep.None);
+                image.WebpsaveTarget(target, q: rendition.Quality, keep: ForeignKeep.None);
                 break;
             default:
-                image.HeifsaveTarget(target, q: shape.Quality ?? DefaultAvifQuality, bitdepth: 8, compression: ForeignHeifCompression.Av1, effort: 3, keep: ForeignKeep.None);
+                image.HeifsaveTarget(target, q: rendition.Quality, bitdepth: 8, compression: ForeignHeifCompression.Av1, effort: AvifEffort, keep: ForeignKeep.None);
                 break;
         }
     }

@@ -1,18 +1,30 @@
 namespace TransferWorker.Images;
 
 /// <summary>The most memory that one image's renditions take at any moment.</summary>
+/// <remarks>
+/// The master is held throughout. Beside it is first the decoder, and then one encoder at a time with the outputs so far.
+/// The factors are fitted to the resident memory of libvips 8.18, with pure noise as the encoders' worst case.
+/// </remarks>
 internal static class MemoryEstimate
 {
     private const double MiB = 1024 * 1024;
 
+    // From here on, the encoders keep colour at full resolution.
+    private const int HighQuality = 90;
+
     public static long Of(RenderPlan plan)
     {
-        var bands = plan.Header.HasAlpha ? 4 : 3;
+        var hasAlpha = plan.Header.HasAlpha;
+        var bands = hasAlpha ? 4 : 3;
         var (outputs, most) = (0.0, Decoding(plan));
         foreach (var rendition in plan.Renditions)
         {
+            var (_, size, crop) = rendition;
+
+            // What is not scaled may still be turned or flattened, in strips.
+            var strips = Scaling(size.Pixels > crop.Pixels ? size : crop, hasAlpha, bands) / (size == crop ? 4 : 1);
             outputs += Output(rendition, bands);
-            most = Math.Max(most, outputs + Encoding(rendition, plan.Header.HasAlpha));
+            most = Math.Max(most, outputs + strips + Encoding(rendition, hasAlpha));
         }
 
         return (long)((3 * MiB) + ((double)plan.Master.Pixels * bands) + most);
@@ -29,23 +41,37 @@ internal static class MemoryEstimate
             ImageTypes.Webp => 8.0 * loaded.Pixels,
             ImageTypes.Gif => 8 * pixels,
             ImageTypes.Tiff => TiffPieces(file.Piece, header.Size) * Math.Max(4, pixelBytes),
-            ImageTypes.Avif => (4 * MiB) + (5 * pixels * pixelBytes),
+            ImageTypes.Avif => (4 * MiB) + (6 * pixels * pixelBytes),
             _ => 0,
         };
-        var rows = Math.Min(loaded.Height, 512) * 2.0 * loaded.Width * pixelBytes;
-        return file.HeaderBytes + (file.HeldBytesPerPixel * pixels) + decoder + rows + (header.IsColourManaged ? 8 * MiB : 0);
+        var profiles = header.IsColourManaged ? 6 * MiB : 0;
+        return file.HeaderBytes + (file.HeldBytesPerPixel * pixels) + decoder + profiles + Scaling(loaded, header.HasAlpha, pixelBytes);
+    }
+
+    // A picture streams through libvips, whose stages each cache some hundreds of its rows.
+    private static double Scaling(Extent size, bool hasAlpha, double pixelBytes)
+    {
+        var share = Math.Min(1, 0.2 + (size.Height / 400.0));
+        return share * size.Width * ((hasAlpha ? 8000 : 4200) + (500 * pixelBytes));
     }
 
     private static double TiffPieces(Extent piece, Extent picture) =>
-        piece.Width == 0 ? (double)picture.Width * Math.Min(piece.Height, picture.Height) : 3 * ((double)picture.Width + piece.Width) * piece.Height;
+        piece.Width == 0 ? (double)picture.Width * Math.Min(piece.Height, picture.Height) : 2 * ((double)picture.Width + piece.Width) * piece.Height;
 
-    private static double Encoding(PlannedRendition rendition, bool hasAlpha) => rendition.Shape.Format switch
+    private static double Encoding(PlannedRendition rendition, bool hasAlpha)
     {
-        ImageFormat.Jpeg => 6.0 * rendition.Size.Pixels,
-        ImageFormat.Png => 0,
-        ImageFormat.Webp => (hasAlpha ? 30.0 : 12.0) * rendition.Size.Pixels,
-        _ => (8 * MiB) + (40.0 * rendition.Size.Pixels),
-    };
+        var isHigh = rendition.Quality >= HighQuality;
+        double pixels = rendition.Size.Pixels;
+        return rendition.Shape.Format switch
+        {
+            ImageFormat.Jpeg when rendition.OptimizesCoding => pixels * (isHigh ? 12 : 6),
+            ImageFormat.Webp => pixels * ((isHigh ? 29 : 19) + (hasAlpha ? 24 : 0)),
+            ImageFormat.Avif => (6 * MiB) + (pixels * ((isHigh ? 56 : 28) + (hasAlpha ? 20 : 0))),
+            _ => 0,
+        };
+    }
 
-    private static double Output(PlannedRendition rendition, int bands) => (double)rendition.Size.Pixels * bands;
+    // At worst nothing compresses.
+    private static double Output(PlannedRendition rendition, int bands) =>
+        (double)rendition.Size.Pixels * (rendition.Shape.Format == ImageFormat.Png || rendition.Quality >= HighQuality ? bands : bands - 2);
 }

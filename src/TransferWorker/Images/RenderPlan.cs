@@ -1,7 +1,14 @@
 namespace TransferWorker.Images;
 
 /// <summary>A rendition's size, and the part of the master's centre that it shows.</summary>
-internal readonly record struct PlannedRendition(RenditionShape Shape, Extent Size, Extent Crop);
+internal readonly record struct PlannedRendition(RenditionShape Shape, Extent Size, Extent Crop)
+{
+    // AVIF's scale is its own: 50 there looks about as good as 80 elsewhere.
+    public int Quality => Shape.Quality ?? (Shape.Format == ImageFormat.Avif ? 50 : 80);
+
+    /// <summary>Whether a JPEG gets Huffman tables of its own. They save a few percent, but hold the whole picture in memory once more.</summary>
+    public bool OptimizesCoding => Size.Pixels <= 4_000_000;
+}
 
 /// <summary>The geometry of one image's renditions.</summary>
 internal sealed class RenderPlan
@@ -58,13 +65,13 @@ internal sealed class RenderPlan
         return (IsCropped(shape) ? new Extent(shape.Width!.Value, shape.Height!.Value).Times(scale / wanted) : picture.Times(scale), scale);
     }
 
-    // The decoders' filters are crude, so the last halving is left to a good one.
     private static double ShrinkOnLoad(string mediaType, Extent size, double shrink)
     {
-        var most = Math.Clamp(shrink / 2, 1, Math.Min(size.Width, size.Height));
+        var most = Math.Clamp(shrink, 1, Math.Min(size.Width, size.Height));
         return mediaType switch
         {
-            ImageTypes.Jpeg => most switch { >= 8 => 8, >= 4 => 4, >= 2 => 2, _ => 1 },
+            // libjpeg's filter is crude, so the last halving is left to a good one.
+            ImageTypes.Jpeg => most switch { >= 16 => 8, >= 8 => 4, >= 4 => 2, _ => 1 },
             ImageTypes.Webp => most,
             _ => 1,
         };
