@@ -40,6 +40,15 @@ internal sealed class DemoFiles(string folder)
                 Source: "{file.url}"
                 Destination: store/files
                 Key: "{dealer|slug}/{$name}"
+              photos:                          # the same, with a thumbnail made from each
+                Queue: queues/photos
+                DeadLetterQueue: queues/photos-dead
+                Action: transfer
+                Source: "{file.url}"
+                Destination: store/photos
+                Key: "{dealer|slug}/{$name}"
+                Renditions:
+                  thumb: { Width: 320, Height: 240, Key: "{dealer|slug}/thumb/{$stem}.webp" }
 
             Sources:                           # nothing is read unless a prefix here allows it
               samples: { Prefix: "{{SamplesUrl}}" }
@@ -58,6 +67,7 @@ internal sealed class DemoFiles(string folder)
         WriteSamples();
         File.WriteAllLines(MessagesOf("events"), Enumerable.Range(0, EventCount).Select(Event));
         File.WriteAllLines(MessagesOf("files"), [Pointer("North Motors", "price list.csv"), Pointer("North Motors", "tour.mp4"), Pointer("Café Autos", "logo.svg")]);
+        File.WriteAllLines(MessagesOf("photos"), [Pointer("North Motors", "sunset.png")]);
     }
 
     private static string Event(int number) => new JsonObject
@@ -75,6 +85,7 @@ internal sealed class DemoFiles(string folder)
     {
         File.WriteAllText(Path.Join(Samples, "price list.csv"), "model,price\nhatchback,14900\nestate,21400\n");
         File.WriteAllText(Path.Join(Samples, "logo.svg"), """<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 2 2"><circle cx="1" cy="1" r="1" fill="teal"/></svg>""");
+        DemoPhoto.Write(Path.Join(Samples, "sunset.png"));
 
         // Noise, not a film. It only has to be larger than the memory budget.
         using var video = File.Create(Path.Join(Samples, "tour.mp4"));

@@ -65,7 +65,7 @@ internal static class MemoryEstimate
         return rendition.Shape.Format switch
         {
             ImageFormat.Jpeg when rendition.OptimizesCoding => pixels * (isHigh ? 12 : 6),
-            ImageFormat.Webp => pixels * ((isHigh ? 29 : 19) + (hasAlpha ? 24 : 0)),
+            ImageFormat.Webp => pixels * ((isHigh ? 30 : 21) + (hasAlpha ? 24 : 0)),
             ImageFormat.Avif => (6 * MiB) + (pixels * ((isHigh ? 56 : 28) + (hasAlpha ? 20 : 0))),
             _ => 0,
         };
