@@ -38,7 +38,7 @@ internal static class Libvips
         Operation.Block("VipsForeignLoad", true);
         foreach (var loader in Loaders)
         {
-            Operation.Block($"VipsForeignLoad{loader}Source", false);
+            Operation.Block($"VipsForeignLoad{loader}", false);
         }
 
         // Warnings would go to standard error, between the log's lines. Those that matter become failures.
