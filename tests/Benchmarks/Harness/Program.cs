@@ -9,6 +9,7 @@ var rows = new OrderedDictionary<string, IRow>
     ["archive"] = new ArchiveRow(),
     ["transfer"] = new TransferRow(),
     ["files"] = new FilesRow(),
+    ["renditions"] = new RenditionsRow(),
     ["growth"] = new GrowthRow(),
     ["latency"] = new LatencyRow(),
     ["start"] = new StartRow(),
