@@ -40,6 +40,14 @@ internal sealed class BlockBudget
         }
     }
 
+    public bool TryGrow(Reservation reservation, int count)
+    {
+        lock (_lock)
+        {
+            return TryGrant(reservation, count, othersWaitAhead: _waiters.Count > 0);
+        }
+    }
+
     public ValueTask GrowAsync(Reservation reservation, int count, CancellationToken cancellationToken)
     {
         Waiter waiter;

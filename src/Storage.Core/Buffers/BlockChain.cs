@@ -14,6 +14,8 @@ internal sealed class BlockChain(BlockPool pool) : IDisposable
     private const int BlocksGrownSingly = 16;
 
     private readonly Reservation _reservation = new();
+    private readonly Reservation _shareReservation = new();
+    private BufferShare? _share;
     private BlockSegment? _first;
     private BlockSegment? _last;
     private int _blocks;
@@ -50,6 +52,12 @@ internal sealed class BlockChain(BlockPool pool) : IDisposable
     [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder))]
     public async ValueTask FillAsync(Stream source, CancellationToken cancellationToken)
     {
+        if (!IsFull && _share is null && source is ForwardStream { Share: { } share })
+        {
+            await share.EnterAsync(_shareReservation, _reservation.Claim, cancellationToken).ConfigureAwait(false);
+            _share = share;
+        }
+
         while (!IsFull)
         {
             await MakeRoomAsync(cancellationToken).ConfigureAwait(false);
@@ -73,7 +81,8 @@ internal sealed class BlockChain(BlockPool pool) : IDisposable
         }
 
         var growsSingly = GrowsSingly || (!_expectsToFill && _reservation.Held < BlocksGrownSingly);
-        return pool.BlockBudget.GrowAsync(_reservation, growsSingly ? 1 : _reservation.Claim - _reservation.Held, cancellationToken);
+        var count = growsSingly ? 1 : _reservation.Claim - _reservation.Held;
+        return _share?.GrowAsync(pool.BlockBudget, _reservation, count, cancellationToken) ?? pool.BlockBudget.GrowAsync(_reservation, count, cancellationToken);
     }
 
     /// <summary>The free end of the chain. Call <see cref="MakeRoomAsync"/> first.</summary>
@@ -124,6 +133,8 @@ internal sealed class BlockChain(BlockPool pool) : IDisposable
 
         (_first, _last, _blocks) = (null, null, 0);
         pool.BlockBudget.Release(_reservation);
+        _share?.Leave(_shareReservation);
+        _share = null;
         pool.Return(this);
     }
 

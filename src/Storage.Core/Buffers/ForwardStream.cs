@@ -3,6 +3,12 @@ namespace Storage.Core.Buffers;
 /// <summary>A stream that is only read, from start to end. A subclass supplies the one asynchronous read.</summary>
 internal abstract class ForwardStream : Stream
 {
+    /// <summary>The part of the pool that this stream's bytes may fill. Null means all of it.</summary>
+    public BufferShare? Share { get; init; }
+
+    /// <summary>A size that it cannot reach, for a stream whose exact length is unknown.</summary>
+    public long? Ceiling { get; init; }
+
     public sealed override bool CanRead => true;
 
     public sealed override bool CanSeek => false;

@@ -19,7 +19,7 @@ internal sealed class ObjectWriter(S3Sender sender)
         string bucket, ObjectKey key, Stream source, long? length, BlockPool pool, PutOptions? options, CancellationToken cancellationToken)
     {
         var partSize = StreamUpload.PartSizeWithin(pool, length, sender.Options.PartSize);
-        var first = pool.CreateChain(Math.Min(length ?? partSize, partSize), expectsToFill: length is not null);
+        var first = pool.CreateChain(Math.Min(length ?? (source as ForwardStream)?.Ceiling ?? partSize, partSize), expectsToFill: length is not null);
         try
         {
             await first.FillAsync(source, cancellationToken).ConfigureAwait(false);

@@ -16,4 +16,7 @@ internal sealed class ObjectTarget
 
     /// <summary>Null until the object has been written, or found there.</summary>
     public Completion? Result { get; set; }
+
+    /// <summary>Of the bytes written, where the caller asked for it.</summary>
+    public byte[]? Sha256 { get; set; }
 }

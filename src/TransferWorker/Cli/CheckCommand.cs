@@ -18,7 +18,7 @@ internal sealed class CheckCommand(Invocation invocation)
     {
         var settings = invocation.LoadSettings(config);
         using var components = invocation.CreateComponents(settings);
-        var routes = routeName is null ? components.Routes : [components.FindRoute(routeName)];
+        var routes = routeName is null ? settings.Routes : [settings.FindRoute(routeName)];
         if (messageFile is not null && routes.Count > 1)
         {
             throw new UsageException("--message needs --route, to say whose templates apply.");
@@ -37,7 +37,7 @@ internal sealed class CheckCommand(Invocation invocation)
 
         if (messageFile is not null)
         {
-            await PreviewAsync(routes[0], messageFile, attributes);
+            await PreviewAsync(components.FindRoute(routes[0].Name), messageFile, attributes);
         }
 
         return _hasFailed ? ExitStatus.WorkFailed : ExitStatus.Done;
@@ -49,18 +49,23 @@ internal sealed class CheckCommand(Invocation invocation)
         return $"{(queue is FolderQueue ? "the folder " : "")}{queue.Address} has {depth.Visible:N0} waiting and {depth.Hidden:N0} in flight or delayed";
     }
 
-    private IEnumerable<Task<Finding>> Start(Route route, Components components)
+    private IEnumerable<Task<Finding>> Start(RouteSettings route, Components components)
     {
-        yield return TryAsync($"{route.Name} queue", token => DescribeAsync(route.Queue, token));
-        if (route.DeadLetters is { } deadLetters)
+        var queued = route.Queue is null ? null : components.FindRoute(route.Name);
+        if (queued is not null)
+        {
+            yield return TryAsync($"{route.Name} queue", token => DescribeAsync(queued.Queue, token));
+        }
+
+        if (queued?.DeadLetters is { } deadLetters)
         {
             yield return TryAsync($"{route.Name} dead letters", token => DescribeAsync(deadLetters, token));
         }
 
         yield return TryAsync($"{route.Name} destination", async token =>
         {
-            await route.Action.ProbeAsync(token);
-            return $"{components.Settings.FindRoute(route.Name).Output.Description} takes writes";
+            await components.Actions[route.Name].ProbeAsync(token);
+            return $"{route.Output.Description} takes writes";
         });
     }
 

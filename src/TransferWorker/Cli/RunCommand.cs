@@ -25,10 +25,15 @@ internal static class RunCommand
     public static async Task<RunSummary> ServeAsync(Invocation invocation, Settings settings, string urls, bool untilEmpty, TerminalLogger log)
     {
         using var components = invocation.CreateComponents(settings);
-        await using var host = new WorkerHost(components, urls, untilEmpty, new Exporters(invocation.Environment), log);
+        await using var host = new WorkerHost(components, urls, untilEmpty, invocation.Environment, log);
         await host.StartAsync();
         var summary = new RunSummary(host.Pipeline.Routes);
         var (routes, budget) = (string.Join(", ", settings.Routes.Select(route => route.Name)), Quantities.FormatSize(settings.MemoryBudget));
+        if (host.GatewayUrls is { } gateway)
+        {
+            log.GatewayStarted(gateway);
+        }
+
         log.Started(routes, settings.Workers, budget, host.Url);
         foreach (var warning in settings.Warnings)
         {

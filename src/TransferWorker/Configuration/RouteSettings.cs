@@ -8,7 +8,7 @@ namespace TransferWorker.Configuration;
 
 internal sealed record RouteSettings(
     string Name,
-    QueueLocation Queue,
+    QueueLocation? Queue,
     QueueLocation? DeadLetterQueue,
     ActionKind Action,
     TextTemplate Source,
@@ -20,9 +20,11 @@ internal sealed record RouteSettings(
 {
     private const long LargestObject = 50_000L << 30;
 
-    public static RouteSettings? Read(Section section)
+    public static RouteSettings? Read(Section section, bool isServed)
     {
-        var queue = section.Required("Queue", text => Locations.Queue(text, section), "Give an SQS queue's URL, or a folder.");
+        var queue = isServed
+            ? section.Get("Queue", text => Locations.Queue(text, section))
+            : section.Required("Queue", text => Locations.Queue(text, section), "Give an SQS queue's URL or a folder, or list the route under a client of the Gateway.");
         var deadLetters = section.Get("DeadLetterQueue", text => Locations.Queue(Locations.NotABareName(text, queue, "the queue's URL"), section));
         var action = section.Required(
             "Action",
@@ -35,9 +37,9 @@ internal sealed record RouteSettings(
         var eventKeys = section.Choice("EventKeys", EventKeys.Auto, ("auto", EventKeys.Auto), ("encoded", EventKeys.Encoded), ("raw", EventKeys.Raw));
         var policy = ReadPolicy(section);
 
-        if (deadLetters is not null && deadLetters == queue)
+        if (deadLetters is not null && (deadLetters == queue || !section.Has("Queue")))
         {
-            section.Report("DeadLetterQueue", "It is the route's own Queue. Give another.");
+            section.Report("DeadLetterQueue", queue is null ? "It needs a Queue." : "It is the route's own Queue. Give another.");
         }
 
         if (FileValueIn(source) is { } circular)
@@ -50,7 +52,7 @@ internal sealed record RouteSettings(
             section.Report(name, $"The {action!.Name} action reads no file. Remove {name}, or use 'Action: transfer'.");
         }
 
-        return queue is null || action is null || output is null ? null : new(section.Name, queue, deadLetters, action, source, files, output, maxSize, eventKeys, policy);
+        return action is null || output is null ? null : new(section.Name, queue, deadLetters, action, source, files, output, maxSize, eventKeys, policy);
     }
 
     /// <summary>The first placeholder that is cut from a file's path.</summary>

@@ -10,7 +10,7 @@ internal sealed record Settings
     public const int MostWorkers = 1024;
 
     /// <summary>The variables that start with one of these override the file.</summary>
-    public static readonly string[] Names = ["Workers", "MemoryBudget", "ImageMemory", "PartSize", "ShutdownGrace", "LogLevel", "Routes", "Sources", "Stores"];
+    public static readonly string[] Names = ["Workers", "MemoryBudget", "ImageMemory", "PartSize", "ShutdownGrace", "LogLevel", "Routes", "Sources", "Stores", "Gateway"];
 
     public required int Workers { get; init; }
 
@@ -30,6 +30,8 @@ internal sealed record Settings
 
     public required IReadOnlyList<StoreSettings> Stores { get; init; }
 
+    public required GatewaySettings? Gateway { get; init; }
+
     public required AwsEnvironment Aws { get; init; }
 
     /// <summary>What is allowed, but may not be what was meant.</summary>
@@ -38,6 +40,7 @@ internal sealed record Settings
     public static Settings Read(Section section, AwsEnvironment aws)
     {
         var workers = section.Integer("Workers", 32, 1, MostWorkers);
+        var gateway = GatewaySettings.Read(section);
         var settings = new Settings
         {
             Workers = workers,
@@ -54,9 +57,10 @@ internal sealed record Settings
                 ("warn", LogLevel.Warning),
                 ("warning", LogLevel.Warning),
                 ("error", LogLevel.Error)),
-            Routes = section.Entries("Routes", RouteSettings.Read),
+            Routes = section.Entries("Routes", route => RouteSettings.Read(route, isServed: gateway?.Clients.Any(client => client.Uses(route.Name)) == true)),
             Sources = section.Entries("Sources", source => SourceSettings.Read(source, workers)),
             Stores = section.Entries("Stores", StoreSettings.Read),
+            Gateway = gateway,
             Aws = aws,
         };
         section.RejectUnknown();
@@ -83,17 +87,23 @@ internal sealed record Settings
             section.Report("MemoryBudget", $"{Quantities.FormatSize(MemoryBudget)} is less than twice PartSize ({Quantities.FormatSize(PartSize)}). Raise it, or lower PartSize.");
         }
 
-        if (Workers < Routes.Count)
+        var queued = Routes.Where(route => route.Queue is not null).ToList();
+        if (Gateway is not null && queued.Count > 0 && MemoryBudget < 3 * PartSize)
         {
-            section.Report("Workers", $"Each of the {Routes.Count} routes needs a worker of its own.");
+            section.Report("MemoryBudget", "The gateway and the queues each need room for a part. Raise it to three times PartSize.");
         }
 
-        foreach (var routes in Shared(Routes.Select(route => (route.Queue, route.Name))))
+        if (Workers < queued.Count)
+        {
+            section.Report("Workers", $"Each of the {queued.Count} routes needs a worker of its own.");
+        }
+
+        foreach (var routes in Shared(queued.Select(route => (route.Queue, route.Name))))
         {
             section.Report("Routes", $"{string.Join(" and ", routes)} read the same queue, so each would miss the other's messages. Give each its own.");
         }
 
-        foreach (var route in Routes.Where(route => route.Action.ReadsFiles && !section.Has("Sources")))
+        foreach (var route in queued.Where(route => route.Action.ReadsFiles && !section.Has("Sources")))
         {
             section.Report("Sources", $"Route {route.Name} reads files, but no source is allowed. Add one, such as cdn: {{ Prefix: \"https://cdn.example.com/\" }}.");
         }

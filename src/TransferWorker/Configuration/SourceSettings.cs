@@ -6,21 +6,13 @@ using TransferWorker.Sources;
 
 namespace TransferWorker.Configuration;
 
-internal sealed record SourceSettings(string Name, SourcePrefix Prefix)
+internal sealed record SourceSettings(string Name, SourcePrefix Prefix) : ReadLimits
 {
     private static readonly string[] HttpOnly = ["Headers", "HeaderFiles", "User", "Password", "PasswordFile", "Proxy", "ProxyFile", "CaFile", "AllowUnknownEnd"];
     private static readonly string[] OurOwnHeaders = ["Range", "If-Range", "Connection", "Transfer-Encoding", "Content-Length", "Content-Type"];
 
     /// <summary>For each host.</summary>
     public required int MaxConcurrency { get; init; }
-
-    /// <summary>For each large file.</summary>
-    public required int ParallelRanges { get; init; }
-
-    public required TimeSpan Timeout { get; init; }
-
-    /// <summary>In bytes a second. 0 lets any trickle through.</summary>
-    public required long MinSpeed { get; init; }
 
     public required KeyValuePair<string, string>[] Headers { get; init; }
 

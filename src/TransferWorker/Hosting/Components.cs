@@ -22,12 +22,9 @@ internal sealed class Components : IDisposable
         S3 = new S3Clients(settings, Pool, Clock);
         Sources = new AllowList(settings.Sources, (source, allowList) => Registry.CreateSource(source, allowList, this), Clock);
         Images = new ImageRenderer(settings.ImageMemory);
-        Routes = [.. settings.Routes.Select(route => new Route(
-            route.Name,
-            QueueAt(route.Queue),
-            route.DeadLetterQueue is { } deadLetters ? QueueAt(deadLetters) : null,
-            route.Action.Create(route, this),
-            route.Policy))];
+        Actions = settings.Routes.ToDictionary(route => route.Name, route => route.Action.Create(route, this));
+        Routes = [.. settings.Routes.Where(route => route.Queue is not null).Select(route => new Route(
+            route.Name, QueueAt(route.Queue!), route.DeadLetterQueue is { } deadLetters ? QueueAt(deadLetters) : null, Actions[route.Name], route.Policy))];
     }
 
     public Settings Settings { get; }
@@ -42,12 +39,15 @@ internal sealed class Components : IDisposable
 
     public ImageRenderer Images { get; }
 
+    public IReadOnlyDictionary<string, IRouteAction> Actions { get; }
+
+    /// <summary>Those that have a queue.</summary>
     public IReadOnlyList<Route> Routes { get; }
 
     public Route FindRoute(string name)
     {
         var exactName = Settings.FindRoute(name).Name;
-        return Routes.Single(route => route.Name == exactName);
+        return Routes.SingleOrDefault(route => route.Name == exactName) ?? throw new UsageException($"Route {exactName} has no Queue: only the gateway feeds it.");
     }
 
     public void Dispose()

@@ -2,6 +2,7 @@ using Microsoft.Extensions.Logging;
 using TransferWorker.Actions.Archive;
 using TransferWorker.Actions.Transfer;
 using TransferWorker.Configuration;
+using TransferWorker.Gateway;
 using TransferWorker.Pipeline;
 using TransferWorker.Queues;
 using TransferWorker.Queues.Folder;
@@ -39,6 +40,12 @@ internal static class Registry
     };
 
     public static FileWriter CreateWriter(RouteSettings route, Components shared) => new((ObjectSettings)route.Output, CreateStore(route, shared), shared.Pool, shared.Images);
+
+    public static IStoredFiles CreateStoredFiles(Destination destination, Components shared) => destination switch
+    {
+        { Bucket: { } bucket } => new S3Files(shared.S3.For(bucket), bucket),
+        _ => new FolderFiles(destination.Folder!, new FolderStore(destination.Folder!, shared.Pool)),
+    };
 
     public static IMessageQueue CreateQueue(QueueLocation queue, Components shared, ILogger log) => queue switch
     {

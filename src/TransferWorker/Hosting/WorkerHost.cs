@@ -1,11 +1,7 @@
-using System.Net.Sockets;
 using Microsoft.AspNetCore.Builder;
-using Microsoft.AspNetCore.Hosting;
 using Microsoft.AspNetCore.Http;
 using Microsoft.Extensions.DependencyInjection;
-using Microsoft.Extensions.Hosting;
-using Microsoft.Extensions.Logging;
-using TransferWorker.Configuration;
+using TransferWorker.Gateway;
 using TransferWorker.Pipeline;
 using TransferWorker.Telemetry;
 
@@ -17,9 +13,10 @@ internal sealed class WorkerHost : IAsyncDisposable
     private readonly TransferMetrics _metrics;
     private readonly PipelineService _service;
     private readonly WebApplication _app;
+    private readonly GatewayHost? _gateway;
     private readonly string _urls;
 
-    public WorkerHost(Components components, string urls, bool untilEmpty, Exporters exporters, TerminalLogger log)
+    public WorkerHost(Components components, string urls, bool untilEmpty, IReadOnlyDictionary<string, string> environment, TerminalLogger log)
     {
         var settings = components.Settings;
         _urls = urls;
@@ -27,20 +24,11 @@ internal sealed class WorkerHost : IAsyncDisposable
         _metrics.Observe(components.Images);
         Pipeline = new TransferPipeline(components.Routes, new PipelineContext(settings.Workers, settings.ShutdownGrace, _metrics, log) { UntilEmpty = untilEmpty });
         _service = new PipelineService(Pipeline);
+        _gateway = settings.Gateway is null || untilEmpty ? null : new GatewayHost(components, environment, _metrics, log);
 
-        // The empty builder reads no appsettings.json and watches no files.
-        var builder = WebApplication.CreateEmptyBuilder(new WebApplicationOptions());
-        builder.WebHost.UseKestrelCore().UseUrls(urls).ConfigureKestrel(kestrel =>
-        {
-            kestrel.AddServerHeader = false;
-            kestrel.Limits.MaxConcurrentConnections = 256;
-        });
-        builder.Logging.AddProvider(log).AddFilter((category, level) => level >= LogLevel.Error && category != "Microsoft.Extensions.Hosting.Internal.Host");
-        builder.Services
-            .AddSingleton<IHostLifetime, CallerLifetime>()
-            .AddHostedService(_ => _service)
-            .Configure<HostOptions>(host => host.ShutdownTimeout = settings.ShutdownGrace + TransferPipeline.ShutdownOverrun);
-        exporters.AddTo(builder);
+        var builder = SlimHost.Create(urls, maxConnections: 256, settings.ShutdownGrace + TransferPipeline.ShutdownOverrun, log);
+        builder.Services.AddHostedService(_ => _service);
+        new Exporters(environment).AddTo(builder);
 
         _app = builder.Build();
         _app.UseOpenTelemetryPrometheusScrapingEndpoint();
@@ -53,26 +41,25 @@ internal sealed class WorkerHost : IAsyncDisposable
 
     public string Url => _app.Urls.First();
 
+    public string? GatewayUrls => _gateway?.Urls;
+
     public async Task StartAsync()
     {
-        try
-        {
-            await _app.StartAsync();
-        }
-        catch (Exception failure) when (failure is IOException or SocketException or FormatException or InvalidOperationException or ArgumentException)
-        {
-            throw new UsageException($"The operations port cannot listen on {_urls}. Give a free address, as in --urls http://127.0.0.1:9000. {failure.Message}");
-        }
+        await (_gateway?.StartAsync() ?? Task.CompletedTask);
+        await SlimHost.StartAsync(_app, $"The operations port cannot listen on {_urls}. Give a free address, as in --urls http://127.0.0.1:9000.");
     }
 
     public async Task StopAsync()
     {
+        // The operations port stays open while both drain.
+        await Task.WhenAll(_service.StoppingAsync(default), _gateway?.StopAsync() ?? Task.CompletedTask);
         await _app.StopAsync();
         await Running;
     }
 
     public async ValueTask DisposeAsync()
     {
+        await (_gateway?.DisposeAsync() ?? ValueTask.CompletedTask);
         await _app.DisposeAsync();
         _metrics.Dispose();
     }
@@ -93,13 +80,5 @@ internal sealed class WorkerHost : IAsyncDisposable
         };
         context.Response.ContentType = "text/plain; charset=utf-8";
         return context.Response.WriteAsync(text + "\n");
-    }
-
-    /// <summary>Signals are the command line's business, so that every command treats them alike.</summary>
-    private sealed class CallerLifetime : IHostLifetime
-    {
-        public Task WaitForStartAsync(CancellationToken cancellationToken) => Task.CompletedTask;
-
-        public Task StopAsync(CancellationToken cancellationToken) => Task.CompletedTask;
     }
 }

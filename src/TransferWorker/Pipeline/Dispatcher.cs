@@ -25,7 +25,7 @@ internal sealed class Dispatcher
     {
         _workers = workers;
         _work = Channel.CreateBounded<WorkItem>(2 * workers);
-        _keptPerRoute = Math.Max(1, workers / (4 * routes));
+        _keptPerRoute = Math.Max(1, workers / (4 * Math.Max(routes, 1)));
         _sharedFree = workers - (_keptPerRoute * routes);
         ArgumentOutOfRangeException.ThrowIfNegative(_sharedFree, nameof(workers));
     }

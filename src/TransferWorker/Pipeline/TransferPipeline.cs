@@ -5,7 +5,8 @@ namespace TransferWorker.Pipeline;
 /// <summary>Starts the routes and the workers, and stops them in the order that loses nothing.</summary>
 internal sealed class TransferPipeline
 {
-    private static readonly TimeSpan AbortAllowance = TimeSpan.FromSeconds(6);
+    public static readonly TimeSpan AbortAllowance = TimeSpan.FromSeconds(6);
+
     private static readonly TimeSpan FlushAllowance = TimeSpan.FromSeconds(3);
     private static readonly Failure Shutdown = new(FailureKind.Deferred, Stage.Message, Reason.Shutdown, "The worker is stopping.");
 
@@ -39,7 +40,7 @@ internal sealed class TransferPipeline
             .SelectMany(route => (Task[])[route.Acknowledger.RunAsync(), route.Heartbeat.RunAsync(ended.Token), route.Breaker.RunAsync(stopping.Token)])
             .Select(loop => Supervise(loop, stopping)));
         var receivers = Task.WhenAll(Routes.Select(route => Supervise(route.Receiver.RunAsync(stopping.Token), stopping)));
-        await Task.WhenAny(stopped.Task, receivers);
+        await Task.WhenAny(stopped.Task, Routes.Count > 0 || _context.UntilEmpty ? receivers : stopped.Task);
 
         IsStopping = true;
         stopping.Cancel();

@@ -13,7 +13,7 @@ namespace TransferWorker.Sources;
 /// A file being read. It reaches its end only if it gave every byte of one unchanged file; otherwise a read throws
 /// <see cref="TransferException"/>, so that nothing is published.
 /// </summary>
-internal abstract class SourceStream(SourceAddress address, SourceSettings settings, TimeProvider clock) : ForwardStream
+internal abstract class SourceStream(SourceAddress address, ReadLimits settings, TimeProvider clock) : ForwardStream
 {
     private const int ResumesWithoutProgress = 3;
     private const long Progress = 1 << 20;
@@ -48,7 +48,7 @@ internal abstract class SourceStream(SourceAddress address, SourceSettings setti
     /// <summary>Whether something identifies this exact file, so that its rest can be asked for.</summary>
     protected virtual bool CanResume => false;
 
-    public SourceSettings Settings => settings;
+    public ReadLimits Settings => settings;
 
     public TimeProvider Clock => clock;
 

@@ -44,12 +44,13 @@ internal sealed class FolderStore(string root, BlockPool pool) : IObjectStore
         {
             // A file has no header to say that it is compressed.
             await using var decoded = content.ContentEncoding is null ? null : new DecodedStream(content, content.ContentEncoding);
-            using var block = await pool.RentAsync(cancellationToken);
             using var file = _staging.CreateFile();
-            int read;
-            while ((read = await (decoded ?? content).ReadAsync(block.Memory, cancellationToken)) > 0)
+            for (var hasMore = true; hasMore;)
             {
-                file.Write(block.Memory.Span[..read]);
+                using var block = pool.CreateChain(Block.Size, expectsToFill: true);
+                await block.FillAsync(decoded ?? content, cancellationToken);
+                file.Write(block.Content.FirstSpan);
+                hasMore = block.IsFull;
             }
 
             return Publish(file, path, options);
@@ -87,7 +88,7 @@ internal sealed class FolderStore(string root, BlockPool pool) : IObjectStore
         return isNew ? Completion.Stored(file.Length) : Completion.Skipped;
     }
 
-    private string PathOf(ReadOnlySpan<char> key)
+    public string PathOf(ReadOnlySpan<char> key)
     {
         // A key has no ".." between slashes, but Windows also splits at a backslash.
         var isStaging = key.StartsWith(StagingFolder.Name, StringComparison.OrdinalIgnoreCase) && key[StagingFolder.Name.Length..] is [] or ['/', ..];
@@ -96,7 +97,7 @@ internal sealed class FolderStore(string root, BlockPool pool) : IObjectStore
             : Path.Join(root, key);
     }
 
-    private TransferException Explain(Exception exception, string path)
+    public TransferException Explain(Exception exception, string path)
     {
         if (exception is PathTooLongException || (path != root && Directory.Exists(path)) || HasFileForFolder(path))
         {

@@ -15,7 +15,7 @@ internal sealed class S3Clients : IDisposable
     {
         var chain = new SdkCredentials(clock);
         var region = settings.Aws.Region
-            ?? settings.Routes.Select(route => AwsEnvironment.RegionOfQueue(route.Queue.Url)).FirstOrDefault(found => found is not null)
+            ?? settings.Routes.Select(route => AwsEnvironment.RegionOfQueue(route.Queue?.Url)).FirstOrDefault(found => found is not null)
             ?? AwsEnvironment.DefaultRegion;
         _standard = Create(new StoreSettings());
         foreach (var store in settings.Stores)
@@ -40,7 +40,7 @@ internal sealed class S3Clients : IDisposable
             PartSize = settings.PartSize,
 
             // Enough for every worker's download and parts, so that uploads never queue behind downloads.
-            MaxConnections = 8 * settings.Workers,
+            MaxConnections = (8 * settings.Workers) + (settings.Gateway?.MaxConnections ?? 0),
             TimeProvider = clock,
         }), store);
     }

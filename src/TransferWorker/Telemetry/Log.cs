@@ -9,6 +9,12 @@ internal static partial class Log
     [LoggerMessage(LogLevel.Information, "Running {Routes} with {Workers} workers and {MemoryBudget} of buffers. Metrics are at {Url}/metrics")]
     public static partial void Started(this ILogger log, string routes, int workers, string memoryBudget, string url);
 
+    [LoggerMessage(LogLevel.Information, "The gateway listens on {Url}")]
+    public static partial void GatewayStarted(this ILogger log, string url);
+
+    [LoggerMessage(Message = "{Route}: {Operation} for client {Client} got {Status}. {Detail}")]
+    public static partial void GatewayRefused(this ILogger log, LogLevel level, string route, string operation, string client, int status, string detail);
+
     [LoggerMessage(LogLevel.Warning, "{Warning}")]
     public static partial void ConfigWarning(this ILogger log, string warning);
 

@@ -24,6 +24,8 @@ internal sealed class TransferMetrics : IDisposable
         _meter.CreateObservableCounter("transfer.buffer.waits", () => pool.WaitCount, "{wait}", "Times a transfer had to wait for buffers.");
     }
 
+    public Meter Meter => _meter;
+
     public Counter<long> Failures { get; }
 
     public Histogram<double> Duration { get; }
@@ -52,6 +54,6 @@ internal sealed class TransferMetrics : IDisposable
 
     public void Dispose() => _meter.Dispose();
 
-    private Histogram<double> CreateHistogram(string name, string description, double[] seconds) =>
+    public Histogram<double> CreateHistogram(string name, string description, double[] seconds) =>
         _meter.CreateHistogram(name, "s", description, advice: new InstrumentAdvice<double> { HistogramBucketBoundaries = seconds });
 }

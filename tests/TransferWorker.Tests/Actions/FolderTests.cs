@@ -117,7 +117,8 @@ public sealed class FolderTests(MinioServer minio) : Rig
         released.SetResult();
 
         await Eventually.True(() => Directory.GetFiles(Folder["queue"], "*.msg").Length == 0);
-        Assert.Equal((51, 51), ((await bucket.KeysAsync()).Count, OperationsPort.Value(await worker.Port.ScrapeAsync(), "transfer_objects_total")));
+        await worker.StopAsync();
+        Assert.Equal((51, 298), ((await bucket.KeysAsync()).Count, LogLines.Events(worker.Output.Split('\n'), "Summary").Single().GetProperty("bytes").GetInt32()));
 
         async Task HoldAsync(Exchange exchange)
         {

@@ -29,7 +29,9 @@ public sealed class RenditionRouteTests(MinioServer minio) : Rig
         Assert.Equal(Photo, await bucket.BytesAsync("a.bin"));
         var (original, thumb) = (await bucket.HeadAsync("a.bin"), await bucket.HeadAsync("thumb/a.webp"));
         Assert.Equal(("image/jpeg", "image/webp", "a.bin"), (original.Headers.ContentType, thumb.Headers.ContentType, thumb.Metadata["name"]));
-        Assert.Equal((90, 50), (Image.NewFromBuffer(await bucket.BytesAsync("thumb/a.webp")).Width, Image.NewFromBuffer(await bucket.BytesAsync("square/a")).Height));
+        Assert.Equal((90, 50), ((await OpenAsync("thumb/a.webp")).Width, (await OpenAsync("square/a")).Height));
+
+        async Task<Image> OpenAsync(string key) => Image.NewFromStream(new MemoryStream(await bucket.BytesAsync(key)));
     }
 
     [Fact]

@@ -1,5 +1,6 @@
 using System.Buffers;
 using System.Runtime.CompilerServices;
+using System.Security.Cryptography;
 using Storage.Core.Buffers;
 using Storage.Core.Keys;
 using Storage.Core.S3.Multipart;
@@ -17,6 +18,8 @@ internal sealed class FileWriter(ObjectSettings settings, IObjectStore store, Bl
     private readonly ObjectPool<FilePlan> _plans = new();
 
     public IObjectStore Store => store;
+
+    public bool HashesRenditions { get; init; }
 
     /// <summary>The original's, and then each rendition's.</summary>
     public ObjectLayout[] Layouts { get; } =
@@ -104,7 +107,7 @@ internal sealed class FileWriter(ObjectSettings settings, IObjectStore store, Bl
 
     private async Task<BlockChain> ReadWholeAsync(SourceStream file, CancellationToken cancellationToken)
     {
-        var image = pool.CreateChain(file.ExpectedLength ?? LargestImage, expectsToFill: true);
+        var image = pool.CreateChain(file.ExpectedLength ?? Math.Min(file.Ceiling ?? LargestImage, LargestImage), expectsToFill: true);
         image.GrowsSingly = file.ExpectedLength is null;
         try
         {
@@ -140,8 +143,12 @@ internal sealed class FileWriter(ObjectSettings settings, IObjectStore store, Bl
 
         await (shapes.Count > 0 ? renderer.RenderAsync(image, shapes, settings.Images.MaxPixels, PutRenditionAsync, cancellationToken) : Task.CompletedTask);
 
-        async Task PutRenditionAsync(int index, ReadOnlyMemory<byte> bytes) =>
-            targets[index].Result = await store.PutAsync(targets[index].Key, new ReadOnlySequence<byte>(bytes), targets[index].Options, cancellationToken);
+        async Task PutRenditionAsync(int index, ReadOnlyMemory<byte> bytes)
+        {
+            var target = targets[index];
+            target.Sha256 = HashesRenditions ? SHA256.HashData(bytes.Span) : null;
+            target.Result = await store.PutAsync(target.Key, new ReadOnlySequence<byte>(bytes), target.Options, cancellationToken);
+        }
     }
 
     private TransferException TooLarge(SourceStream file) =>

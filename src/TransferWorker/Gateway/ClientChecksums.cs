@@ -1,0 +1,73 @@
+using System.Security.Cryptography;
+using Microsoft.Extensions.Primitives;
+
+namespace TransferWorker.Gateway;
+
+/// <summary>A file's SHA-256, and the checksums that its sender says it has.</summary>
+internal sealed class ClientChecksums : IDisposable
+{
+    private readonly Dictionary<HashAlgorithmName, IncrementalHash> _hashes = [];
+    private readonly List<(HashAlgorithmName Algorithm, byte[] Value)> _expected;
+
+    public ClientChecksums(IDictionary<string, StringValues> headers)
+    {
+        _expected = Read(headers);
+        foreach (var algorithm in _expected.Select(checksum => checksum.Algorithm).Append(HashAlgorithmName.SHA256).Distinct())
+        {
+            _hashes[algorithm] = IncrementalHash.CreateHash(algorithm);
+        }
+    }
+
+    /// <summary>Reads RFC 9530's two headers and Content-MD5. A checksum that could not be verified is refused.</summary>
+    public static List<(HashAlgorithmName Algorithm, byte[] Value)> Read(IDictionary<string, StringValues> headers) =>
+        [.. Values(headers, "Content-Digest").Concat(Values(headers, "Repr-Digest")).Concat(Values(headers, "Content-MD5").Select(value => $"md5={value}")).Select(Parse)];
+
+    public void Append(ReadOnlySpan<byte> bytes)
+    {
+        foreach (var hash in _hashes.Values)
+        {
+            hash.AppendData(bytes);
+        }
+    }
+
+    /// <summary>Returns the SHA-256.</summary>
+    public byte[] Verify()
+    {
+        foreach (var (algorithm, value) in _expected)
+        {
+            if (!_hashes[algorithm].GetCurrentHash().AsSpan().SequenceEqual(value))
+            {
+                throw new CryptographicException($"does not have the {algorithm} checksum that was sent with it, and was not stored.");
+            }
+        }
+
+        return _hashes[HashAlgorithmName.SHA256].GetCurrentHash();
+    }
+
+    public void Dispose()
+    {
+        foreach (var hash in _hashes.Values)
+        {
+            hash.Dispose();
+        }
+    }
+
+    private static string[] Values(IDictionary<string, StringValues> headers, string name) =>
+        headers.TryGetValue(name, out var values) ? values.ToString().Split(',', StringSplitOptions.TrimEntries) : [];
+
+    private static (HashAlgorithmName, byte[]) Parse(string digest)
+    {
+        var parts = digest.Split('=', 2);
+        var (algorithm, size) = parts[0].ToLowerInvariant() switch
+        {
+            "sha-256" => (HashAlgorithmName.SHA256, SHA256.HashSizeInBytes),
+            "sha-512" => (HashAlgorithmName.SHA512, SHA512.HashSizeInBytes),
+            "md5" => (HashAlgorithmName.MD5, MD5.HashSizeInBytes),
+            _ => default,
+        };
+        var value = new byte[size];
+        return size > 0 && Convert.TryFromBase64String(parts[^1].Trim(':'), value, out var written) && written == size
+            ? (algorithm, value)
+            : throw Refusal.BadRequest("Send a checksum as 'Content-Digest: sha-256=:BASE64:' (or sha-512), or as 'Content-MD5: BASE64'.");
+    }
+}

@@ -1,0 +1,41 @@
+using Microsoft.AspNetCore.Http;
+using TransferWorker.Pipeline;
+using static Microsoft.AspNetCore.Http.StatusCodes;
+
+namespace TransferWorker.Gateway;
+
+/// <summary>A request that ends in an error status. The message is for the client.</summary>
+internal sealed class Refusal(int status, string detail) : Exception(detail)
+{
+    /// <summary>What nginx logs for a client that hung up.</summary>
+    public const int ClientGone = 499;
+
+    public int Status => status;
+
+    /// <summary>What only the operator is told.</summary>
+    public string? Cause { get; private init; }
+
+    public static Refusal BadRequest(string detail) => new(Status400BadRequest, detail);
+
+    public static Refusal NotFound() => new(Status404NotFound, "There is no file with this key.");
+
+    public static Refusal From(Exception exception) => exception switch
+    {
+        Refusal refusal => refusal,
+        TimeoutException => new(Status503ServiceUnavailable, "All buffers are in use. Try again shortly."),
+        BadHttpRequestException malformed => new(malformed.StatusCode, malformed.Message),
+        _ => From(Failure.From(exception, Stage.Store)),
+    };
+
+    private static Refusal From(Failure failure) => failure switch
+    {
+        { Reason: Reason.Internal } => new(Status500InternalServerError, "The gateway failed. Its log has the cause.") { Cause = failure.Detail },
+        { Reason: Reason.TooLarge } => new(Status413PayloadTooLarge, failure.Detail),
+        { Reason: Reason.Collision } => new(Status409Conflict, failure.Detail),
+        { Stage: Stage.Image } => new(Status422UnprocessableEntity, failure.Detail),
+        { Stage: Stage.Source, Reason: Reason.Timeout } => new(Status408RequestTimeout, failure.Detail),
+        { Stage: Stage.Source or Stage.Message } => BadRequest(failure.Detail),
+        { Kind: FailureKind.Permanent } => new(Status400BadRequest, "The store cannot take this key or its metadata.") { Cause = failure.Detail },
+        _ => new(Status503ServiceUnavailable, "The store or queue is unavailable. Try again later.") { Cause = failure.Detail },
+    };
+}
