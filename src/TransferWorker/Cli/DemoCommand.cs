@@ -1,6 +1,5 @@
 using Microsoft.Extensions.Logging;
 using TransferWorker.Configuration;
-using TransferWorker.Pipeline;
 using TransferWorker.Platform;
 using TransferWorker.Telemetry;
 

@@ -2,7 +2,16 @@ using Microsoft.Extensions.Logging;
 
 namespace TransferWorker.Pipeline;
 
-/// <summary>What the pipeline offers to a message that stands for many files.</summary>
+/// <summary>In snake case, the <c>outcome</c> label of a log's rows.</summary>
+internal enum RowOutcome
+{
+    Indexed,
+    Duplicate,
+    Malformed,
+    Rejected,
+}
+
+/// <summary>What the pipeline offers to a message that stands for many files or rows.</summary>
 internal interface IWorkContext
 {
     ILogger Log { get; }
@@ -15,4 +24,6 @@ internal interface IWorkContext
 
     /// <summary>Counts objects and bytes now, which the message's own completion then leaves out.</summary>
     void CountProgress(Completion completion);
+
+    void CountRows(RowOutcome outcome, long count);
 }

@@ -69,6 +69,8 @@ internal sealed class RouteRunner : IWorkContext
 
     public void CountProgress(Completion completion) => Metrics.CountObjects(completion);
 
+    public void CountRows(RowOutcome outcome, long count) => Metrics.CountRows(outcome, count);
+
     public void Accept(IReadOnlyList<QueueMessage> messages)
     {
         var now = _context.Now;

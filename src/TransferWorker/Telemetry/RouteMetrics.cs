@@ -7,6 +7,7 @@ namespace TransferWorker.Telemetry;
 internal sealed class RouteMetrics(string route, TransferMetrics instruments)
 {
     private static readonly Outcome[] Outcomes = Enum.GetValues<Outcome>();
+    private static readonly string[] RowLabels = Array.ConvertAll(Enum.GetValues<RowOutcome>(), Failure.LabelOf);
 
     private readonly long[] _counts = new long[Outcomes.Length];
     private long _bytes;
@@ -35,6 +36,8 @@ internal sealed class RouteMetrics(string route, TransferMetrics instruments)
         Interlocked.Add(ref _bytes, completion.Bytes);
         Interlocked.Add(ref _objects, completion.Objects);
     }
+
+    public void CountRows(RowOutcome outcome, long count) => instruments.Rows.Add(count, Tag, new("outcome", RowLabels[(int)outcome]));
 
     public void CountFailure(Failure failure) =>
         instruments.Failures.Add(1, Tag, new("stage", Failure.LabelOf(failure.Stage)), new("reason", Failure.LabelOf(failure.Reason)));

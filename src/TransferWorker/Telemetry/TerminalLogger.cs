@@ -16,7 +16,8 @@ internal sealed class TerminalLogger(Terminal terminal, LogLevel minimum, bool a
 
     public void Log<TState>(LogLevel logLevel, EventId eventId, TState state, Exception? exception, Func<TState, Exception?, string> formatter)
     {
-        if (IsEnabled(logLevel))
+        // Kestrel calls it an error when it cannot drain the body of a client that has stalled or left.
+        if (IsEnabled(logLevel) && eventId.Name != "RequestBodyDrainBodyReaderInvalidState")
         {
             var message = SafeText.OneLine(formatter(state, null)) + (exception is null ? "" : " " + SafeText.Clean(exception.ToString()));
             terminal.WriteLine(asJson ? ToJson(logLevel, eventId, message, state as IEnumerable<KeyValuePair<string, object?>>) : ToText(logLevel, message));

@@ -16,6 +16,7 @@ internal sealed class TransferMetrics : IDisposable
     public TransferMetrics(BlockPool pool)
     {
         Failures = _meter.CreateCounter<long>("transfer.failures", "{failure}", "Failures, by where and why.");
+        Rows = _meter.CreateCounter<long>("transfer.rows", "{row}", "Rows of logs, by what became of them.");
         Duration = CreateHistogram("transfer.duration", "The time a worker spent on a message that it completed.", [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 1800]);
         Age = CreateHistogram("transfer.message.age", "The time from a message's sending to its completion.", [0.1, 0.5, 1, 5, 15, 30, 60, 120, 300, 900, 1800, 3600, 21600, 86400]);
         _meter.CreateObservableGauge("transfer.buffer.in_use", () => pool.BytesInUse, "By", "Payload buffers that are rented or reserved.");
@@ -27,6 +28,8 @@ internal sealed class TransferMetrics : IDisposable
     public Meter Meter => _meter;
 
     public Counter<long> Failures { get; }
+
+    public Counter<long> Rows { get; }
 
     public Histogram<double> Duration { get; }
 

@@ -119,7 +119,7 @@ public sealed class SettingsTests : Rig
 
         var settings = Load();
 
-        Assert.Equal((Folder["other"], 3, "media"), (settings.Routes.Single().Queue.Folder, settings.Workers, settings.Stores[0].Buckets[0]));
+        Assert.Equal((Folder["other"], 3, "media"), (settings.Routes.Single().Queue!.Folder, settings.Workers, settings.Stores[0].Buckets[0]));
         Variables["Routes__photos__Qeue"] = "x";
         Assert.Contains("(variable Routes__photos__Qeue): There is no such setting. Did you mean Queue?", Assert.Throws<UsageException>(Load).Message);
     }
@@ -138,7 +138,7 @@ public sealed class SettingsTests : Rig
 
         var settings = Load();
 
-        Assert.Equal((Folder["b"], 9), (settings.Routes[1].Queue.Folder, settings.Routes[1].Policy.MaxAttempts));
+        Assert.Equal((Folder["b"], 9), (settings.Routes[1].Queue!.Folder, settings.Routes[1].Policy.MaxAttempts));
         Assert.Equal("Basic " + Convert.ToBase64String("u:p@ss"u8), settings.Sources[0].Headers[0].Value);
     }
 

@@ -13,6 +13,10 @@ internal sealed class LoneWorker : IWorkContext
 
     public bool TryBorrowWorker(Func<Task> errand) => false;
 
+    public void CountRows(RowOutcome outcome, long count)
+    {
+    }
+
     public void CountProgress(Completion completion)
     {
     }
