@@ -77,6 +77,9 @@ prepare_servers() {
   if [[ $TEST_SERVERS == native ]]; then
     install_tool minio minio-server=2025.01.20.14.49.07
     install_tool seaweedfs seaweedfs=4.18
+    install_tool openssh openssh=10.5p1
+    install_tool rclone rclone=1.73.3
+    link_debian_tools samba:smbd samba:pdbedit
     install_fauxqs
   fi
 }

@@ -8,7 +8,15 @@ namespace TransferWorker.Configuration;
 
 internal sealed record SourceSettings(string Name, SourcePrefix Prefix) : ReadLimits
 {
-    private static readonly string[] HttpOnly = ["Headers", "HeaderFiles", "User", "Password", "PasswordFile", "Proxy", "ProxyFile", "CaFile", "AllowUnknownEnd"];
+    private static readonly (string[] Schemes, string[] Names)[] SettingsOfSomeSchemes =
+    [
+        (["http", "https"], ["Headers", "HeaderFiles", "Proxy", "ProxyFile", "CaFile", "AllowUnknownEnd"]),
+        (["http", "https", "sftp", "smb"], ["User", "Password", "PasswordFile"]),
+        (["sftp", "smb"], ["MaxConnections"]),
+        (["sftp"], ["PrivateKey", "PrivateKeyFile", "Passphrase", "PassphraseFile", "HostKey", "KnownHostsFile"]),
+        (["smb"], ["Domain", "RequireEncryption"]),
+    ];
+
     private static readonly string[] OurOwnHeaders = ["Range", "If-Range", "Connection", "Transfer-Encoding", "Content-Length", "Content-Type"];
 
     /// <summary>For each host.</summary>
@@ -24,11 +32,15 @@ internal sealed record SourceSettings(string Name, SourcePrefix Prefix) : ReadLi
 
     public required bool AllowUnknownEnd { get; init; }
 
+    /// <summary>For SFTP and SMB.</summary>
+    public RemoteSettings? Remote { get; init; }
+
     public static SourceSettings? Read(Section section, int workers)
     {
         var prefix = section.Required("Prefix", SourcePrefix.Parse, "Give the start of the URLs to allow, such as https://cdn.example.com/ or s3://bucket/.");
         var isOpenToAnyHost = prefix is { IsHttp: true, Root: null };
         var proxy = section.Secret("Proxy");
+        var (user, password) = (section.Text("User"), section.Secret("Password"));
         var settings = new SourceSettings(section.Name, prefix!)
         {
             // Where many hosts are expected, no one of them gets every worker.
@@ -36,15 +48,19 @@ internal sealed record SourceSettings(string Name, SourcePrefix Prefix) : ReadLi
             ParallelRanges = section.Integer("ParallelRanges", 1, 1, 16),
             Timeout = section.Duration("Timeout", TimeSpan.FromSeconds(30), 0.1, 3600),
             MinSpeed = section.Size("MinSpeed", 1024, 0, 1L << 30),
-            Headers = ReadHeaders(section),
+            Headers = prefix is { IsRemote: true } ? ReadHeaders(section, null, null) : ReadHeaders(section, user, password),
             Proxy = ReadProxy(proxy, section),
             UsesSystemProxy = proxy is null,
             TrustedRoots = section.Certificates("CaFile"),
             AllowUnknownEnd = section.Flag("AllowUnknownEnd") ?? false,
+            Remote = RemoteSettings.Read(section, prefix, user, password),
         };
-        foreach (var name in HttpOnly.Where(name => prefix is { IsHttp: false } && section.Has(name)))
+        foreach (var (schemes, names) in SettingsOfSomeSchemes.Where(group => prefix is not null && !group.Schemes.Contains(prefix.Scheme)))
         {
-            section.Report(name, "It applies only to http:// and https:// sources.");
+            foreach (var name in names.Where(section.Has))
+            {
+                section.Report(name, $"It applies only to {string.Join(" and ", schemes.Select(scheme => $"{scheme}://"))} sources.");
+            }
         }
 
         if (isOpenToAnyHost && (section.Has("HeaderFiles") || settings.Headers.Any(header => header.Key.ToLowerInvariant() is "authorization" or "cookie")))
@@ -55,10 +71,9 @@ internal sealed record SourceSettings(string Name, SourcePrefix Prefix) : ReadLi
         return prefix is null ? null : settings;
     }
 
-    private static KeyValuePair<string, string>[] ReadHeaders(Section section)
+    private static KeyValuePair<string, string>[] ReadHeaders(Section section, string? user, string? password)
     {
         List<KeyValuePair<string, string>> headers = [.. section.Map("Headers", Header), .. section.Map("HeaderFiles", (name, file) => Header(name, section.ReadFile(file)))];
-        var (user, password) = (section.Text("User"), section.Secret("Password"));
         if (user is not null)
         {
             headers.Add(new("Authorization", "Basic " + Convert.ToBase64String(Encoding.UTF8.GetBytes($"{user}:{password}"))));

@@ -10,7 +10,10 @@ using TransferWorker.Queues.Sqs;
 using TransferWorker.Sources;
 using TransferWorker.Sources.Files;
 using TransferWorker.Sources.Http;
+using TransferWorker.Sources.Remote;
 using TransferWorker.Sources.S3;
+using TransferWorker.Sources.Sftp;
+using TransferWorker.Sources.Smb;
 using TransferWorker.Stores;
 
 namespace TransferWorker.Hosting;
@@ -30,6 +33,8 @@ internal static class Registry
     {
         "s3" => new S3Source(source, shared.S3, shared.Clock),
         "file" => new FileSource(source, shared.Clock),
+        "sftp" => new RemoteSource(source, SftpConnection.LoginFor(source), shared.Settings.PartSize, shared.Clock),
+        "smb" => new RemoteSource(source, SmbConnection.LoginFor(source), shared.Settings.PartSize, shared.Clock),
         _ => new HttpSource(source, allowList, shared.Clock),
     };
 

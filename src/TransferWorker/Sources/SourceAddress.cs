@@ -1,4 +1,6 @@
 using System.Buffers;
+using System.Globalization;
+using System.Text;
 using Storage.Core.Buffers;
 using Storage.Core.S3;
 using TransferWorker.Messages;
@@ -14,6 +16,10 @@ namespace TransferWorker.Sources;
 internal sealed record SourceAddress(string Scheme, string Host, int Port, string Path)
 {
     public const int MaxLength = 16 * 1024;
+    public const int SftpPort = 22;
+    public const int SmbPort = 445;
+
+    private const string NoUserName = "It may not carry a user name. Put credentials in the config, under Sources.";
 
     private static readonly UriCreationOptions Verbatim = new() { DangerousDisablePathAndQueryCanonicalization = true };
     private static readonly SearchValues<char> Sendable = Characters.Where(character => character is > ' ' and <= '~');
@@ -27,6 +33,11 @@ internal sealed record SourceAddress(string Scheme, string Host, int Port, strin
     public bool IsAmbiguous { get; private init; }
 
     public bool IsFolder => Url is null && Path is "" or [.., '/'];
+
+    /// <summary>The host without the brackets of an IPv6 address.</summary>
+    public string BareHost => Host.Trim('[', ']');
+
+    public string Origin => Url?.IsDefaultPort ?? (Scheme, Port) is (_, 0) or ("sftp", SftpPort) or ("smb", SmbPort) ? $"{Scheme}://{Host}" : $"{Scheme}://{Host}:{Port}";
 
     public static SourceAddress Parse(string text)
     {
@@ -45,7 +56,9 @@ internal sealed record SourceAddress(string Scheme, string Host, int Port, strin
             "http" or "https" => ParseHttp(text, separator + 3),
             "s3" => ParseS3(rest),
             "file" => ParseFile(rest),
-            _ => throw Malformed("Its scheme must be http, https, s3 or file."),
+            "sftp" => ParseRemote("sftp", SftpPort, rest),
+            "smb" => ParseRemote("smb", SmbPort, rest),
+            _ => throw Malformed("Its scheme must be http, https, s3, file, sftp or smb."),
         };
     }
 
@@ -60,7 +73,7 @@ internal sealed record SourceAddress(string Scheme, string Host, int Port, strin
         return new("s3", location.Bucket, 0, location.Key) { VersionId = location.VersionId, IsAmbiguous = UrlPath.HasDotSegment(location.Key) };
     }
 
-    public override string ToString() => $"{Scheme}://{Host}{(Url is { IsDefaultPort: false } ? $":{Port}" : "")}/{Path}";
+    public override string ToString() => $"{Origin}/{Path}";
 
     private static TransferException Malformed(string remedy) => Failure.BadMessage($"The source is not a usable URL. {remedy}");
 
@@ -77,13 +90,35 @@ internal sealed record SourceAddress(string Scheme, string Host, int Port, strin
         return path.Contains('\0', StringComparison.Ordinal) ? throw Malformed("Its path holds a zero byte.") : new("file", "", 0, path);
     }
 
+    private static SourceAddress ParseRemote(string scheme, int port, ReadOnlySpan<char> rest)
+    {
+        var server = rest.IndexOf('/') is >= 0 and var slash ? rest[..slash] : rest;
+        if (server.Contains('@'))
+        {
+            throw Malformed(NoUserName);
+        }
+
+        var name = server.LastIndexOf(':') is var colon && colon > server.LastIndexOf(']') ? server[..colon] : server;
+        var host = name.ToString().ToLowerInvariant();
+        var hasValidPort = name.Length == server.Length || (int.TryParse(server[(colon + 1)..], NumberStyles.None, CultureInfo.InvariantCulture, out port) && port is > 0 and <= ushort.MaxValue);
+        if (!hasValidPort || !Ascii.IsValid(name) || Uri.CheckHostName(host) is var type && (type == UriHostNameType.Unknown || (type == UriHostNameType.IPv6) != host.StartsWith('[')))
+        {
+            throw Malformed($"Its host or port is invalid. Write {scheme}://host/path or {scheme}://host:port/path.");
+        }
+
+        var path = UrlPath.Normalise(rest[Math.Min(server.Length + 1, rest.Length)..], out var isAmbiguous);
+        return path.Contains('\0', StringComparison.Ordinal) ? throw Malformed("Its path holds a zero byte.")
+            : scheme == "smb" && path.AsSpan().ContainsAny('\\', ':') ? throw Malformed("An SMB path has slashes between its names, and no backslash or colon.")
+            : new(scheme, host, port, path) { IsAmbiguous = isAmbiguous };
+    }
+
     private static SourceAddress ParseHttp(string text, int hostStart)
     {
         var url = text.AsSpan(0, text.IndexOf('#', StringComparison.Ordinal) is >= 0 and var fragment ? fragment : text.Length);
         var hostEnd = url[hostStart..].IndexOfAny('/', '?') is >= 0 and var length ? hostStart + length : url.Length;
         if (url[hostStart..hostEnd].ContainsAny('@', '\\'))
         {
-            throw Malformed("It may not carry a user name. Put credentials in the config, under Sources.");
+            throw Malformed(NoUserName);
         }
 
         var target = url[hostEnd..];

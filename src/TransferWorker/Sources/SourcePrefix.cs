@@ -9,6 +9,8 @@ internal sealed record SourcePrefix(string Scheme, SourceAddress? Root)
 {
     public bool IsHttp => Scheme is "http" or "https";
 
+    public bool IsRemote => Scheme is "sftp" or "smb";
+
     /// <summary>Of two prefixes that both match, the higher one applies.</summary>
     public int Precedence => Root?.Path.Length ?? -1;
 
@@ -22,6 +24,11 @@ internal sealed record SourcePrefix(string Scheme, SourceAddress? Root)
         try
         {
             var root = SourceAddress.Parse(text);
+            if (root is { Scheme: "smb", Path: "" or ['/', ..] })
+            {
+                throw new FormatException("An SMB prefix names a share: smb://host/share/.");
+            }
+
             return root.IsAmbiguous || text.AsSpan().ContainsAny('?', '*')
                 ? throw new FormatException("A prefix has no query, no '*' and no dot segments. It allows everything below its path.")
                 : new(root.Scheme, root with { Path = root.Path.TrimEnd('/') });

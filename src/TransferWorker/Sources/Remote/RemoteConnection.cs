@@ -1,0 +1,138 @@
+namespace TransferWorker.Sources.Remote;
+
+/// <summary>What shows that a file is still the same one. The time is in the protocol's own unit.</summary>
+internal readonly record struct FileStamp(long Length, long Modified);
+
+internal readonly record struct RemoteFile(byte[] Handle, FileStamp Stamp);
+
+/// <summary>One login at a file server, which any number of files and listings share. Replies may come in any order.</summary>
+/// <remarks>A refusal is a <see cref="Pipeline.TransferException"/>. The loss of the connection is an <see cref="IOException"/>.</remarks>
+internal abstract class RemoteConnection : IDisposable
+{
+    private readonly Lock _lock = new();
+    private readonly Queue<Request> _unsent = new();
+    private readonly Dictionary<long, Request> _unanswered = [];
+    private volatile string? _whyClosed;
+    private volatile bool _isRetired;
+
+    /// <summary>Whether it may take on new work.</summary>
+    public bool IsUsable => !_isRetired && !IsClosed;
+
+    /// <summary>The protocol and its protection, for a person.</summary>
+    public abstract string Description { get; }
+
+    /// <summary>How much one read may ask for.</summary>
+    public abstract int ReadSize { get; }
+
+    /// <summary>Whether the server works through one file's requests in the order they were sent.</summary>
+    public abstract bool KeepsOrder { get; }
+
+    protected bool IsClosed => _whyClosed is not null;
+
+    public abstract ValueTask<RemoteFile> OpenFileAsync(SourceAddress file, CancellationToken cancellationToken);
+
+    public abstract ValueTask<byte[]> OpenFolderAsync(SourceAddress folder, CancellationToken cancellationToken);
+
+    /// <summary>Adds the next entries, a bounded number, to <paramref name="page"/>. False if no more will follow.</summary>
+    public abstract ValueTask<bool> ReadFolderAsync(byte[] handle, SourceAddress folder, List<FolderEntry> page, CancellationToken cancellationToken);
+
+    public abstract ValueTask<string> ResolveAsync(SourceAddress folder, CancellationToken cancellationToken);
+
+    public abstract Request PostRead(byte[] handle, long offset, int count);
+
+    /// <summary>Empty at the end of the file.</summary>
+    public abstract ReadOnlyMemory<byte> DataIn(Request read, SourceAddress file);
+
+    public abstract Request PostStat(byte[] handle);
+
+    public abstract FileStamp StampIn(Request stat, SourceAddress file);
+
+    /// <summary>Does not wait for the reply.</summary>
+    public abstract void CloseHandle(byte[] handle);
+
+    /// <summary>Starts sending what has been posted, in as few packets as it can. Never blocks.</summary>
+    public abstract void Flush();
+
+    public void Retire() => _isRetired = true;
+
+    public void Dispose() => Close("The connection was closed.");
+
+    /// <summary>Ends the transport. Called once, from any thread, and must not block.</summary>
+    protected abstract void HangUp();
+
+    protected Request Post(Request request)
+    {
+        request.HandTo(this);
+        lock (_lock)
+        {
+            if (_whyClosed is null)
+            {
+                _unsent.Enqueue(request);
+                return request;
+            }
+        }
+
+        request.Finish(new IOException(_whyClosed));
+        return request;
+    }
+
+    protected ValueTask SendAsync(Request request, CancellationToken cancellationToken)
+    {
+        Post(request);
+        Flush();
+        return request.WaitAsync(cancellationToken);
+    }
+
+    /// <summary>Copies out the next posted message, to be sent as <paramref name="id"/>. Its length, or 0 if there is none that fits.</summary>
+    protected int TakeMessage(long id, Span<byte> destination)
+    {
+        lock (_lock)
+        {
+            if (!_unsent.TryPeek(out var request) || !request.Message.TryCopyTo(destination))
+            {
+                return 0;
+            }
+
+            _unanswered[id] = _unsent.Dequeue();
+            return request.Message.Length;
+        }
+    }
+
+    /// <summary>Takes a reply, or a piece of one.</summary>
+    protected void Deliver(long id, ReadOnlySpan<byte> bytes, bool isLast)
+    {
+        // Copied under the lock: once Close has finished a request, its buffer may be another file's.
+        lock (_lock)
+        {
+            var request = _unanswered.GetValueOrDefault(id) ?? throw new IOException("The server answered a request that was not made.");
+            request.AddToReply(bytes);
+            if (isLast)
+            {
+                _unanswered.Remove(id);
+                request.Finish(null);
+            }
+        }
+    }
+
+    protected void Close(string why)
+    {
+        lock (_lock)
+        {
+            if (_whyClosed is not null)
+            {
+                return;
+            }
+
+            _whyClosed = why;
+            foreach (var request in _unanswered.Values.Concat(_unsent))
+            {
+                request.Finish(new IOException(why));
+            }
+
+            _unanswered.Clear();
+            _unsent.Clear();
+        }
+
+        HangUp();
+    }
+}

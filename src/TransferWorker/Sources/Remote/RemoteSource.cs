@@ -1,0 +1,136 @@
+using System.Runtime.CompilerServices;
+using Storage.Core.S3.Http;
+using TransferWorker.Configuration;
+using TransferWorker.Pipeline;
+
+namespace TransferWorker.Sources.Remote;
+
+/// <summary>Reads files and folders from one SFTP or SMB server.</summary>
+internal sealed class RemoteSource(SourceSettings settings, Func<Task<RemoteConnection>> logIn, long partSize, TimeProvider clock) : IFolderSource
+{
+    /// <summary>In characters. It keeps every request within one packet.</summary>
+    public const int LongestPath = 4096;
+
+    private readonly SourceAddress _root = settings.Prefix.Root!;
+    private readonly ConnectionPool _pool = new(logIn, settings.Remote!.MaxConnections, clock);
+
+    private delegate ValueTask<T> Operation<T>(RemoteConnection connection, SourceAddress address, CancellationToken cancellationToken);
+
+    [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder<>))]
+    public async ValueTask<SourceStream> OpenAsync(SourceAddress address, CancellationToken cancellationToken)
+    {
+        var (connection, file) = await OpenFileAsync(address, cancellationToken);
+        return new RemoteStream(this, connection, file, partSize, address, settings, clock);
+    }
+
+    public async IAsyncEnumerable<FolderEntry> ListAsync(SourceAddress folder, [EnumeratorCancellation] CancellationToken cancellationToken)
+    {
+        var (connection, handle) = await OpenFolderAsync(folder, cancellationToken);
+        var hasMore = true;
+        try
+        {
+            for (List<FolderEntry> page = []; hasMore; page.Clear())
+            {
+                if (!(hasMore = await ReadFolderAsync(connection, handle, folder, page, cancellationToken)))
+                {
+                    // At once, as the caller may take hours over this page.
+                    Close(connection, handle);
+                }
+
+                foreach (var entry in page)
+                {
+                    yield return entry;
+                }
+            }
+        }
+        finally
+        {
+            if (hasMore)
+            {
+                Close(connection, handle);
+            }
+        }
+    }
+
+    public async ValueTask<string> ResolveAsync(SourceAddress folder, CancellationToken cancellationToken)
+    {
+        var (connection, path) = await StartAsync(static (connection, folder, token) => connection.ResolveAsync(folder, token), folder, cancellationToken);
+        _pool.Release(connection);
+        return path;
+    }
+
+    public async Task<string> CheckAsync(CancellationToken cancellationToken)
+    {
+        var (connection, handle) = await OpenFolderAsync(_root, cancellationToken);
+        Close(connection, handle);
+        return $"readable by {settings.Remote!.User}, over {connection.Description}";
+    }
+
+    public ValueTask<(RemoteConnection Connection, RemoteFile File)> OpenFileAsync(SourceAddress file, CancellationToken cancellationToken) =>
+        StartAsync(static (connection, file, token) => connection.OpenFileAsync(file, token), file, cancellationToken);
+
+    public void Close(RemoteConnection connection, byte[] handle)
+    {
+        connection.CloseHandle(handle);
+        _pool.Release(connection);
+    }
+
+    public void Dispose() => _pool.Dispose();
+
+    private ValueTask<(RemoteConnection, byte[])> OpenFolderAsync(SourceAddress folder, CancellationToken cancellationToken) =>
+        StartAsync(static (connection, folder, token) => connection.OpenFolderAsync(folder, token), folder, cancellationToken);
+
+    /// <summary>Runs an operation on a connection that the caller must then release.</summary>
+    [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder<>))]
+    private async ValueTask<(RemoteConnection, T)> StartAsync<T>(Operation<T> operation, SourceAddress address, CancellationToken cancellationToken)
+    {
+        if (address.Path.Length > LongestPath)
+        {
+            throw Failure.Permanent(Stage.Source, Reason.Unsupported, $"A path at {_root.Origin} may have up to {LongestPath} characters: {address}");
+        }
+
+        using var timer = new SilenceTimer(clock);
+        for (var isFirstTry = true; ; isFirstTry = false)
+        {
+            RemoteConnection? connection = null;
+            try
+            {
+                connection = await _pool.AcquireAsync(timer.Start(settings.Timeout, cancellationToken));
+                return (connection, await operation(connection, address, timer.Start(settings.Timeout, cancellationToken)));
+            }
+            catch (Exception exception)
+            {
+                if (connection is not null)
+                {
+                    _pool.Release(connection);
+                }
+
+                // A session may have expired or died unnoticed, which a new one cures.
+                if (exception is not IOException || !isFirstTry)
+                {
+                    throw Explain(exception, cancellationToken);
+                }
+            }
+        }
+    }
+
+    private async ValueTask<bool> ReadFolderAsync(RemoteConnection connection, byte[] handle, SourceAddress folder, List<FolderEntry> page, CancellationToken cancellationToken)
+    {
+        using var timer = new SilenceTimer(clock);
+        try
+        {
+            return await connection.ReadFolderAsync(handle, folder, page, timer.Start(settings.Timeout, cancellationToken));
+        }
+        catch (Exception exception) when (exception is IOException or OperationCanceledException)
+        {
+            throw Explain(exception, cancellationToken);
+        }
+    }
+
+    private Exception Explain(Exception exception, CancellationToken cancellationToken) => exception switch
+    {
+        OperationCanceledException when !cancellationToken.IsCancellationRequested => RemoteFailures.Silent(_root),
+        IOException => RemoteFailures.Unreachable(_root, exception),
+        _ => exception,
+    };
+}

@@ -1,0 +1,70 @@
+using System.Buffers.Binary;
+using System.Text;
+using TransferWorker.Sources.Remote;
+
+namespace TransferWorker.Sources.Sftp;
+
+/// <summary>The packets of SFTP version 3 (draft-ietf-secsh-filexfer-02) that reading needs.</summary>
+internal enum PacketType : byte
+{
+    Init = 1,
+    Version = 2,
+    Open = 3,
+    Close = 4,
+    Read = 5,
+    LinkStat = 7,
+    HandleStat = 8,
+    OpenFolder = 11,
+    ReadFolder = 12,
+    RealPath = 16,
+    Stat = 17,
+    Status = 101,
+    Handle = 102,
+    Data = 103,
+    Name = 104,
+    Attributes = 105,
+}
+
+/// <summary>Writes requests. Each starts with its length, its type and its id, of which the transport fills in the first and last.</summary>
+internal static class SftpPackets
+{
+    public const int HeaderSize = 9;
+
+    public static Request Begin(PacketType type)
+    {
+        var request = Request.Create(expectsData: type is PacketType.Read or PacketType.ReadFolder);
+        request.Append(HeaderSize)[4] = (byte)type;
+        return request;
+    }
+
+    public static Request About(PacketType type, ReadOnlySpan<byte> handleOrPath)
+    {
+        var request = Begin(type).With(handleOrPath.Length);
+        handleOrPath.CopyTo(request.Append(handleOrPath.Length));
+        return request;
+    }
+
+    /// <summary>About the absolute path of <paramref name="name"/> in <paramref name="path"/>.</summary>
+    public static Request About(PacketType type, string path, string name = "")
+    {
+        var trimmed = name.Length == 0 ? path.AsSpan().TrimEnd('/') : path;
+        var length = 1 + Encoding.UTF8.GetByteCount(trimmed) + Encoding.UTF8.GetByteCount(name);
+        var request = Begin(type).With(length);
+        var text = request.Append(length);
+        text[0] = (byte)'/';
+        Encoding.UTF8.GetBytes(name, text[(1 + Encoding.UTF8.GetBytes(trimmed, text[1..]))..]);
+        return request;
+    }
+
+    public static Request With(this Request request, int number)
+    {
+        BinaryPrimitives.WriteInt32BigEndian(request.Append(4), number);
+        return request;
+    }
+
+    public static Request With(this Request request, long number)
+    {
+        BinaryPrimitives.WriteInt64BigEndian(request.Append(8), number);
+        return request;
+    }
+}
