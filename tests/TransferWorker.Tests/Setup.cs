@@ -2,6 +2,8 @@ using System.Runtime.CompilerServices;
 
 [assembly: AssemblyFixture(typeof(MinioServer))]
 [assembly: AssemblyFixture(typeof(MinioTlsServer))]
+[assembly: AssemblyFixture(typeof(OpenSshServer))]
+[assembly: AssemblyFixture(typeof(SambaServer))]
 [assembly: AssemblyFixture(typeof(SqsServer))]
 
 // Most of these tests wait for timers and servers, not for a processor.

@@ -37,7 +37,7 @@ internal sealed record SourceAddress(string Scheme, string Host, int Port, strin
     /// <summary>The host without the brackets of an IPv6 address.</summary>
     public string BareHost => Host.Trim('[', ']');
 
-    public string Origin => Url?.IsDefaultPort ?? (Scheme, Port) is (_, 0) or ("sftp", SftpPort) or ("smb", SmbPort) ? $"{Scheme}://{Host}" : $"{Scheme}://{Host}:{Port}";
+    public string Origin => (Url?.IsDefaultPort ?? (Scheme, Port) is (_, 0) or ("sftp", SftpPort) or ("smb", SmbPort)) ? $"{Scheme}://{Host}" : $"{Scheme}://{Host}:{Port}";
 
     public static SourceAddress Parse(string text)
     {

@@ -50,5 +50,5 @@ internal sealed class ReadWindow
     }
 
     /// <summary>On a slow line, a wide window would only keep the other files' replies waiting until they time out.</summary>
-    public void Adapt(bool wasPrompt) => _size = Math.Clamp(wasPrompt ? _size + 1 : _size / 2, 1, LargestSize);
+    public void Adapt(bool wasPrompt) => _size = Math.Clamp(wasPrompt ? _size * 2 : _size / 2, 1, LargestSize);
 }

@@ -43,9 +43,11 @@ internal abstract class RemoteConnection : IDisposable
     /// <summary>Empty at the end of the file.</summary>
     public abstract ReadOnlyMemory<byte> DataIn(Request read, SourceAddress file);
 
-    public abstract Request PostStat(byte[] handle);
+    /// <summary>Asks for the stamp at the end of a file. Unless the server <see cref="KeepsOrder"/>, no read may be under way or follow.</summary>
+    public abstract Request PostLastStat(byte[] handle);
 
-    public abstract FileStamp StampIn(Request stat, SourceAddress file);
+    /// <summary>Null if the server can no longer tell, but has kept writers out.</summary>
+    public abstract FileStamp? StampIn(Request stat, SourceAddress file);
 
     /// <summary>Does not wait for the reply.</summary>
     public abstract void CloseHandle(byte[] handle);

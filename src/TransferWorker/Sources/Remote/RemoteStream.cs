@@ -119,7 +119,7 @@ internal sealed class RemoteStream : SourceStream
 
         if (_askedUpTo == _stamp.Length && connection.KeepsOrder)
         {
-            _lastStat ??= connection.PostStat(_handle);
+            _lastStat ??= connection.PostLastStat(_handle);
         }
 
         connection.Flush();
@@ -130,12 +130,12 @@ internal sealed class RemoteStream : SourceStream
     {
         if (_lastStat is null)
         {
-            _lastStat = connection.PostStat(_handle);
+            _lastStat = connection.PostLastStat(_handle);
             connection.Flush();
         }
 
         await _lastStat.WaitAsync(cancellationToken);
-        if (connection.StampIn(_lastStat, Address) != _stamp)
+        if (connection.StampIn(_lastStat, Address) is { } stamp && stamp != _stamp)
         {
             throw Changed();
         }

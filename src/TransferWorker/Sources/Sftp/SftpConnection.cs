@@ -101,9 +101,9 @@ internal sealed class SftpConnection(SourceAddress root) : SftpTransport
     public override ReadOnlyMemory<byte> DataIn(Request read, SourceAddress file) =>
         new SftpReply(read).Status == SftpStatus.EndOfFile ? default : SftpReply.Expect(PacketType.Data, read, file).Bytes();
 
-    public override Request PostStat(byte[] handle) => Post(SftpPackets.About(PacketType.HandleStat, handle));
+    public override Request PostLastStat(byte[] handle) => Post(SftpPackets.About(PacketType.HandleStat, handle));
 
-    public override FileStamp StampIn(Request stat, SourceAddress file) => AttributesIn(stat, file).Stamp;
+    public override FileStamp? StampIn(Request stat, SourceAddress file) => AttributesIn(stat, file).Stamp;
 
     public override void CloseHandle(byte[] handle)
     {

@@ -1,5 +1,5 @@
 using System.Buffers.Binary;
-using Renci.SshNet.Common;
+using Renci.SshNet;
 using Renci.SshNet.Messages.Connection;
 using TransferWorker.Sources.Remote;
 

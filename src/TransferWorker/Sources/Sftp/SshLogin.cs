@@ -3,6 +3,7 @@ using Renci.SshNet;
 using Renci.SshNet.Common;
 using Renci.SshNet.Messages.Transport;
 using TransferWorker.Configuration;
+using TransferWorker.Pipeline;
 using TransferWorker.Sources.Remote;
 
 namespace TransferWorker.Sources.Sftp;
@@ -24,7 +25,8 @@ internal sealed class SshLogin(SourceSettings source)
         {
             var (info, known) = (Describe(unknown.Select(key => key.Type)), unknown.Count);
             var channel = new SshChannel(info);
-            channel.HostKeyReceived += (_, offer) => offer.CanTrust = Judge(offer, unknown);
+            var isTrusted = false;
+            channel.HostKeyReceived += (_, offer) => isTrusted = offer.CanTrust = Judge(offer, unknown);
             try
             {
                 channel.Connect();
@@ -33,9 +35,14 @@ internal sealed class SshLogin(SourceSettings source)
             catch (Exception exception)
             {
                 channel.Dispose();
+                if (isTrusted)
+                {
+                    throw IsRefusal(exception) ? RemoteFailures.LoginRefused(_server, _settings.User, exception.Message) : Explain(exception);
+                }
+
                 if (unknown.Count == known || _settings.HostKeys.IsEmpty)
                 {
-                    throw unknown.Count > 0 && exception is not SshAuthenticationException ? UnknownKey(unknown) : Explain(exception);
+                    throw unknown.Count > 0 ? UnknownKey(unknown) : Explain(exception);
                 }
             }
             finally
@@ -47,9 +54,6 @@ internal sealed class SshLogin(SourceSettings source)
 
     public Exception Explain(Exception exception) => exception switch
     {
-        SshAuthenticationException => RemoteFailures.LoginRefused(_server, _settings.User, exception.Message),
-        SshConnectionException { DisconnectReason: DisconnectReason.NoMoreAuthenticationMethodsAvailable or DisconnectReason.IllegalUserName } =>
-            RemoteFailures.LoginRefused(_server, _settings.User, exception.Message),
         SshConnectionException { DisconnectReason: DisconnectReason.KeyExchangeFailed or DisconnectReason.ProtocolVersionNotSupported } =>
             RemoteFailures.Mismatch(_server, $"and the worker cannot agree on how to talk. {exception.Message}"),
         SshOperationTimeoutException or OperationCanceledException => RemoteFailures.Silent(_server),
@@ -67,6 +71,10 @@ internal sealed class SshLogin(SourceSettings source)
         }
     }
 
+    // Some servers answer a wrong password by hanging up.
+    private bool IsRefusal(Exception exception) => exception is SshAuthenticationException
+        || (exception is SshConnectionException { DisconnectReason: var reason } && (_settings.Password is not null || reason is not (DisconnectReason.ConnectionLost or DisconnectReason.None)));
+
     private bool Judge(HostKeyEventArgs offer, List<(string, string)> unknown)
     {
         var (type, fingerprint) = (TypeOf(offer.HostKeyName), HostKeys.FingerprintOf(offer.HostKey));
@@ -80,7 +88,7 @@ internal sealed class SshLogin(SourceSettings source)
         return true;
     }
 
-    private Exception UnknownKey(List<(string Type, string Fingerprint)> keys) => RemoteFailures.Mismatch(
+    private TransferException UnknownKey(List<(string Type, string Fingerprint)> keys) => RemoteFailures.Mismatch(
         _server,
         $"has an unknown host key: {string.Join(", ", keys.Select(key => $"{key.Fingerprint} ({key.Type})"))}. Confirm it with the server's owner, then set it as HostKey.");
 

@@ -9,6 +9,9 @@ namespace TransferWorker.Sources.Smb;
 /// <summary>Reads from the share that a prefix names. The server follows links unseen, so only their folders' ids give them away.</summary>
 internal sealed class SmbConnection(SourceAddress root) : SmbTransport
 {
+    // No open file has a handle of these bytes alone.
+    private const byte Closed = 0xFF;
+
     private readonly string _share = root.Path.Split('/')[0];
     private string _description = "";
     private int _readSize;
@@ -51,14 +54,23 @@ internal sealed class SmbConnection(SourceAddress root) : SmbTransport
     public override ReadOnlyMemory<byte> DataIn(Request read, SourceAddress file) =>
         SmbMessages.StatusOf(read) == NTStatus.STATUS_END_OF_FILE ? default : SmbMessages.OutputOf(Succeeded(read, file));
 
-    public override Request PostStat(byte[] handle) => Post(SmbMessages.QueryStamp(handle));
+    // By closing it: while a file is open, Samba keeps repeating the time it had at the start.
+    public override Request PostLastStat(byte[] handle)
+    {
+        var close = Post(SmbMessages.Close(handle, asksForStamp: true));
+        Array.Fill(handle, Closed);
+        return close;
+    }
 
-    public override FileStamp StampIn(Request stat, SourceAddress file) => SmbMessages.StampIn(Succeeded(stat, file));
+    public override FileStamp? StampIn(Request stat, SourceAddress file) => SmbMessages.StampIn(Succeeded(stat, file));
 
     public override void CloseHandle(byte[] handle)
     {
-        Post(SmbMessages.Close(handle)).Dispose();
-        Flush();
+        if (handle.AsSpan().ContainsAnyExcept(Closed))
+        {
+            Post(SmbMessages.Close(handle, asksForStamp: false)).Dispose();
+            Flush();
+        }
     }
 
     private static Request Succeeded(Request request, SourceAddress address) =>

@@ -4,6 +4,7 @@ using SMBLibrary.Client;
 using SMBLibrary.Client.Authentication;
 using SMBLibrary.SMB2;
 using TransferWorker.Configuration;
+using TransferWorker.Pipeline;
 using TransferWorker.Sources.Remote;
 
 namespace TransferWorker.Sources.Smb;
@@ -133,5 +134,5 @@ internal sealed class SmbLogin(SmbTransport transport, SourceSettings source, Ca
             : throw RemoteFailures.Mismatch(_server, $"keeps no files in the share '{share}'.");
     }
 
-    private Exception Refused(string why) => RemoteFailures.LoginRefused(_server, _settings.User, why);
+    private TransferException Refused(string why) => RemoteFailures.LoginRefused(_server, _settings.User, why);
 }

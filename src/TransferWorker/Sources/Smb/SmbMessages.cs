@@ -42,17 +42,6 @@ internal static class SmbMessages
         return request;
     }
 
-    public static Request QueryStamp(byte[] handle)
-    {
-        var request = Begin(SMB2CommandName.QueryInfo, 41, out var body);
-        (body[2], body[3]) = ((byte)InfoType.File, (byte)FileInformationClass.FileNetworkOpenInformation);
-        BinaryPrimitives.WriteInt32LittleEndian(body[4..], 56);
-        handle.CopyTo(body[24..]);
-        return request;
-    }
-
-    public static FileStamp StampIn(Request query) => StampIn(OutputOf(query).Cut(0, 48).Span);
-
     public static Request QueryFolder(byte[] handle, int replySize)
     {
         var request = Begin(SMB2CommandName.QueryDirectory, 33, out var body, 2);
@@ -86,12 +75,16 @@ internal static class SmbMessages
         }
     }
 
-    public static Request Close(byte[] handle)
+    public static Request Close(byte[] handle, bool asksForStamp)
     {
         var request = Begin(SMB2CommandName.Close, 24, out var body, 0);
+        body[2] = asksForStamp ? (byte)CloseFlags.PostQueryAttributes : default;
         handle.CopyTo(body[8..]);
         return request;
     }
+
+    /// <summary>A file that has been moved or deleted meanwhile may have none.</summary>
+    public static FileStamp? StampIn(Request close) => StampIn(BodyOf(close, 56)[8..]) is var stamp && stamp != default ? stamp : null;
 
     public static NTStatus StatusOf(Request request) => SmbHeader.Of(request.Reply.Span).Status;
 
