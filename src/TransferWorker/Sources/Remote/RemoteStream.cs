@@ -110,10 +110,11 @@ internal sealed class RemoteStream : SourceStream
 
         // A file may wait long for the memory of its next part, and must not sit on the shared allowance meanwhile.
         var end = ReadWindow.IsContended ? Math.Min(_stamp.Length, ((BytesRead / _partSize) + 1) * _partSize) : _stamp.Length;
+        var now = Clock.GetTimestamp();
         for (_askedUpTo = _window.IsEmpty ? BytesRead : _askedUpTo; _askedUpTo < end && _window.HasRoom;)
         {
             var count = (int)Math.Min(_readSize, end - _askedUpTo);
-            _window.Add(connection.PostRead(_handle, _askedUpTo, count), count, Clock.GetTimestamp());
+            _window.Add(connection.PostRead(_handle, _askedUpTo, count), count, now);
             _askedUpTo += count;
         }
 

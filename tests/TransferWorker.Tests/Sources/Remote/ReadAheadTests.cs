@@ -35,11 +35,9 @@ public sealed class ReadAheadTests : Rig
             return Convert.ToHexString(await SHA256.HashDataAsync(stream));
         }));
         var mostInFlight = 0;
-        for (var hasAnswered = true; !reading.IsCompleted; await Task.Delay(3))
+        for (; !reading.IsCompleted; await Task.Delay(3))
         {
-            _clock.Advance(TimeSpan.FromSeconds(hasAnswered ? latency : 0));
-            var answered = server.Answer();
-            (mostInFlight, hasAnswered) = (Math.Max(mostInFlight, answered), answered > 0);
+            mostInFlight = Math.Max(mostInFlight, server.Answer(() => _clock.Advance(TimeSpan.FromSeconds(latency))));
         }
 
         Assert.Equal([Payload.Hash(1, Size)], (await reading).Distinct());

@@ -20,12 +20,17 @@ internal sealed class ScriptedConnection(int size = 0, int longestReply = int.Ma
     public bool HasHungUp { get; private set; }
 
     /// <summary>Answers all that has been asked, and says how many requests that was.</summary>
-    public int Answer()
+    public int Answer(Action delay)
     {
         Stack<(long Id, byte[] Message)> asked = [];
         for (var message = new byte[8]; TakeMessage(_nextId, message) > 0; message = new byte[8])
         {
             asked.Push((_nextId++, message));
+        }
+
+        if (asked.Count > 0)
+        {
+            delay();
         }
 
         foreach (var (id, message) in asked)
