@@ -74,10 +74,29 @@ podDisruptionBudget:
   enabled: true
   maxUnavailable: 1
 
+# These apply when config has a Gateway.
+gateway:
+  service:
+    enabled: false
+    type: ClusterIP
+    # null means the port in Gateway.Urls.
+    port: null
+    annotations: {}
+  ingress:
+    enabled: false
+    className: ""
+    host: ""
+    # An existing Secret with the host's certificate.
+    tlsSecret: ""
+    annotations: {}
+  # How long a stopping pod still takes requests, while proxies learn that it is going. Above 0 it needs Kubernetes 1.30.
+  preStopSeconds: 10
+
 # Scales on the depth of each route's SQS queue. Needs KEDA 2.13 or later.
 keda:
   enabled: false
-  minReplicas: 0
+  # null means 0, or 1 with a gateway.
+  minReplicas: null
   maxReplicas: 10
   # Waiting, in-flight and delayed messages of one queue for each replica. null means four times Workers.
   messagesPerReplica: null
@@ -125,5 +144,8 @@ networkPolicy:
   # Who may reach the operations port. Empty means nobody.
   ingressFrom:
     - namespaceSelector: {}
-  # Rules beside DNS. Empty means any host, on 80, 443 and each port that a URL in config or env names.
+  # Who may reach the gateway. Empty means nobody.
+  gatewayFrom:
+    - namespaceSelector: {}
+  # Rules beside DNS. Empty means any host, on 80, 443 and each port that a URL in config or env needs.
   egress: []

@@ -16,19 +16,20 @@ public sealed class ClusterTests(Cluster cluster) : IClassFixture<Cluster>
 
         var notes = await cluster.HelmAsync(space, Install, Helm.Everything);
         Assert.Contains($"helm test photos --namespace {space}", notes);
+        Assert.Contains($"\n  http://{Name}-gateway.{space}.svc:80\n  https://files.example.com\n", notes);
         Assert.DoesNotContain("warning", notes, StringComparison.OrdinalIgnoreCase);
         var created = await cluster.GetAsync(
-            space, "deployment,service,serviceaccount,configmap,pdb,networkpolicy,scaledobject,triggerauthentication,servicemonitor,prometheusrule");
-        Assert.Equal(11, created.Items("items").Count);
+            space, "deployment,service,ingress,serviceaccount,configmap,pdb,networkpolicy,scaledobject,triggerauthentication,servicemonitor,prometheusrule");
+        Assert.Equal(13, created.Items("items").Count);
         await PodsAsync(space, 1);
 
         // The autoscaler's choice must outlive an upgrade and a rollback.
         await cluster.KubectlAsync(space, "scale", $"deployment/{Name}", "--replicas=3");
         await cluster.HelmAsync(space, Upgrade, Helm.Everything, "config: { MemoryBudget: 256MiB }");
-        Assert.Equal(("3", "335Mi", true), await StateAsync());
+        Assert.Equal(("3", "352Mi", true), await StateAsync());
 
         await cluster.HelmAsync(space, ["rollback", "photos", "1"]);
-        Assert.Equal(("3", "128Mi", false), await StateAsync());
+        Assert.Equal(("3", "144Mi", false), await StateAsync());
 
         await cluster.HelmAsync(space, ["uninstall", "photos"]);
         Assert.Empty((await cluster.GetAsync(space, "deployment,configmap,scaledobject,prometheusrule")).Items("items"));
@@ -101,6 +102,18 @@ public sealed class ClusterTests(Cluster cluster) : IClassFixture<Cluster>
     }
 
     [Fact]
+    public async Task A_gateways_pods_sleep_before_they_stop_and_within_their_grace_period()
+    {
+        var space = await cluster.CreateNamespaceAsync();
+        await cluster.HelmAsync(space, Install, Helm.OnlyGateway);
+
+        var pod = (await PodsAsync(space, 1))[0].At("spec");
+
+        Assert.Equal(("10", "45"), (pod.Text("containers", 0, "lifecycle", "preStop", "sleep", "seconds"), pod.Text("terminationGracePeriodSeconds")));
+        Assert.Equal("0", (await cluster.GetAsync(space, "deployment", Name)).Text("spec", "strategy", "rollingUpdate", "maxUnavailable"));
+    }
+
+    [Fact]
     public async Task An_impossible_memory_limit_installs_nothing()
     {
         var space = await cluster.CreateNamespaceAsync();
@@ -125,12 +138,14 @@ public sealed class ClusterTests(Cluster cluster) : IClassFixture<Cluster>
         await PodsAsync(space, 3);
     }
 
-    [Fact]
-    public async Task The_notes_warn_of_a_secret_in_the_config_without_printing_it()
+    [Theory]
+    [InlineData("Sources: { cdn: { Prefix: 'https://cdn.example.com/', User: a, password: swordfish } }")]
+    [InlineData("Gateway: { Urls: 'http://+:8081', Clients: { portal: { Token: swordfish-swordfish, Routes: events } } }")]
+    public async Task The_notes_warn_of_a_secret_in_the_config_without_printing_it(string config)
     {
         var space = await cluster.CreateNamespaceAsync();
 
-        var notes = await cluster.HelmAsync(space, Install, Helm.OneRoute, "config: { Sources: { cdn: { Prefix: 'https://cdn.example.com/', User: a, password: swordfish } } }");
+        var notes = await cluster.HelmAsync(space, Install, Helm.OneRoute, $"config: {{ {config} }}");
 
         Assert.Contains("config seems to hold a secret", notes);
         Assert.DoesNotContain("swordfish", notes);

@@ -10,6 +10,17 @@ internal static class Helm
             events: { Queue: "https://sqs.eu-west-1.amazonaws.com/123456789012/events", Action: archive, Destination: "s3://archive", Key: "{$id}" }
         """;
 
+    public const string OnlyGateway = """
+        secretFiles: [tokens]
+        config:
+          Routes:
+            documents: { Action: transfer, Destination: "s3://documents", Key: "{$name}" }
+          Gateway:
+            Urls: http://+:8081
+            Clients:
+              portal: { TokenFile: /secrets/tokens/portal, Access: write, Routes: [documents] }
+        """;
+
     public static string Chart => Path.Join(TestEnvironment.Root, "deploy", "helm", "transfer-worker");
 
     public static string Everything => File.ReadAllText(Fixture("everything.yaml"));

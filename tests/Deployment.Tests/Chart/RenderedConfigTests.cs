@@ -5,6 +5,9 @@ namespace Deployment.Tests.Chart;
 /// <summary>The real executable, started as the rendered containers would start it, with their mounts below a folder.</summary>
 public sealed class RenderedConfigTests(MinioServer s3, SqsServer sqs) : IDisposable
 {
+    // What every Secret holds.
+    private static readonly Dictionary<string, string> Secrets = new() { ["key"] = TestEnvironment.SecretKey, ["portal"] = "the-portals-own-token", ["viewer"] = "the-viewers-own-token" };
+
     private readonly TempFolder _root = new();
 
     public void Dispose() => _root.Dispose();
@@ -60,6 +63,32 @@ public sealed class RenderedConfigTests(MinioServer s3, SqsServer sqs) : IDispos
         Assert.Contains("FAIL  events queue", check.Output);
     }
 
+    [Fact]
+    public async Task A_gateway_takes_tokens_from_secrets_and_stays_ready_while_a_queue_is_down()
+    {
+        var rendered = await Helm.RenderAsync(Helm.OneRoute, Helm.OnlyGateway, $$"""
+            env: [{ name: Gateway__Clients__viewer__Token, valueFrom: { secretKeyRef: { name: tokens, key: viewer } } }]
+            config:
+              Routes:
+                events: { Queue: "{{TestEnvironment.DeadUrl}}/1/events", Destination: "{{_root["events"]}}" }
+                documents: { Destination: "{{_root["documents"]}}" }
+              Gateway:
+                Clients:
+                  portal: { TokenFile: ../../secrets/tokens/portal }
+                  viewer: { Routes: [documents] }
+            """);
+
+        await using var worker = Start(rendered, rendered.Pod);
+        using var portal = GatewayClient.Create(await worker.GatewayUrlAsync(), Secrets["portal"]);
+        using var viewer = GatewayClient.Create(await worker.GatewayUrlAsync(), Secrets["viewer"]);
+        await Eventually.True(() => LogLines.Events(worker.Lines, "ReceiveFailed").Any());
+
+        Assert.Equal(503, await worker.Port().StatusAsync("/readyz"));
+        Assert.Equal(200, await worker.Port().StatusAsync(rendered.Container.Text("readinessProbe", "httpGet", "path")));
+        await portal.PutAsync("/files/documents/a.txt", new StringContent("bytes")).GivesAsync(201);
+        Assert.Equal("bytes", await viewer.GetStringAsync("/files/documents/a.txt"));
+    }
+
     private ChildProcess Start(Manifests rendered, YamlNode pod)
     {
         var container = pod.At("containers", 0);
@@ -67,17 +96,23 @@ public sealed class RenderedConfigTests(MinioServer s3, SqsServer sqs) : IDispos
         {
             var volume = pod.Items("volumes").Single(volume => volume.Text("name") == mount.Text("name"));
             var files = volume.Find("secret") is null
-                ? (YamlMappingNode)rendered.Named("ConfigMap", volume.Text("configMap", "name")).At("data")
-                : new YamlMappingNode { { "key", TestEnvironment.SecretKey } };
+                ? ((YamlMappingNode)rendered.Named("ConfigMap", volume.Text("configMap", "name")).At("data")).ToDictionary(file => file.Key.Text(), file => file.Value.Text())
+                : Secrets;
             foreach (var (name, text) in files)
             {
-                _root.Write($"{mount.Text("mountPath")}/{name}", text.Text());
+                _root.Write($"{mount.Text("mountPath")}/{name}", text);
             }
         }
 
-        var variables = container.Items("env").ToDictionary(variable => variable.Text("name"), variable => variable.Text("value"));
+        var variables = container.Items("env").ToDictionary(
+            variable => variable.Text("name"), variable => variable.Find("value")?.Text() ?? Secrets[variable.Text("valueFrom", "secretKeyRef", "key")]);
         Assert.Equal($"http://+:{rendered.Container.Text("ports", 0, "containerPort")}", variables["ASPNETCORE_URLS"]);
         variables["ASPNETCORE_URLS"] = "http://127.0.0.1:0";
+        if (rendered.Container.Find("ports", 1) is not null)
+        {
+            variables["Gateway__Urls"] = "http://127.0.0.1:0";
+        }
+
         variables["TRANSFER_WORKER_CONFIG"] = _root[variables["TRANSFER_WORKER_CONFIG"]];
         return Executable.Start(variables, [.. container.Items("args").Select(argument => argument.Text())]);
     }

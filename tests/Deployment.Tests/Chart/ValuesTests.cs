@@ -8,7 +8,7 @@ public sealed class ValuesTests
     [Fact]
     public async Task Strict_lint_passes()
     {
-        foreach (var values in new[] { "{}", Helm.OneRoute, Helm.Everything })
+        foreach (var values in new[] { "{}", Helm.OneRoute, Helm.OnlyGateway, Helm.Everything })
         {
             Assert.Contains("0 chart(s) failed", await Helm.RunAsync(["lint", "--strict", Helm.Chart], [values]));
         }
@@ -32,6 +32,12 @@ public sealed class ValuesTests
     [InlineData("config: { MemoryBudget: '', WORKERS: '040' }", "130Mi", "130Mi")]
     [InlineData("config: { Workers: 1024 }", "396Mi", "396Mi")]
     [InlineData("config: { Workers: 1 }", "128Mi", "128Mi")]
+    [InlineData("config: { ImageMemory: 1GiB, Routes: { events: { Renditions: {} } } }", "128Mi", "128Mi")]
+    [InlineData("config: { Routes: { events: { renditions: { web: { Key: web.jpg } } } } }", "300Mi", "300Mi")]
+    [InlineData("config: { imagememory: 16MiB, Routes: { events: { Renditions: { web: { Key: web.jpg } } } } }", "176Mi", "176Mi")]
+    [InlineData("config: { Gateway: {} }", "128Mi", "128Mi")]
+    [InlineData("config: { gateway: { urls: 'http://+:8081', MaxConnections: 10 } }", "144Mi", "144Mi")]
+    [InlineData("config: { Gateway: { Urls: 'http://+:8081', maxconnections: 1024 } }", "352Mi", "352Mi")]
     [InlineData("resources: null", "128Mi", "128Mi")]
     [InlineData("resources: { limits: { memory: 134217728 } }", "134217728", "134217728")]
     [InlineData("resources: { limits: { memory: 0.5Gi }, requests: { memory: 100M } }", "0.5Gi", "100M")]
@@ -74,6 +80,7 @@ public sealed class ValuesTests
     [InlineData("config: { MemoryBudget: 999999999999999TiB }", "over the most, 1TiB")]
     [InlineData("config: { PartSize: 33MiB }", "64MiB is less than twice PartSize (33MiB)")]
     [InlineData("config: { PartSize: 5MB }", "outside the range from 5MiB")]
+    [InlineData("config: { ImageMemory: 15MiB }", "config.ImageMemory: 15MiB is outside the range")]
     [InlineData("config: { Workers: 0 }", "'0' is not a whole number from 1 to 1024")]
     [InlineData("config: { Workers: 1, Routes: { more: { Queue: /queue } } }", "Each of the 2 routes needs a worker")]
     [InlineData("config: { ShutdownGrace: 30 }", "'30' is not a duration")]
@@ -82,6 +89,10 @@ public sealed class ValuesTests
     [InlineData("config: { Routes: { events: { Tags: { id: 9007199254740993 } } } }", "config.Routes.events.Tags.id: Helm rounds a number this large")]
     [InlineData("config: { Routes: { events: { Key: '{a|default:<no value>}' } } }", "config.Routes.events.Key: Helm deletes the text")]
     [InlineData("env: [{ name: MEMORYBUDGET, value: 1GiB }]", "Set it under config")]
+    [InlineData("env: [{ name: ImageMemory, value: 1GiB }]", "Set it under config")]
+    [InlineData("env: [{ name: Routes__events__Renditions__web__Key, value: web.jpg }]", "Turn it on under config")]
+    [InlineData("env: [{ name: Gateway__Clients__portal__Access, value: write }]", "Turn it on under config")]
+    [InlineData("gateway: { service: { enabled: true } }", "needs a Gateway under config")]
     [InlineData("env: [{ name: ASPNETCORE_URLS, value: 'http://+:80' }]", "The chart sets ASPNETCORE_URLS itself")]
     [InlineData("{ keda: { enabled: true }, env: [{ name: Routes__events__Queue, value: /queue }] }", "Set it under config")]
     [InlineData("keda: { enabled: true, minReplicas: 11 }", "keda.minReplicas is above keda.maxReplicas")]
@@ -99,10 +110,11 @@ public sealed class ValuesTests
         Assert.All(["image", "env", "envFrom", "volumeMounts"], field => Assert.Equal(rendered.Container.At(field), test.At("spec", "containers", 0, field)));
         Assert.All(["serviceAccountName", "volumes", "tolerations"], field => Assert.Equal(rendered.Pod.At(field), test.At("spec", field)));
         Assert.True(Selects(rendered["NetworkPolicy"].At("spec", "podSelector", "matchLabels"), test));
-        Assert.True(Selects(rendered["ServiceMonitor"].At("spec", "selector", "matchLabels"), rendered["Service"]));
+        Assert.True(Selects(rendered["ServiceMonitor"].At("spec", "selector", "matchLabels"), rendered.Named("Service", "photos-transfer-worker")));
         YamlNode[] selectors =
         [
-            rendered["Service"].At("spec", "selector"),
+            rendered.Named("Service", "photos-transfer-worker").At("spec", "selector"),
+            rendered.Named("Service", "photos-transfer-worker-gateway").At("spec", "selector"),
             rendered["PodDisruptionBudget"].At("spec", "selector", "matchLabels"),
             rendered.Pod.At("topologySpreadConstraints", 0, "labelSelector", "matchLabels"),
         ];
@@ -113,9 +125,13 @@ public sealed class ValuesTests
     public async Task The_network_policy_opens_the_ports_that_the_config_names()
     {
         var policy = (await Helm.RenderAsync(Helm.Everything, "env: [{ name: HTTPS_PROXY, value: 'http://user:12@proxy.example.com:3128' }]"))["NetworkPolicy"];
-        var strict = (await Helm.RenderAsync(Helm.Everything, "networkPolicy: { ingressFrom: [], egress: [{ ports: [{ port: 9000 }] }] }"))["NetworkPolicy"];
+        var servers = (await Helm.RenderAsync(
+            Helm.OneRoute, "{ networkPolicy: { enabled: true }, config: { Sources: { a: { Prefix: 'sftp://a.example.com/' }, b: { Prefix: 'smb://b.example.com:4450/s/' } } } }"))["NetworkPolicy"];
+        var strict = (await Helm.RenderAsync(Helm.Everything, "networkPolicy: { ingressFrom: [], gatewayFrom: [], egress: [{ ports: [{ port: 9000 }] }] }"))["NetworkPolicy"];
 
         Assert.Equal(["53", "53", "80", "443", "8443", "3128"], EgressPorts(policy));
+        Assert.Equal(["53", "53", "80", "443", "22", "4450"], EgressPorts(servers));
+        Assert.Single(servers.Items("spec", "ingress"));
         Assert.Equal("9464", policy.Text("spec", "ingress", 0, "ports", 0, "port"));
         Assert.Equal(["53", "53", "9000"], EgressPorts(strict));
         Assert.Null(strict.Find("spec", "ingress"));
@@ -140,11 +156,12 @@ public sealed class ValuesTests
         var manual = File.ReadAllText(Path.Join(TestEnvironment.Root, "docs", "kubernetes.md"));
         using var schema = JsonDocument.Parse(File.ReadAllText(Path.Join(Helm.Chart, "values.schema.json")));
 
-        foreach (var value in schema.RootElement.GetProperty("properties").EnumerateObject().Where(value => value.Name != "global"))
-        {
-            var hasOwnFields = value.Value.TryGetProperty("properties", out var fields) && value.Name != "resources";
-            Assert.All(hasOwnFields ? fields.EnumerateObject().Select(field => $"{value.Name}.{field.Name}") : [value.Name], name => Assert.Contains($"`{name}`", manual));
-        }
+        Assert.All(schema.RootElement.GetProperty("properties").EnumerateObject().SelectMany(Names).Except(["global"]), name => Assert.Contains($"`{name}`", manual));
+
+        // Those left whole have Kubernetes's or KEDA's own fields.
+        static IEnumerable<string> Names(JsonProperty value) => value.Value.TryGetProperty("properties", out var fields) && value.Name is not ("resources" or "behavior" or "authenticationRef")
+            ? fields.EnumerateObject().SelectMany(Names).Select(field => $"{value.Name}.{field}")
+            : [value.Name];
     }
 
     private static bool Selects(YamlNode selector, YamlNode item) =>

@@ -1,17 +1,23 @@
 {{/* Refuses values that would install, and then not do what they say. */}}
 {{- define "transfer-worker.check" -}}
 {{- include "transfer-worker.checkSetting" (list "config" .Values.config) -}}
-{{- $routes := include "transfer-worker.queues" . | fromJson | len -}}
-{{- if eq $routes 0 -}}
+{{- include "transfer-worker.checkGateway" . -}}
+{{- $hasGateway := include "transfer-worker.hasGateway" . -}}
+{{- $queues := include "transfer-worker.queues" . | fromJson | values -}}
+{{- $routes := empty $hasGateway | ternary $queues (compact $queues) | len -}}
+{{- if not $queues -}}
   {{- fail "config.Routes: At least one named route is required. Put the worker's YAML under the value 'config': see docs/kubernetes.md." -}}
 {{- else if lt (include "transfer-worker.workers" . | int) $routes -}}
   {{- fail (printf "config.Workers: Each of the %d routes needs a worker of its own." $routes) -}}
 {{- end -}}
+{{- $sizing := "(?i)^(MemoryBudget|ImageMemory|PartSize|Workers|ShutdownGrace|Gateway__(Urls(__.+)?|MaxConnections))$" -}}
 {{- range .Values.env -}}
   {{- if has .name (list "TRANSFER_WORKER_CONFIG" "ASPNETCORE_URLS") -}}
     {{- fail (printf "env: The chart sets %s itself. Remove it." .name) -}}
-  {{- else if or (regexMatch "(?i)^(MemoryBudget|PartSize|Workers|ShutdownGrace)$" .name) (and $.Values.keda.enabled (regexMatch "(?i)^Routes__.+__Queue$" .name)) -}}
+  {{- else if or (regexMatch $sizing .name) (and $.Values.keda.enabled (regexMatch "(?i)^Routes__.+__Queue$" .name)) -}}
     {{- fail (printf "env: %s would override a setting from which the chart sizes or scales the pods. Set it under config." .name) -}}
+  {{- else if or (and (not $hasGateway) (regexMatch "(?i)^Gateway__" .name)) (and (not (include "transfer-worker.imageMemory" $)) (regexMatch "(?i)^Routes__.+__Renditions__" .name)) -}}
+    {{- fail (printf "env: %s would turn on a feature for which the chart has not sized the pods. Turn it on under config." .name) -}}
   {{- end -}}
 {{- end -}}
 {{- end -}}

@@ -9,13 +9,19 @@
 {{- end -}}
 {{- end -}}
 
-{{- define "transfer-worker.workers" -}}
-{{- $text := include "transfer-worker.setting" (list .Values.config "Workers") | default "32" -}}
-{{- $workers := float64 $text | int64 -}}
-{{- if or (not (regexMatch `^\+?[0-9]+$` $text)) (lt $workers 1) (gt $workers 1024) -}}
-  {{- fail (printf "config.Workers: '%s' is not a whole number from 1 to 1024." $text) -}}
+{{/* Likewise for a group of settings, as a JSON object. */}}
+{{- define "transfer-worker.group" -}}
+{{- $group := dict -}}
+{{- if kindIs "map" (first .) -}}
+  {{- range $name, $value := first . -}}
+    {{- if and (eq (lower $name) (lower (last $))) (kindIs "map" $value) -}}{{- $group = $value -}}{{- end -}}
+  {{- end -}}
 {{- end -}}
-{{- $workers -}}
+{{- toJson $group -}}
+{{- end -}}
+
+{{- define "transfer-worker.workers" -}}
+{{- include "transfer-worker.wholeNumber" (list "Workers" (include "transfer-worker.setting" (list .Values.config "Workers") | default "32") 1024) -}}
 {{- end -}}
 
 {{- define "transfer-worker.memoryBudget" -}}
@@ -29,29 +35,41 @@
   {{- fail (printf "config.MemoryBudget: %s is over the most, 1TiB." $budgetText) -}}
 {{- else if lt $budget (mul 2 $part) -}}
   {{- fail (printf "config.MemoryBudget: %s is less than twice PartSize (%s). Raise it, or lower PartSize." $budgetText $partText) -}}
+{{- else if and (lt $budget (mul 3 $part)) (include "transfer-worker.hasGateway" .) (include "transfer-worker.queues" . | fromJson | values | compact) -}}
+  {{- fail (printf "config.MemoryBudget: The gateway and the queues each need room for a part. Raise it to three times PartSize (%s)." $partText) -}}
 {{- end -}}
 {{- $budget -}}
 {{- end -}}
 
-{{/* The process ends at most 9 s after ShutdownGrace. The other 6 s are to spare. */}}
+{{/* Gives nothing unless a route has renditions. */}}
+{{- define "transfer-worker.imageMemory" -}}
+{{- $text := include "transfer-worker.setting" (list .Values.config "ImageMemory") | default "128MiB" -}}
+{{- $bytes := include "transfer-worker.bytes" (list "ImageMemory" $text) | int64 -}}
+{{- if or (lt $bytes 16777216) (gt $bytes 1099511627776) -}}
+  {{- fail (printf "config.ImageMemory: %s is outside the range from 16MiB to 1TiB." $text) -}}
+{{- end -}}
+{{- $isUsed := false -}}
+{{- range include "transfer-worker.group" (list .Values.config "Routes") | fromJson -}}
+  {{- if include "transfer-worker.group" (list . "Renditions") | fromJson -}}{{- $isUsed = true -}}{{- end -}}
+{{- end -}}
+{{- if $isUsed -}}{{ $bytes }}{{- end -}}
+{{- end -}}
+
+{{/* The period includes the preStop sleep. The process ends at most 9 s after ShutdownGrace. The other 6 s are to spare. */}}
 {{- define "transfer-worker.terminationGracePeriod" -}}
 {{- $text := include "transfer-worker.setting" (list .Values.config "ShutdownGrace") | default "20s" -}}
 {{- $seconds := include "transfer-worker.seconds" (list "ShutdownGrace" $text) | int64 -}}
 {{- if gt $seconds 43200 -}}
   {{- fail (printf "config.ShutdownGrace: %s is over the most, 12h." $text) -}}
 {{- end -}}
-{{- add $seconds 9 6 -}}
+{{- add $seconds 9 6 (include "transfer-worker.hasGateway" . | empty | ternary 0 .Values.gateway.preStopSeconds) -}}
 {{- end -}}
 
-{{/* A JSON object: each route's Queue, by the route's name. */}}
+{{/* A JSON object: each route's Queue, by the route's name. It is empty for a route that has none. */}}
 {{- define "transfer-worker.queues" -}}
 {{- $queues := dict -}}
-{{- range $name, $routes := .Values.config -}}
-  {{- if and (eq (lower $name) "routes") (kindIs "map" $routes) -}}
-    {{- range $route, $settings := $routes -}}
-      {{- $_ := set $queues $route (include "transfer-worker.setting" (list $settings "Queue")) -}}
-    {{- end -}}
-  {{- end -}}
+{{- range $route, $settings := include "transfer-worker.group" (list .Values.config "Routes") | fromJson -}}
+  {{- $_ := set $queues $route (include "transfer-worker.setting" (list $settings "Queue")) -}}
 {{- end -}}
 {{- toJson $queues -}}
 {{- end -}}

@@ -40,3 +40,20 @@ namespace: {{ $root.Release.Namespace | quote }}
 labels:
   {{- merge (include "transfer-worker.labels" $root | fromYaml) (last . | default dict) | toYaml | nindent 2 }}
 {{- end -}}
+
+{{- define "transfer-worker.gatewayName" -}}
+{{- include "transfer-worker.fullname" . | trunc 55 | trimAll "-" -}}-gateway
+{{- end -}}
+
+{{/* Takes (list $ annotations). */}}
+{{- define "transfer-worker.gatewayMetadata" -}}
+{{- $root := first . -}}
+name: {{ include "transfer-worker.gatewayName" $root | quote }}
+namespace: {{ $root.Release.Namespace | quote }}
+labels:
+  {{- include "transfer-worker.labels" $root | nindent 2 }}
+{{- with last . }}
+annotations:
+  {{- toYaml . | nindent 2 }}
+{{- end }}
+{{- end -}}

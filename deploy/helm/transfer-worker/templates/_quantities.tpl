@@ -29,6 +29,16 @@
 {{- ceil $seconds | int64 -}}
 {{- end -}}
 
+{{/* Takes (list name text most). */}}
+{{- define "transfer-worker.wholeNumber" -}}
+{{- $text := index . 1 -}}
+{{- $number := float64 $text | int64 -}}
+{{- if or (not (regexMatch `^\+?[0-9]+$` $text)) (lt $number 1) (gt $number (last .)) -}}
+  {{- fail (printf "config.%s: '%s' is not a whole number from 1 to %d." (first .) $text (last .)) -}}
+{{- end -}}
+{{- $number -}}
+{{- end -}}
+
 {{/* A Kubernetes quantity, in which 128M, 128Mi and 128m all differ. */}}
 {{- define "transfer-worker.quantityBytes" -}}
 {{- $text := include "transfer-worker.text" (last .) -}}

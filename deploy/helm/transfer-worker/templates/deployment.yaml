@@ -1,3 +1,4 @@
+{{- $hasGateway := include "transfer-worker.hasGateway" . -}}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -5,6 +6,10 @@ metadata:
 spec:
   {{- if not .Values.keda.enabled }}
   replicas: {{ int .Values.replicaCount }}
+  {{- end }}
+  {{- if $hasGateway }}
+  strategy:
+    rollingUpdate: { maxUnavailable: 0 }
   {{- end }}
   selector:
     matchLabels:
@@ -34,6 +39,16 @@ spec:
           ports:
             - name: operations
               containerPort: 9464
+            {{- if $hasGateway }}
+            - name: gateway
+              containerPort: {{ include "transfer-worker.gatewayPort" . }}
+            {{- end }}
+          {{- if and $hasGateway .Values.gateway.preStopSeconds }}
+          {{- /* SIGTERM closes the gateway's port, and proxies take a while to learn that the pod is going. */}}
+          lifecycle:
+            preStop:
+              sleep: { seconds: {{ int .Values.gateway.preStopSeconds }} }
+          {{- end }}
           startupProbe:
             httpGet: { path: /healthz, port: operations }
             periodSeconds: 1
@@ -43,6 +58,7 @@ spec:
             periodSeconds: 10
             timeoutSeconds: 5
           readinessProbe:
-            httpGet: { path: /readyz, port: operations }
+            {{- /* /readyz fails with any queue. The gateway listens before the operations port does, so /healthz speaks for it. */}}
+            httpGet: { path: {{ if $hasGateway }}/healthz{{ else }}/readyz{{ end }}, port: operations }
             periodSeconds: 5
             timeoutSeconds: 3

@@ -1,6 +1,7 @@
 {{- if .Values.keda.enabled -}}
 {{- $keda := .Values.keda -}}
-{{- if gt (int $keda.minReplicas) (int $keda.maxReplicas) -}}
+{{- $minReplicas := include "transfer-worker.minReplicas" . | int -}}
+{{- if gt $minReplicas (int $keda.maxReplicas) -}}
   {{- fail "keda.minReplicas is above keda.maxReplicas. Lower the first, or raise the second." -}}
 {{- end -}}
 {{- $urls := dict -}}
@@ -14,7 +15,7 @@
 {{- end -}}
 {{- if not $urls -}}
   {{- fail "keda.enabled needs a route under config whose Queue is an SQS URL. Add one, or use replicaCount." -}}
-{{- else if and $unwatched (eq (int $keda.minReplicas) 0) -}}
+{{- else if and $unwatched (eq $minReplicas 0) (not (include "transfer-worker.hasGateway" .)) -}}
   {{- fail (printf "KEDA cannot see the queue of %s, whose messages would wait while there is no replica. Set keda.minReplicas to 1 or more." (join " and " $unwatched)) -}}
 {{- end -}}
 {{- $region := coalesce (include "transfer-worker.variable" (list . "AWS_REGION")) (include "transfer-worker.variable" (list . "AWS_DEFAULT_REGION")) "us-east-1" -}}
@@ -30,7 +31,7 @@ metadata:
 spec:
   scaleTargetRef:
     name: {{ include "transfer-worker.fullname" . | quote }}
-  minReplicaCount: {{ int $keda.minReplicas }}
+  minReplicaCount: {{ $minReplicas }}
   maxReplicaCount: {{ int $keda.maxReplicas }}
   pollingInterval: {{ int $keda.pollingInterval }}
   cooldownPeriod: {{ int $keda.cooldownPeriod }}
