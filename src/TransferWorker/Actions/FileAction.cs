@@ -10,6 +10,8 @@ namespace TransferWorker.Actions;
 /// <summary>Finds the files that a message asks for: the one it points at, those an S3 event announces, or all in a folder.</summary>
 internal abstract class FileAction(RouteSettings route, AllowList sources, TimeProvider clock) : MessageAction(route, sources)
 {
+    protected TimeProvider Clock => clock;
+
     protected abstract ValueTask<Completion> ProcessAsync(FileJob job, IWorkContext work, CancellationToken cancellationToken);
 
     /// <summary>Says where a file would go.</summary>

@@ -52,9 +52,9 @@ internal sealed class Components : IDisposable
 
     public void Dispose()
     {
-        foreach (var queue in _queues.Values)
+        foreach (var owned in Actions.Values.OfType<IDisposable>().Concat(_queues.Values))
         {
-            queue.Dispose();
+            owned.Dispose();
         }
 
         Sources.Dispose();

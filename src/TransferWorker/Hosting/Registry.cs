@@ -1,5 +1,7 @@
 using Microsoft.Extensions.Logging;
 using TransferWorker.Actions.Archive;
+using TransferWorker.Actions.Index;
+using TransferWorker.Actions.Index.Bulk;
 using TransferWorker.Actions.Transfer;
 using TransferWorker.Configuration;
 using TransferWorker.Gateway;
@@ -27,6 +29,7 @@ internal static class Registry
     [
         new("archive", ReadsFiles: false, ObjectSettings.ReadForMessages, (route, shared) => new ArchiveAction(route, CreateStore(route, shared), shared.Sources)),
         new("transfer", ReadsFiles: true, ObjectSettings.ReadForFiles, (route, shared) => new TransferAction(route, CreateWriter(route, shared), shared.Sources, shared.Clock)),
+        new("index", ReadsFiles: true, IndexSettings.Read, (route, shared) => new IndexAction(route, CreateCluster(route, shared), shared.Pool, shared.Sources, shared.Clock)),
     ];
 
     public static ISource CreateSource(SourceSettings source, AllowList allowList, Components shared) => source.Prefix.Scheme switch
@@ -45,6 +48,8 @@ internal static class Registry
     };
 
     public static FileWriter CreateWriter(RouteSettings route, Components shared) => new((ObjectSettings)route.Output, CreateStore(route, shared), shared.Pool, shared.Images);
+
+    public static SearchCluster CreateCluster(RouteSettings route, Components shared) => new((IndexSettings)route.Output, shared.S3.Credentials, shared.S3.Region, shared.Clock);
 
     public static IStoredFiles CreateStoredFiles(Destination destination, Components shared) => destination switch
     {

@@ -2,7 +2,7 @@ using System.Buffers;
 
 namespace TransferWorker.Messages;
 
-/// <summary>Contiguous space for a message body. It keeps an array of a usual size between messages, and gives back a large one.</summary>
+/// <summary>Contiguous space for a message or a row. It keeps an array of a usual size between uses, and gives back a large one.</summary>
 internal sealed class ReusableBuffer
 {
     private const int LargestKept = 16 * 1024;
@@ -25,8 +25,13 @@ internal sealed class ReusableBuffer
     {
         if (_array.Length > LargestKept)
         {
-            ArrayPool<byte>.Shared.Return(_array);
-            _array = [];
+            Release();
         }
+    }
+
+    public void Release()
+    {
+        ArrayPool<byte>.Shared.Return(_array);
+        _array = [];
     }
 }

@@ -33,6 +33,7 @@ internal enum Reason
     Changed,
     BadImage,
     Collision,
+    MissingColumn,
     DiskFull,
     Expired,
     Shutdown,

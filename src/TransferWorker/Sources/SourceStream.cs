@@ -39,6 +39,9 @@ internal abstract class SourceStream(SourceAddress address, ReadLimits settings,
 
     public long MaxSize { get; set; } = long.MaxValue;
 
+    /// <summary>The setting that <see cref="MaxSize"/> comes from.</summary>
+    public string SizeSetting { get; init; } = "MaxSize";
+
     /// <summary>The position in the file. A range starts beyond 0.</summary>
     protected long BytesRead { get; set; }
 
@@ -55,8 +58,8 @@ internal abstract class SourceStream(SourceAddress address, ReadLimits settings,
     /// <summary>False for a stream that only reads another, which does the watching.</summary>
     protected virtual bool WatchesSpeed => true;
 
-    public static TransferException TooLarge(long maxSize) =>
-        Failure.Permanent(Stage.Source, Reason.TooLarge, $"It is larger than the route's MaxSize of {maxSize} bytes. Raise MaxSize to take it.");
+    public static TransferException TooLarge(long maxSize, string setting = "MaxSize") =>
+        Failure.Permanent(Stage.Source, Reason.TooLarge, $"It is larger than the route's {setting} of {maxSize} bytes. Raise {setting} to take it.");
 
     public void Admit(HostGate gate, long maxSize) => (_gate, MaxSize) = (gate, maxSize);
 
@@ -149,7 +152,7 @@ internal abstract class SourceStream(SourceAddress address, ReadLimits settings,
 
         if (BytesRead > MaxSize)
         {
-            throw TooLarge(MaxSize);
+            throw TooLarge(MaxSize, SizeSetting);
         }
 
         if (count == 0)

@@ -13,8 +13,8 @@ internal sealed class S3Clients : IDisposable
 
     public S3Clients(Settings settings, BlockPool pool, TimeProvider clock)
     {
-        var chain = new SdkCredentials(clock);
-        var region = settings.Aws.Region
+        Credentials = new SdkCredentials(clock);
+        Region = settings.Aws.Region
             ?? settings.Routes.Select(route => AwsEnvironment.RegionOfQueue(route.Queue?.Url)).FirstOrDefault(found => found is not null)
             ?? AwsEnvironment.DefaultRegion;
         _standard = Create(new StoreSettings());
@@ -29,9 +29,9 @@ internal sealed class S3Clients : IDisposable
 
         (S3Client, StoreSettings) Create(StoreSettings store) => (new S3Client(new S3ClientOptions
         {
-            Credentials = store.Credentials ?? (IS3CredentialsProvider)chain,
+            Credentials = store.Credentials ?? Credentials,
             Endpoint = store.Endpoint ?? settings.Aws.S3Endpoint,
-            Region = store.Region ?? region,
+            Region = store.Region ?? Region,
             UsePathStyle = store.PathStyle,
             Checksum = store.Checksum,
             TrustedRoots = store.TrustedRoots,
@@ -44,6 +44,11 @@ internal sealed class S3Clients : IDisposable
             TimeProvider = clock,
         }), store);
     }
+
+    /// <summary>The standard AWS credentials.</summary>
+    public IS3CredentialsProvider Credentials { get; }
+
+    public string Region { get; }
 
     public S3Client For(string bucket) => _byBucket.GetValueOrDefault(bucket, _standard).Client;
 

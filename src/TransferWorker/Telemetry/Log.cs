@@ -36,6 +36,12 @@ internal static partial class Log
     [LoggerMessage(LogLevel.Warning, "{Route}: {File} in the folder of message {MessageId} failed ({Failure}). {Detail}")]
     public static partial void FileFailed(this ILogger log, string route, string messageId, string file, string failure, string detail);
 
+    [LoggerMessage(LogLevel.Warning, "{Route}: line {Line} of {File} is left out. {Detail}")]
+    public static partial void MalformedRow(this ILogger log, string route, string file, long line, string detail);
+
+    [LoggerMessage(LogLevel.Warning, "{Route}: the cluster rejected line {Line} of {File}, with the id {Id}. {Detail}")]
+    public static partial void RejectedRow(this ILogger log, string route, string file, long line, string id, string detail);
+
     [LoggerMessage(LogLevel.Warning, "{Route}: {Link} is not followed, as it leads to a folder that is being transferred already, or above one")]
     public static partial void LinkSkipped(this ILogger log, string route, string link);
 

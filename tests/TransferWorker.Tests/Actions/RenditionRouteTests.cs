@@ -1,4 +1,3 @@
-using System.IO.Compression;
 using NetVips;
 using TransferWorker.Pipeline;
 
@@ -18,7 +17,7 @@ public sealed class RenditionRouteTests(MinioServer minio) : Rig
         await using var origin = new ScriptedServer(exchange => form switch
         {
             "plain" => exchange.ReplyAsync(new Reply(200, Photo, "Content-Type: text/plain")),
-            "gzip" => exchange.ReplyAsync(new Reply(200, Gzip(Photo), "Content-Encoding: gzip")),
+            "gzip" => exchange.ReplyAsync(new Reply(200, CloudFrontLogs.Gzip(Photo), "Content-Encoding: gzip")),
             _ => ReplyChunkedAsync(exchange),
         });
         var bucket = await ConfigureAsync(origin, "Metadata: { name: '{$name}' }");
@@ -101,17 +100,6 @@ public sealed class RenditionRouteTests(MinioServer minio) : Rig
     }
 
     private static ScriptedServer Serve(byte[] bytes) => new(exchange => exchange.ReplyAsync(new Reply(200, bytes)));
-
-    private static byte[] Gzip(byte[] bytes)
-    {
-        using var packed = new MemoryStream();
-        using (var gzip = new GZipStream(packed, CompressionLevel.Fastest))
-        {
-            gzip.Write(bytes);
-        }
-
-        return packed.ToArray();
-    }
 
     private static async Task ReplyChunkedAsync(Exchange exchange)
     {
