@@ -50,7 +50,7 @@ public sealed class LogFormTests
     {
         var ids = (await ParsedLog.OfAsync(CloudFrontLogs.Log(0, 1) + Text, "sc-status")).Ids;
 
-        Assert.Equal(["@ID1@", "@ID2@"], ids.Select(id => id.ToString("x32", CultureInfo.InvariantCulture)));
+        Assert.Equal(["99e3186c106e3e04ea6a1e4f3df6c136", "b196a62e63608370724bf1ed658176d6"], ids.Select(id => id.ToString("x32", CultureInfo.InvariantCulture)));
         Assert.Equal(ids[0], (await ParsedLog.OfAsync(CloudFrontLogs.Log(-1, 2).ReplaceLineEndings("\r\n"))).Ids[1]);
     }
 
