@@ -11,7 +11,7 @@ RUN dotnet publish src/TransferWorker --use-current-runtime --output /app -p:Pub
     && rm -f /app/*.dbg /app/*.pdb /app/*.xml
 
 FROM ${RUNTIME_IMAGE}
-LABEL org.opencontainers.image.title=transfer-worker org.opencontainers.image.licenses=MIT
+LABEL org.opencontainers.image.title=transfer-worker org.opencontainers.image.licenses="MIT AND LGPL-3.0-or-later"
 COPY --from=build /app /app
 ENV ASPNETCORE_URLS=http://+:9464 TRANSFER_WORKER_CONFIG=/etc/transfer-worker/transfer-worker.yaml
 USER 1654:1654

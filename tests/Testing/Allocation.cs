@@ -21,6 +21,24 @@ public static class Allocation
         return least;
     }
 
+    /// <summary>The bytes that the whole process allocates for each run of some work: the least of three rounds, as the first warms it up.</summary>
+    public static async Task<long> OfEachAsync(int runs, Func<Task> work)
+    {
+        var least = long.MaxValue;
+        for (var round = 0; round < 3; round++)
+        {
+            var before = GC.GetTotalAllocatedBytes(precise: true);
+            for (var i = 0; i < runs; i++)
+            {
+                await work();
+            }
+
+            least = Math.Min(least, (GC.GetTotalAllocatedBytes(precise: true) - before) / runs);
+        }
+
+        return least;
+    }
+
     /// <summary>The bytes that any thread puts on the large object heap while some work runs.</summary>
     public static async Task<long> OnLargeObjectHeapAsync(Func<Task> work)
     {

@@ -19,6 +19,12 @@ internal static class KeyRules
             return problem;
         }
 
+        // Nearly every key can be passed without taking it apart.
+        if (key is [not ('/' or '.'), .., not '/'] && !key.Contains("//", StringComparison.Ordinal) && !key.Contains("/.", StringComparison.Ordinal))
+        {
+            return TemplateProblem.None;
+        }
+
         foreach (var segment in key.Split('/'))
         {
             if (key[segment] is "" or "." or "..")

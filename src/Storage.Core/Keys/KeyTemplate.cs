@@ -1,3 +1,4 @@
+using System.Runtime.CompilerServices;
 using Storage.Core.Buffers;
 
 namespace Storage.Core.Keys;
@@ -39,6 +40,7 @@ public sealed class KeyTemplate
     /// <param name="charsWritten">The key's length, or 0.</param>
     /// <param name="error">Why there is no key.</param>
     /// <returns>Whether the input gives a valid key.</returns>
+    [SkipLocalsInit]
     public bool TryRender(in TemplateInput input, Span<char> destination, out int charsWritten, out TemplateError error)
     {
         var key = new TextBuilder(stackalloc char[512]);

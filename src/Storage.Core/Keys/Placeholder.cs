@@ -36,7 +36,7 @@ internal sealed class Placeholder
 
     public string AttributeName { get; init; } = "";
 
-    public string? DateFormat { get; init; }
+    public DateFormat? DateFormat { get; init; }
 
     public required Filter[] Filters { get; init; }
 

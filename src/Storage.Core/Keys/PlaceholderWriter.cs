@@ -1,4 +1,3 @@
-using System.Globalization;
 using System.Text.Json;
 using Storage.Core.Buffers;
 
@@ -16,9 +15,11 @@ internal static class PlaceholderWriter
         {
             ValueSource.Field => AppendField(ref text, fields[placeholder.FieldIndex], input.Json),
             ValueSource.Sent => AppendDate(ref text, input.Sent.UtcDateTime, placeholder.DateFormat!),
-            _ => AppendBuiltIn(ref text, placeholder, input),
+            ValueSource.Id => AppendText(ref text, input.Id),
+            ValueSource.Attribute => AppendText(ref text, FindAttribute(input.Attributes, placeholder.AttributeName)),
+            _ => AppendText(ref text, CutFromPath(placeholder.Source, input.Path, input.RelativePath)),
         };
-        if (problem == TemplateProblem.None && placeholder.Source != ValueSource.Sent)
+        if (problem == TemplateProblem.None && placeholder.Source != ValueSource.Sent && (placeholder.DateFormat is not null || placeholder.HasFallback))
         {
             problem = ReadAsDate(ref text, start, placeholder);
         }
@@ -63,37 +64,44 @@ internal static class PlaceholderWriter
         _ => field.TryAppendTo(ref text, json) ? TemplateProblem.None : TemplateProblem.InvalidCharacter,
     };
 
-    private static TemplateProblem AppendBuiltIn(ref TextBuilder text, Placeholder placeholder, scoped in TemplateInput input)
+    private static TemplateProblem AppendText(ref TextBuilder text, scoped ReadOnlySpan<char> value)
     {
-        var name = input.Path[(input.Path.LastIndexOf('/') + 1)..];
+        text.Append(value);
+        return value.IsEmpty ? TemplateProblem.MissingValue : TemplateProblem.None;
+    }
+
+    private static ReadOnlySpan<char> CutFromPath(ValueSource source, ReadOnlySpan<char> path, ReadOnlySpan<char> relativePath)
+    {
+        var name = path[(path.LastIndexOf('/') + 1)..];
 
         // A leading dot, as in ".profile", starts no extension.
         var dot = name.LastIndexOf('.') is > 0 and var last ? last : name.Length;
-        var value = placeholder.Source switch
+        return source switch
         {
-            ValueSource.Id => input.Id,
-            ValueSource.Attribute => FindAttribute(input.Attributes, placeholder.AttributeName),
-            ValueSource.Path => input.Path,
+            ValueSource.Path => path,
             ValueSource.Stem => name[..dot],
             ValueSource.Extension => name[Math.Min(dot + 1, name.Length)..],
-            ValueSource.Relative when !input.RelativePath.IsEmpty => input.RelativePath,
+            ValueSource.Relative when !relativePath.IsEmpty => relativePath,
             _ => name,
         };
-        text.Append(value);
-        return value.IsEmpty ? TemplateProblem.MissingValue : TemplateProblem.None;
     }
 
     private static string? FindAttribute(ReadOnlySpan<KeyValuePair<string, string>> attributes, string name)
     {
         string? inOtherCase = null;
-        foreach (var (key, value) in attributes)
+        foreach (ref readonly var attribute in attributes)
         {
-            if (key == name)
+            if (attribute.Key.Length != name.Length)
             {
-                return value;
+                continue;
             }
 
-            inOtherCase ??= key.Equals(name, StringComparison.OrdinalIgnoreCase) ? value : null;
+            if (attribute.Key == name)
+            {
+                return attribute.Value;
+            }
+
+            inOtherCase ??= attribute.Key.Equals(name, StringComparison.OrdinalIgnoreCase) ? attribute.Value : null;
         }
 
         return inOtherCase;
@@ -104,7 +112,7 @@ internal static class PlaceholderWriter
         ReadOnlySpan<char> value = text.Text[start..];
         if (placeholder.DateFormat is null)
         {
-            if (placeholder.HasFallback && value.StartsWith("0001-01-01") && TemplateDates.TryParse(value, out _))
+            if (value.StartsWith("0001-01-01") && TemplateDates.TryParse(value, out _))
             {
                 text.Length = start;
             }
@@ -122,15 +130,14 @@ internal static class PlaceholderWriter
         return AppendDate(ref text, date, placeholder.DateFormat);
     }
 
-    private static TemplateProblem AppendDate(ref TextBuilder text, DateTime utc, string format)
+    private static TemplateProblem AppendDate(ref TextBuilder text, DateTime utc, DateFormat format)
     {
-        if (utc.Date == DateTime.MinValue)
+        if (utc.Ticks < TimeSpan.TicksPerDay)
         {
             return TemplateProblem.MissingValue;
         }
 
-        utc.TryFormat(text.Reserve(TemplateDates.MaxFormattedLength), out var written, format, CultureInfo.InvariantCulture);
-        text.Length += written;
+        format.Append(ref text, utc);
         return TemplateProblem.None;
     }
 }

@@ -5,8 +5,6 @@ namespace Storage.Core.Keys;
 /// <summary>Reads the dates producers send. The machine's culture and time zone play no part.</summary>
 internal static class TemplateDates
 {
-    public const int MaxFormattedLength = 256;
-
     // As seconds this is the year 5138, as milliseconds 1973.
     private const long SmallestEpochMilliseconds = 100_000_000_000;
 

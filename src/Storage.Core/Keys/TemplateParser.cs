@@ -82,7 +82,7 @@ internal sealed partial class TemplateParser
             Source = source,
             FieldIndex = Fields.Count - 1,
             AttributeName = source == ValueSource.Attribute ? name["$attr.".Length..] : "",
-            DateFormat = head.Length > 1 ? CheckDateFormat(head[1], text) : source == ValueSource.Sent ? "yyyy-MM-ddTHH:mm:ssZ" : null,
+            DateFormat = head.Length > 1 ? new(CheckDateFormat(head[1], text)) : source == ValueSource.Sent ? new("yyyy-MM-ddTHH:mm:ssZ") : null,
             Filters = filters,
             HasFallback = filters.Any(filter => filter.Kind is FilterKind.Default or FilterKind.Optional),
         };
@@ -146,7 +146,7 @@ internal sealed partial class TemplateParser
 
         try
         {
-            return DateTime.UnixEpoch.ToString(format, CultureInfo.InvariantCulture).Length <= TemplateDates.MaxFormattedLength / 2
+            return DateTime.UnixEpoch.ToString(format, CultureInfo.InvariantCulture).Length <= DateFormat.MaxLength / 2
                 ? format
                 : throw Unusable();
         }

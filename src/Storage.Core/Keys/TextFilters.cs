@@ -8,8 +8,9 @@ namespace Storage.Core.Keys;
 /// <summary>The filters that rewrite a value. Each works in place on the text from <c>start</c> to the end.</summary>
 internal static class TextFilters
 {
-    private static readonly SearchValues<char> TokenCharacters =
-        SearchValues.Create(" _0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz");
+    // What each ASCII character becomes in a token, or 0.
+    private static readonly char[] InToken =
+        [.. Enumerable.Range(0, 128).Select(code => (char)code).Select(letter => letter is ' ' or '_' ? '_' : char.IsAsciiLetterOrDigit(letter) ? char.ToLowerInvariant(letter) : default)];
 
     public static void Lower(Span<char> value)
     {
@@ -53,15 +54,18 @@ internal static class TextFilters
     public static void Token(ref TextBuilder text, int start)
     {
         var value = text.Text[start..];
-        if (value.IsEmpty || value.ContainsAnyExcept(TokenCharacters))
+        var (map, isValid) = (InToken, !value.IsEmpty);
+        foreach (ref var letter in value)
+        {
+            letter = letter < map.Length ? map[letter] : default;
+            isValid &= letter != default;
+        }
+
+        if (!isValid)
         {
             text.Length = start;
             text.Append(value.IsEmpty ? "unknown" : "invalid");
-            return;
         }
-
-        value.Replace(' ', '_');
-        Ascii.ToLowerInPlace(value, out _);
     }
 
     // Accents and Indic vowel signs are part of the letter before them.

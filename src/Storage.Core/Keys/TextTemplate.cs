@@ -33,9 +33,14 @@ internal sealed class TextTemplate
 
     public TemplateError AppendTo(ref TextBuilder text, scoped in TemplateInput input)
     {
+        if (!ReadsJson)
+        {
+            return AppendSegments(ref text, input, []);
+        }
+
         var json = input.Json.StartsWith("\uFEFF"u8) ? input.Json[3..] : input.Json;
         Span<JsonField> fields = stackalloc JsonField[_fields.Length];
-        if (ReadsJson && !JsonFieldReader.TryRead(json, input.JsonIsPartial, _fields, fields))
+        if (!JsonFieldReader.TryRead(json, input.JsonIsPartial, _fields, fields))
         {
             return new TemplateError(TemplateProblem.InvalidJson);
         }

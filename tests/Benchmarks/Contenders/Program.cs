@@ -22,5 +22,10 @@ await (args[0] switch
     "roundtrip-core" => WarmLoop.RunAsync(order, CoreCalls.RoundTrip(order)),
     "roundtrip-sdk" => WarmLoop.RunAsync(order, SdkCalls.RoundTrip(order)),
     "roundtrip-minio" => WarmLoop.RunAsync(order, MinioCalls.RoundTrip(order)),
+    "logs-ours" => WarmLoop.RunAsync(order, LogParsers.Ours(order)),
+    "logs-csvhelper" => WarmLoop.RunAsync(order, LogParsers.WithCsvHelper(order)),
+    "logs-sep" => WarmLoop.RunAsync(order, LogParsers.WithSep(order)),
+    "reply-ours" => WarmLoop.RunAsync(order, LogParsers.OurReplyCheck()),
+    "reply-document" => WarmLoop.RunAsync(order, LogParsers.DocumentReplyCheck()),
     _ => throw new ArgumentException($"There is no contender '{args[0]}'. scripts/bench starts this program."),
 });

@@ -14,6 +14,7 @@ var rows = new OrderedDictionary<string, IRow>
     ["smb"] = new TreeRow(TreeSource.SmbAsync),
     ["connects"] = new ConnectsRow(),
     ["renditions"] = new RenditionsRow(),
+    ["logs"] = new LogsRow(),
     ["growth"] = new GrowthRow(),
     ["latency"] = new LatencyRow(),
     ["start"] = new StartRow(),

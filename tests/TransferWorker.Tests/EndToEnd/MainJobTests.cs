@@ -47,8 +47,11 @@ public sealed class MainJobTests(MinioServer minio, SqsServer sqs) : Rig
             metric => Assert.True(OperationsPort.Value(scrape, metric) >= 0));
         var collections = OperationsPort.Value(scrape, "dotnet_gc_collections_total", "gc_heap_generation=\"gen0\"");
         Assert.True(collections > 0);
-        Executable.Report($"Allocated per archived message: {(OperationsPort.Value(archived, Allocated) - OperationsPort.Value(atStart, Allocated)) / 10_000:N0} B");
-        Executable.Report($"Allocated per transferred file: {(OperationsPort.Value(scrape, Allocated) - OperationsPort.Value(archived, Allocated)) / 1001:N0} B");
+        var perMessage = (OperationsPort.Value(archived, Allocated) - OperationsPort.Value(atStart, Allocated)) / 10_000;
+        var perFile = (OperationsPort.Value(scrape, Allocated) - OperationsPort.Value(archived, Allocated)) / 1001;
+        Executable.Report($"Allocated per archived message: {perMessage:N0} B, and per transferred file: {perFile:N0} B");
+        Assert.InRange(perMessage, 1000, 16_000);
+        Assert.InRange(perFile, 1000, 21_000);
         Executable.Report($"Gen0 collections: {collections}. Peak memory: {worker.PeakMemory >> 20} MiB");
     }
 
