@@ -11,7 +11,7 @@ internal sealed class ObjectWriter(S3Sender sender)
 {
     public ValueTask<PutResult> PutAsync(string bucket, ObjectKey key, ReadOnlySequence<byte> content, PutOptions? options, CancellationToken cancellationToken) =>
         content.Length <= sender.Options.PartSize
-            ? PutWholeAsync(bucket, key, content, options, cancellationToken)
+            ? PutWholeAsync(bucket, key, content, file: null, options, cancellationToken)
             : new(PutPartsAsync(bucket, key, content, options, cancellationToken));
 
     [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder<>))]
@@ -34,7 +34,7 @@ internal sealed class ObjectWriter(S3Sender sender)
                 throw StreamUpload.WrongLength(expected);
             }
 
-            return await PutWholeAsync(bucket, key, first.Content, options, cancellationToken).ConfigureAwait(false);
+            return await PutWholeAsync(bucket, key, first.Content, file: null, options, cancellationToken).ConfigureAwait(false);
         }
         finally
         {
@@ -42,18 +42,19 @@ internal sealed class ObjectWriter(S3Sender sender)
         }
     }
 
+    /// <summary>Sends <paramref name="file"/> if there is one, and otherwise <paramref name="content"/>.</summary>
     [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder<>))]
-    private async ValueTask<PutResult> PutWholeAsync(
-        string bucket, ObjectKey key, ReadOnlySequence<byte> content, PutOptions? options, CancellationToken cancellationToken)
+    public async ValueTask<PutResult> PutWholeAsync(
+        string bucket, ObjectKey key, ReadOnlySequence<byte> content, FileRange? file, PutOptions? options, CancellationToken cancellationToken)
     {
         using var request = sender.CreateRequest(HttpMethod.Put, bucket, key);
         ObjectHeaders.Describe(request.Headers, options);
         ObjectHeaders.AddCondition(request.Headers, options);
-        sender.Protection.AttachPayload(request, content);
+        _ = file is null ? sender.Protection.AttachPayload(request, content) : sender.Protection.AttachPayload(request, file);
         using var reply = await sender.SendAsync(request, options is { IfNotExists: true } ? 412 : 0, cancellationToken).ConfigureAwait(false);
-        options?.Progress?.Report(content.Length);
+        options?.Progress?.Report(request.BodyLength);
         return reply.IsSuccess
-            ? new PutResult { Length = content.Length, ETag = reply.Header("ETag"), VersionId = reply.Header("x-amz-version-id") }
+            ? new PutResult { Length = request.BodyLength, ETag = reply.Header("ETag"), VersionId = reply.Header("x-amz-version-id") }
             : new PutResult { AlreadyExisted = true };
     }
 

@@ -34,21 +34,23 @@ public sealed class UploadFormTests(MinioServer minio, MinioTlsServer tls) : Cli
     }
 
     [Theory]
-    [InlineData("CreateMultipartUpload", 100)]
-    [InlineData("UploadPart", 100)]
-    [InlineData("UploadPart", Length + 1)]
-    [InlineData("UploadPart", Length)]
-    public async Task A_file_that_changes_is_not_published(string during, int newLength)
+    [InlineData("CreateMultipartUpload", Length, 100)]
+    [InlineData("UploadPart", Length, 100)]
+    [InlineData("UploadPart", Length, Length + 1)]
+    [InlineData("UploadPart", Length, Length)]
+    [InlineData("PutObject", 2 * Part, 100)]
+    [InlineData("PutObject", 2 * Part, Length)]
+    public async Task A_file_that_changes_is_not_published(string during, int oldLength, int newLength)
     {
         var (bucket, once) = (await minio.CreateBucketAsync(), new Times(1));
         using var folder = new TempFolder();
-        await using var file = new FileStream(folder.Write("f", Bytes), FileMode.Open, FileAccess.Read, FileShare.ReadWrite);
+        await using var file = new FileStream(folder.Write("f", Bytes[..oldLength]), FileMode.Open, FileAccess.Read, FileShare.ReadWrite);
         await using var proxy = ScriptedServer.Proxy(minio.Url, exchange =>
         {
             if (exchange.Request.Operation == during && once.Take())
             {
                 using var writer = new FileStream(file.Name, FileMode.Create, FileAccess.Write, FileShare.ReadWrite);
-                writer.Write(Payload.Bytes(2, newLength));
+                writer.Write(Payload.Bytes(newLength == oldLength ? 2 : 1, newLength));
             }
 
             return null;

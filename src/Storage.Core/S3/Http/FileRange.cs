@@ -5,7 +5,7 @@ namespace Storage.Core.S3.Http;
 
 /// <summary>A body that stays in its file. It passes through one block: once for its checksum, and once for each attempt.</summary>
 /// <remarks>Reads block, as on Unix an asynchronous file read only blocks another thread of the pool.</remarks>
-internal sealed class FileRange(SafeFileHandle file, long offset, long length, IMemoryOwner<byte> block) : IAsyncDisposable
+internal sealed class FileRange(SafeFileHandle file, long offset, long length, Func<bool> hasChanged, IMemoryOwner<byte> block) : IAsyncDisposable
 {
     // An abandoned attempt may still be sending. Neither the next one nor the pool gets the block before it has stopped.
     private readonly SemaphoreSlim _turn = new(1);
@@ -61,7 +61,10 @@ internal sealed class FileRange(SafeFileHandle file, long offset, long length, I
         try
         {
             var space = block.Memory[..(int)Math.Min(block.Memory.Length, length - at)];
-            return RandomAccess.Read(file, space.Span, offset + at) is > 0 and var read ? space[..read] : throw Changed();
+            var read = RandomAccess.Read(file, space.Span, offset + at);
+
+            // Without its last bytes a request is incomplete, so no store can publish it.
+            return read == 0 || (at + read == length && hasChanged()) ? throw Changed() : space[..read];
         }
         catch (IOException failure)
         {

@@ -42,7 +42,7 @@ internal readonly struct S3Reply(HttpResponseMessage message, XmlReply? xml = nu
     {
         using var body = new ReplyBuffer();
         await body.FillAsync(OpenBody(), silence, cancellationToken).ConfigureAwait(false);
-        return new S3Reply(message, XmlReply.Parse(body));
+        return new S3Reply(message, XmlReply.Parse(body.Open()));
     }
 
     public S3Exception ToException()

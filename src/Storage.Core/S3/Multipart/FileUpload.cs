@@ -4,46 +4,55 @@ using Storage.Core.S3.Http;
 
 namespace Storage.Core.S3.Multipart;
 
-/// <summary>Sends a large file's parts straight from the file. A retry reads its part again, so each takes one block, whatever its size.</summary>
+/// <summary>Sends a large file straight from the disk. A retry reads again, so each request takes one block, whatever its size.</summary>
 internal sealed class FileUpload(S3Sender sender, BlockPool pool, SafeFileHandle file, long start, long length)
 {
     private readonly DateTime _modified = File.GetLastWriteTimeUtc(file);
 
-    private bool HasChanged => RandomAccess.GetLength(file) != start + length || File.GetLastWriteTimeUtc(file) != _modified;
+    public async Task<PutResult> RunAsync(string bucket, ObjectKey key, PutOptions? options, CancellationToken cancellationToken)
+    {
+        try
+        {
+            // Two parts would take four requests, and save less time than the other two cost.
+            return await (length <= Math.Min(2 * sender.Options.PartSize, S3ClientOptions.LargestPart)
+                ? PutWholeAsync(bucket, key, options, cancellationToken)
+                : PutPartsAsync(bucket, key, options, cancellationToken)).ConfigureAwait(false);
+        }
+        catch (S3Exception) when (HasChanged())
+        {
+            // The store refused bytes that no longer match their checksum. That is the file's doing.
+            throw FileRange.Changed();
+        }
+    }
 
-    public Task<PutResult> RunAsync(string bucket, ObjectKey key, PutOptions? options, CancellationToken cancellationToken)
+    private async Task<PutResult> PutWholeAsync(string bucket, ObjectKey key, PutOptions? options, CancellationToken cancellationToken)
+    {
+        var range = await OpenAsync(0, length, cancellationToken).ConfigureAwait(false);
+        await using (range.ConfigureAwait(false))
+        {
+            return await new ObjectWriter(sender).PutWholeAsync(bucket, key, default, range, options, cancellationToken).ConfigureAwait(false);
+        }
+    }
+
+    private Task<PutResult> PutPartsAsync(string bucket, ObjectKey key, PutOptions? options, CancellationToken cancellationToken)
     {
         var upload = new MultipartUpload(sender, bucket, key, options, sender.Protection.UsesCrc32);
-        var partSize = MultipartUpload.PartSizeFor(length, sender.Options.PartSize);
-        return upload.RunAsync(SendPartsAsync, cancellationToken);
-
-        async Task SendPartsAsync()
-        {
-            try
-            {
-                await ParallelParts.RunAsync(sender.Options.PartConcurrency, length, partSize, SendPartAsync, cancellationToken).ConfigureAwait(false);
-            }
-            catch (S3Exception) when (HasChanged)
-            {
-                // The store refused a part that no longer matches its checksum. That is the file's doing.
-                throw FileRange.Changed();
-            }
-
-            if (HasChanged)
-            {
-                throw FileRange.Changed();
-            }
-        }
+        return upload.RunAsync(length, MultipartUpload.PartSizeFor(length, sender.Options.PartSize), SendPartAsync, cancellationToken);
 
         async Task SendPartAsync(int number, long offset, long count, CancellationToken stop)
         {
             // Lets parts be hashed side by side.
             await Task.CompletedTask.ConfigureAwait(ConfigureAwaitOptions.ForceYielding);
-            var range = new FileRange(file, start + offset, count, await pool.RentAsync(stop).ConfigureAwait(false));
+            var range = await OpenAsync(offset, count, stop).ConfigureAwait(false);
             await using (range.ConfigureAwait(false))
             {
                 await upload.UploadPartAsync(number, range, stop).ConfigureAwait(false);
             }
         }
     }
+
+    private async ValueTask<FileRange> OpenAsync(long offset, long count, CancellationToken cancellationToken) =>
+        new(file, start + offset, count, HasChanged, await pool.RentAsync(cancellationToken).ConfigureAwait(false));
+
+    private bool HasChanged() => RandomAccess.GetLength(file) != start + length || File.GetLastWriteTimeUtc(file) != _modified;
 }

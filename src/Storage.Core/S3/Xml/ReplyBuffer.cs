@@ -41,6 +41,9 @@ internal sealed class ReplyBuffer : ForwardStream
         }
     }
 
+    /// <summary>A parser that can see a small body's length takes a buffer of just that size.</summary>
+    public Stream Open() => _chunks is [var only] ? new MemoryStream(only, _position, _length - _position) : this;
+
     public override ValueTask<int> ReadAsync(Memory<byte> buffer, CancellationToken cancellationToken = default)
     {
         var count = Math.Min(Math.Min(buffer.Length, _length - _position), ChunkSize - (_position % ChunkSize));
