@@ -1,5 +1,3 @@
-using Storage.Core.S3;
-
 namespace Storage.Core.Tests.S3;
 
 public sealed class ListingTests(MinioServer minio, SeaweedServer seaweed) : ClientTest

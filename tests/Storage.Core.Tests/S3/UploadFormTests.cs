@@ -56,7 +56,7 @@ public sealed class UploadFormTests(MinioServer minio, MinioTlsServer tls) : Cli
             return null;
         });
 
-        var failure = await Assert.ThrowsAsync<IOException>(Client(proxy.Url).UploadAsync(bucket.Name, "k", file).AsTask);
+        var failure = await Assert.ThrowsAsync<IOException>(async () => await Client(proxy.Url).UploadAsync(bucket.Name, "k", file));
 
         Assert.Contains("changed", failure.Message);
         Assert.Equal((0, 0), ((await bucket.KeysAsync()).Count, await bucket.CountOpenUploadsAsync("k")));
@@ -159,7 +159,7 @@ public sealed class UploadFormTests(MinioServer minio, MinioTlsServer tls) : Cli
         Assert.Equal((403, 200), (await PutAsync("longer"), await PutAsync("bytes")));
         using var reply = await http.GetAsync(get.Url);
         Assert.Equal(("bytes", "attachment"), (await reply.Content.ReadAsStringAsync(), reply.Content.Headers.ContentDisposition?.DispositionType));
-        await Assert.ThrowsAsync<ArgumentOutOfRangeException>(client.PresignGetAsync(bucket.Name, Key, TimeSpan.FromDays(8)).AsTask);
+        await Assert.ThrowsAsync<ArgumentOutOfRangeException>(async () => await client.PresignGetAsync(bucket.Name, Key, TimeSpan.FromDays(8)));
 
         async Task<int> PutAsync(string body) =>
             (int)(await http.PutAsync(put.Url, new StringContent(body, new System.Net.Http.Headers.MediaTypeHeaderValue(put.Headers["content-type"])))).StatusCode;
