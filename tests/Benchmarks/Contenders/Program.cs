@@ -9,6 +9,7 @@ await (args[0] switch
 {
     "conventional-archive" => ConventionalWorker.ArchiveAsync(order),
     "conventional-transfer" => ConventionalWorker.TransferAsync(order),
+    "conventional-gateway" => ConventionalGateway.RunAsync(order),
     "floor" => FloorLoop.RunAsync(order),
     "fields-template" => WarmLoop.RunAsync(order, Keys.TemplateFromFields()),
     "fields-strings" => WarmLoop.RunAsync(order, Keys.StringsFromFields()),

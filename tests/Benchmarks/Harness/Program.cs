@@ -15,6 +15,7 @@ var rows = new OrderedDictionary<string, IRow>
     ["connects"] = new ConnectsRow(),
     ["renditions"] = new RenditionsRow(),
     ["logs"] = new LogsRow(),
+    ["gateway"] = new GatewayRow(),
     ["growth"] = new GrowthRow(),
     ["latency"] = new LatencyRow(),
     ["start"] = new StartRow(),

@@ -1,0 +1,135 @@
+using System.Diagnostics;
+using System.Net.Http.Json;
+using System.Text.Json;
+using Benchmarks.Contenders.Workers;
+using static Benchmarks.Reporting.Metric;
+
+namespace Benchmarks.Rows;
+
+internal sealed class GatewayRow : IRow
+{
+    private const int Clients = 20;
+
+    private static readonly Metric Uploads = new("Of it uploads", Unit.Seconds);
+    private static readonly Metric Growth = new("Large object heap growth", Unit.Bytes);
+
+    public async IAsyncEnumerable<Table> RunAsync(Bench bench)
+    {
+        var size = bench.ScaledSize(123_000_000);
+        var job = Job.Files(Clients, size);
+        var lines = await bench.CompareAsync(
+            new("TransferWorker", Role.Ours, () => bench.RunAsync(job, backend => RunOursAsync(Executable.Native, backend, size))),
+            new("TransferWorker on the JIT", Role.Ours, () => bench.RunAsync(job, backend => RunOursAsync(Executable.Built, backend, size))),
+            new("IFormFile and AWSSDK.S3", Role.Peer, () => bench.RunAsync(job, backend => RunConventionalAsync(backend, size))));
+        var ours = lines[0];
+        yield return new Table(
+            $"{Clients} × {Format(size, Unit.Bytes)} up and down through the gateway",
+            $"{Clients} forms at once over plain HTTP, then {Clients} downloads at once, each compared with its source; after one round trip to warm up. "
+            + "The conventional endpoint runs on the JIT. It spools each upload to a temporary file, which its peak memory leaves out, and unlike ours computes no SHA-256.",
+            [Wall, Uploads, Cpu, AllocatedEach, Collections, Growth, Peak],
+            lines)
+        {
+            IsCharted = true,
+            Targets =
+            [
+                Target.AtMost("allocation a round trip", ours[AllocatedEach], 1_000_000, Unit.Bytes),
+                Target.AtMost("peak memory", ours[Peak], (64 + 64) << 20, Unit.Memory),
+                Target.AtMost("growth of the large object heap", ours[Growth], 0, Unit.Bytes),
+                Target.AtMost("time against the conventional endpoint", Table.Ratio(ours, lines, Wall), 1, Unit.Times),
+            ],
+        };
+    }
+
+    private static async Task<Sample> RunOursAsync(string program, IBackend backend, long size)
+    {
+        using var folder = new TempFolder();
+        var config = folder.Write("config.yaml", $$"""
+            Routes:
+              bench: { Action: transfer, Destination: "s3://{{Order.Bucket}}", Key: "{$name}" }
+            Gateway:
+              Urls: http://127.0.0.1:0
+              Clients:
+                bench: { Token: {{ConventionalGateway.Token}}, Access: write, Routes: [bench] }
+            """);
+        await using var process = new MeasuredProcess(
+            program, ["run", "--config", config, "--urls", "http://127.0.0.1:0"], new Dictionary<string, string?> { ["AWS_ENDPOINT_URL_S3"] = backend.S3Url });
+        using var http = CreateClient(await process.Child.GatewayUrlAsync());
+        await WarmUpAsync(http, size);
+
+        var largeObjects = await LargeObjectHeapAsync();
+        var sample = await MeasureAsync(process, http, size, ReadHeapAsync);
+        sample[Growth] = await LargeObjectHeapAsync() - largeObjects;
+        sample[Peak] = (await process.StopAsync())[Peak];
+        return sample;
+
+        async Task<HeapReport> ReadHeapAsync()
+        {
+            var scrape = await process.Child.Port().ScrapeAsync();
+            return new(
+                (long)OperationsPort.Value(scrape, "dotnet_gc_heap_total_allocated_bytes_total"),
+                (int)OperationsPort.Value(scrape, "dotnet_gc_collections_total"),
+                (int)OperationsPort.Value(scrape, "dotnet_gc_collections_total", "gen2"),
+                (long)OperationsPort.Value(scrape, "dotnet_gc_last_collection_heap_size_bytes", "loh"));
+        }
+
+        // The size is that of the last collection, so scrapes go on until there has been another.
+        async Task<long> LargeObjectHeapAsync()
+        {
+            var before = await ReadHeapAsync();
+            await process.WaitUntilAsync(async () => (await ReadHeapAsync()).Collections > before.Collections, TimeSpan.Zero);
+            return (await ReadHeapAsync()).LargeObjectHeap;
+        }
+    }
+
+    private static async Task<Sample> RunConventionalAsync(IBackend backend, long size)
+    {
+        await using var process = new MeasuredProcess(Peers.Program, ["conventional-gateway", JsonSerializer.Serialize(new Order { S3Url = backend.S3Url })]);
+        using var http = CreateClient(await process.WaitForLineAsync(ConventionalGateway.UrlPrefix));
+        await WarmUpAsync(http, size);
+        await ReadHeapAsync();
+
+        var sample = await MeasureAsync(process, http, size, ReadHeapAsync);
+        sample[Peak] = (await process.StopAsync())[Peak];
+        return sample;
+
+        Task<HeapReport> ReadHeapAsync() => http.GetFromJsonAsync<HeapReport>("/heap");
+    }
+
+    private static async Task<Sample> MeasureAsync(MeasuredProcess process, HttpClient http, long size, Func<Task<HeapReport>> readHeap)
+    {
+        var (before, cpuBefore, clock) = (await readHeap(), process.CpuSecondsSoFar, Stopwatch.StartNew());
+        await Task.WhenAll(Enumerable.Range(0, Clients).Select(seed => UploadAsync(http, seed, size)));
+        var uploads = clock.Elapsed.TotalSeconds;
+        await Task.WhenAll(Enumerable.Range(0, Clients).Select(seed => DownloadAsync(http, seed, size)));
+
+        var (wall, cpu, after) = (clock.Elapsed.TotalSeconds, process.CpuSecondsSoFar - cpuBefore, await readHeap());
+        return new Sample { [Wall] = wall, [Uploads] = uploads, [Cpu] = cpu, [Allocated] = after.Allocated - before.Allocated, [Collections] = after.Collections - before.Collections };
+    }
+
+    private static HttpClient CreateClient(string url)
+    {
+        var http = GatewayClient.Create(url, ConventionalGateway.Token);
+        http.Timeout = TimeSpan.FromMinutes(30);
+        return http;
+    }
+
+    // With other bytes than the measured upload of that name, which could otherwise pass without storing anything.
+    private static async Task WarmUpAsync(HttpClient http, long size)
+    {
+        await UploadAsync(http, seed: 0, size - 1);
+        await DownloadAsync(http, seed: 0, size - 1);
+    }
+
+    private static async Task UploadAsync(HttpClient http, int seed, long size)
+    {
+        var file = new NoiseContent(seed, size) { Headers = { ContentType = new("application/octet-stream") } };
+        using var form = new MultipartFormDataContent { { file, "file", Noise.Name(seed) } };
+        await http.PostAsync("/files/bench", form).GivesAsync(201);
+    }
+
+    private static async Task DownloadAsync(HttpClient http, int seed, long size)
+    {
+        await using var body = await http.GetStreamAsync($"/files/bench/{Noise.Name(seed)}");
+        await Noise.CheckAsync(body, seed, size, new byte[64 << 10]);
+    }
+}
