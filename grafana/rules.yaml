@@ -1,8 +1,8 @@
 # Recording rules and alerts. docs/slos.md explains them.
 #
 # A deployment is a (namespace, job) pair; outside Kubernetes the namespace is empty.
-# Two releases may each load this file into one Prometheus, so recorded series are never summed, and a threshold is
-# read as the loosest of its recent values.
+# The chart confines its copy to one release, so each release has its own thresholds. Only where this plain file is
+# loaded twice into one Prometheus are they shared: the loosest applies, and no recorded series is counted twice.
 groups:
   - name: transfer-worker.slos
     rules:
@@ -35,17 +35,68 @@ groups:
             ), 0)
           )
 
-      # The two thresholds, and then three fixed allowances: 48 KiB a message where there are too few to share their
-      # calls to SQS, 512 KiB a failure, and 32 KiB a second for each route's polls and scrapes.
-      - record: transfer:allocation_budget_bytes:rate5m
+      # The budget is the sum of these allowances, each absent where its work is.
+      # A message gets 48 KiB more where there are too few to share their calls to SQS.
+      - record: transfer:allocation_allowance_bytes:rate5m
+        labels: { work: messages }
         expr: |
           sum by (namespace, job) (rate(transfer_messages_total[5m]))
             * scalar(max(max_over_time(transfer:slo:allocated_bytes_per_message[5m])))
-          + max by (namespace, job) (transfer:moved_bytes:estimate5m)
-            * scalar(max(max_over_time(transfer:slo:allocated_bytes_per_stored_byte[5m])))
           + 49152 * sum by (namespace, job) (clamp_max(sum by (namespace, job, instance, route) (rate(transfer_messages_total[5m])), 100))
-          + 524288 * sum by (namespace, job) (rate(transfer_failures_total[5m]) or 0 * rate(transfer_bytes_total[5m]))
-          + 32768 * count by (namespace, job) (rate(transfer_bytes_total[5m]))
+      # Each object after a message's first, such as a rendition or a file of a folder, counts as a message.
+      - record: transfer:allocation_allowance_bytes:rate5m
+        labels: { work: objects }
+        expr: |
+          sum by (namespace, job) (clamp_min(
+            sum by (namespace, job, instance, route) (rate(transfer_objects_total[5m]))
+            - sum by (namespace, job, instance, route) (rate(transfer_messages_total{outcome=~"stored|skipped"}[5m])), 0
+          )) * scalar(max(max_over_time(transfer:slo:allocated_bytes_per_message[5m])))
+      - record: transfer:allocation_allowance_bytes:rate5m
+        labels: { work: bytes }
+        expr: |
+          max by (namespace, job) (transfer:moved_bytes:estimate5m)
+          * scalar(max(max_over_time(transfer:slo:allocated_bytes_per_stored_byte[5m])))
+      # For each row, each bad row and each log.
+      - record: transfer:allocation_allowance_bytes:rate5m
+        labels: { work: rows }
+        expr: |
+          32 * sum by (namespace, job) (rate(transfer_rows_total[5m]))
+          + 4096 * sum by (namespace, job) (rate(transfer_rows_total{outcome=~"malformed|rejected"}[5m]) or 0 * rate(transfer_rows_total[5m]))
+          + 49152 * sum by (namespace, job) (rate(transfer_messages_total[5m]) and on (namespace, job, instance, route) rate(transfer_rows_total[5m]))
+      - record: transfer:allocation_allowance_bytes:rate5m
+        labels: { work: failures }
+        expr: |
+          524288 * sum by (namespace, job) (rate(transfer_failures_total[5m]))
+      # Each route's polls and scrapes, or the scrapes of a process that has no queue.
+      - record: transfer:allocation_allowance_bytes:rate5m
+        labels: { work: idling }
+        expr: |
+          32768 * (
+            count by (namespace, job) (rate(transfer_bytes_total[5m]))
+            or count by (namespace, job) (last_over_time(transfer_workers_limit[5m]))
+          )
+      # The gateway counts no objects, so a listing is allowed a full page, an upload 32 renditions, and a form as many
+      # files as its time could hold.
+      - record: transfer:allocation_allowance_bytes:rate5m
+        labels: { work: gateway_requests }
+        expr: |
+          sum by (namespace, job) (
+            4194304 * rate(transfer_gateway_requests_total{operation="list"}[5m])
+            or 655360 * rate(transfer_gateway_requests_total{operation=~"put|form"}[5m])
+            or 131072 * rate(transfer_gateway_requests_total[5m])
+          )
+      - record: transfer:allocation_allowance_bytes:rate5m
+        labels: { work: gateway_forms }
+        expr: |
+          8388608 * sum by (namespace, job) (rate(transfer_gateway_duration_seconds_sum{operation="form"}[5m]))
+      - record: transfer:allocation_allowance_bytes:rate5m
+        labels: { work: gateway_bytes }
+        expr: |
+          4 * sum by (namespace, job) (rate(transfer_gateway_bytes_total[5m]))
+          * scalar(max(max_over_time(transfer:slo:allocated_bytes_per_stored_byte[5m])))
+      - record: transfer:allocation_budget_bytes:rate5m
+        expr: |
+          sum by (namespace, job) (max by (namespace, job, work) (transfer:allocation_allowance_bytes:rate5m))
 
       - record: transfer:allocation_burn:ratio5m
         expr: |
@@ -68,7 +119,7 @@ groups:
       # A message handed back because its host had no free turn has not failed.
       - record: transfer:failed_attempts:rate5m
         expr: |
-          sum by (namespace, job, route) (rate(transfer_failures_total{stage=~"message|source|store", reason!="busy"}[5m]))
+          sum by (namespace, job, route) (rate(transfer_failures_total{stage=~"message|source|image|store", reason!="busy"}[5m]))
             > sum by (namespace, job, route) (rate(transfer_messages_total{outcome="dead_lettered"}[5m]))
           or sum by (namespace, job, route) (rate(transfer_messages_total{outcome="dead_lettered"}[5m]))
       - record: transfer:attempts:rate5m
@@ -95,6 +146,17 @@ groups:
         expr: |
           max by (namespace, job, route) (avg_over_time(transfer:failed_attempts:rate5m[6h]))
           / (max by (namespace, job, route) (avg_over_time(transfer:attempts:rate5m[6h])) > 0)
+          / (1 - scalar(min(min_over_time(transfer:slo:success_ratio[5m]))))
+
+      - record: transfer:gateway_burn:ratio5m
+        expr: |
+          sum by (namespace, job, route) (rate(transfer_gateway_requests_total{status=~"5.."}[5m]))
+          / (sum by (namespace, job, route) (rate(transfer_gateway_requests_total[5m])) > 0)
+          / (1 - scalar(min(min_over_time(transfer:slo:success_ratio[5m]))))
+      - record: transfer:gateway_burn:ratio1h
+        expr: |
+          sum by (namespace, job, route) (rate(transfer_gateway_requests_total{status=~"5.."}[1h]))
+          / (sum by (namespace, job, route) (rate(transfer_gateway_requests_total[1h])) > 0)
           / (1 - scalar(min(min_over_time(transfer:slo:success_ratio[5m]))))
 
       # Late messages burn the error budget at over N times its rate exactly when the quantile 1 - N * budget is late.
@@ -194,6 +256,17 @@ groups:
         annotations:
           summary: Route {{ $labels.route }} is late often enough to spend a month's error budget in five days.
           runbook_url: docs/runbook.md#late-messages
+
+      - alert: TransferWorkerGatewayErrors
+        expr: |
+          max by (namespace, job, route) (transfer:gateway_burn:ratio1h) > 14.4
+          and max by (namespace, job, route) (transfer:gateway_burn:ratio5m) > 14.4
+          and sum by (namespace, job, route) (increase(transfer_gateway_requests_total{status=~"5.."}[1h])) >= 10
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: The gateway answers route {{ $labels.route }} with 5xx often enough to spend a month's error budget in two days.
+          runbook_url: docs/runbook.md#gateway-errors
 
       # The second half finds what a new pod dead-lettered before its first scrape.
       - alert: TransferWorkerDeadLetters

@@ -15,6 +15,9 @@ public sealed class AlertTests
     private static readonly Minute Flaky = Busy with { Retried = 600 };
     private static readonly Minute Backlogged = Busy with { Late = 60_000 };
 
+    // 100 downloads of a megabyte a second.
+    private static readonly Minute Serving = new() { Served = 6000, GatewayBytes = 6e9, GatewaySeconds = 600, Allocated = 6000 * 20e3 };
+
     private static readonly Dictionary<string, (History History, string[] Ever, string[] AtEnd)> Stories = new()
     {
         ["idle"] = Silent(new(_ => Idle)),
@@ -31,7 +34,18 @@ public sealed class AlertTests
         ["huge files among small ones"] = Silent(new(at => HugeFiles(at, Idle with { Stored = 60, Allocated = 60 * 70e3, WorkSeconds = 2 }, allocatedPerByte: 0.009))),
         ["huge files copied through the heap"] = Firing(new(at => HugeFiles(at, Idle, allocatedPerByte: 1)), "AllocationBurnFast", "AllocationBurnSlow"),
         ["those files, with a budget to match"] = Silent(new(at => HugeFiles(at, Idle, allocatedPerByte: 1)) { Threshold = ("allocated_bytes_per_stored_byte", 2) }),
+        ["a folder whose files allocate twice their budget"] = Firing(new(_ => Idle with { MoreObjects = 60_000, Allocated = 60_000 * 64e3 }), "AllocationBurnSlow"),
+        ["rows that become strings"] = Firing(new(_ => Idle with { Rows = 6e6, Allocated = 6e6 * 2000 }), "AllocationBurnFast", "AllocationBurnSlow"),
 
+        ["an idle gateway that allocates"] = Firing(OnlyGateway(_ => Idle with { Allocated = 60e6 }), "AllocationBurnFast", "AllocationBurnSlow"),
+        ["a busy gateway beside a busy queue"] = Silent(new(_ => Busy with { Served = 6000, GatewayBytes = 6e10, Allocated = Busy.Allocated + 4e9 })),
+        ["downloads copied through the heap"] = Firing(OnlyGateway(_ => Serving with { Allocated = 6e9 }), "AllocationBurnFast", "AllocationBurnSlow"),
+        ["the gateway's store goes down"] = Firing(OnlyGateway(at => at < 140 ? Serving : Idle with { ServerErrors = 6000 }), "GatewayErrors"),
+        ["the gateway's store comes back"] = Resolved(OnlyGateway(at => at is > 120 and < 130 ? Idle with { ServerErrors = 6000 } : Serving), "GatewayErrors"),
+        ["many a 404 and a rare 503"] = Silent(OnlyGateway(_ => Serving with { ClientErrors = 6000, ServerErrors = 6 })),
+        ["a few 503s on a quiet gateway"] = Silent(OnlyGateway(at => Idle with { Served = 1, ServerErrors = at is > 60 and < 66 ? 1 : 0 })),
+
+        ["no image can be rendered"] = Firing(new(_ => Idle with { Retried = 600, RetriedAtStage = "image" }), "DeliveryBurnFast", "DeliveryBurnSlow"),
         ["every message fails"] = Firing(new(_ => Idle with { Retried = 600, Allocated = 600 * 300e3 }), "DeliveryBurnFast", "DeliveryBurnSlow"),
         ["a source starts to fail"] = Firing(new(at => at < 140 ? Busy : Busy with { Retried = 30_000 }), "DeliveryBurnFast"),
         ["a source recovers"] = Resolved(new(at => at is > 60 and < 70 ? Busy with { Retried = 30_000 } : Busy), "DeliveryBurnFast", "DeliveryBurnSlow"),
@@ -80,6 +94,8 @@ public sealed class AlertTests
             WorkSeconds = others.WorkSeconds + (finished * 6000),
         };
     }
+
+    private static History OnlyGateway(Func<int, Minute> minuteAt) => new(minuteAt) { HasQueue = false };
 
     private static (History, string[], string[]) Silent(History history) => (history, [], []);
 

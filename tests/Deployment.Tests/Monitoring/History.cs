@@ -10,6 +10,9 @@ internal sealed class History(Func<int, Minute> minuteAt, int minutes = 150)
 
     public double IdleBytesPerSecond { get; init; } = 8000;
 
+    /// <summary>False for a worker that has only a gateway, and so none of the queues' series.</summary>
+    public bool HasQueue { get; init; } = true;
+
     /// <summary>Makes this threshold's rule give another value, as the chart does.</summary>
     public (string Name, double Value)? Threshold { get; init; }
 
@@ -58,27 +61,40 @@ internal sealed class History(Func<int, Minute> minuteAt, int minutes = 150)
     private object[] Series(string labels)
     {
         var all = Enumerable.Range(0, minutes + 1).Select(minuteAt).ToList();
-        return
+        object[] ofTheQueue =
         [
-            Write("up", "", all.Select(minute => minute.IsGone ? null : (double?)(minute.IsDown ? 0 : 1))),
-            Gauge("transfer_workers_limit", "", _ => 32),
             Gauge("transfer_workers_busy", Route, minute => minute.BusyWorkers),
             Gauge("transfer_route_paused", Route, minute => minute.IsPaused ? 1 : 0),
             Gauge("transfer_poller_stalled", Route, minute => minute.IsStalled ? 1 : 0),
-            Counter("dotnet_gc_heap_total_allocated_bytes_total", "", minute => minute.Allocated + (60 * IdleBytesPerSecond)),
             Counter("transfer_bytes_total", Route, minute => minute.Bytes),
+            Counter("transfer_objects_total", Route, minute => minute.Stored + minute.MoreObjects),
+            Events("transfer_rows_total", "outcome=\"indexed\",", minute => minute.Rows),
+            Events("transfer_rows_total", "outcome=\"malformed\",", minute => minute.MalformedRows),
             Outcome("stored", minute => minute.Stored),
             Outcome("retried", minute => minute.Retried + minute.Deferred),
             Outcome("dead_lettered", minute => minute.DeadLettered),
-            Failures("unavailable", minute => minute.Retried),
-            Failures("not_found", minute => minute.DeadLettered),
-            Failures("busy", minute => minute.Deferred),
+            Failures(all[^1].RetriedAtStage, "unavailable", minute => minute.Retried),
+            Failures("source", "not_found", minute => minute.DeadLettered),
+            Failures("source", "busy", minute => minute.Deferred),
             Histogram("transfer_duration_seconds_sum", "", minute => minute.WorkSeconds),
             Histogram("transfer_message_age_seconds_count", "", minute => minute.Stored),
             Age("1", minute => minute.Stored - minute.Late),
             Age("1800", minute => minute.Stored - minute.Late),
             Age("3600", minute => minute.Stored),
             Age("+Inf", minute => minute.Stored),
+        ];
+        var operation = $"operation=\"{all[^1].Operation}\",";
+        return
+        [
+            .. HasQueue ? ofTheQueue : [],
+            Write("up", "", all.Select(minute => minute.IsGone ? null : (double?)(minute.IsDown ? 0 : 1))),
+            Gauge("transfer_workers_limit", "", _ => 32),
+            Counter("dotnet_gc_heap_total_allocated_bytes_total", "", minute => minute.Allocated + (60 * IdleBytesPerSecond)),
+            Requests(200, minute => minute.Served),
+            Requests(404, minute => minute.ClientErrors),
+            Requests(503, minute => minute.ServerErrors),
+            Events("transfer_gateway_bytes_total", "direction=\"out\",", minute => minute.GatewayBytes),
+            Events("transfer_gateway_duration_seconds_sum", operation, minute => minute.GatewaySeconds),
 
             // Another .NET service, which allocates wildly and then goes down.
             Write("dotnet_gc_heap_total_allocated_bytes_total", "", all.Select((_, i) => i < 100 ? i * 1e12 : (double?)null), "shop"),
@@ -88,8 +104,11 @@ internal sealed class History(Func<int, Minute> minuteAt, int minutes = 150)
         object Outcome(string outcome, Func<Minute, double> count) => Counter("transfer_messages_total", $"{Route}outcome=\"{outcome}\",", count);
 
         // As in the worker, these series begin with their first event.
-        object Failures(string reason, Func<Minute, double> count) =>
-            Counter("transfer_failures_total", $"{Route}stage=\"source\",reason=\"{reason}\",", count, all.TakeWhile(minute => count(minute) == 0).Count());
+        object Events(string metric, string own, Func<Minute, double> count) => Counter(metric, Route + own, count, all.TakeWhile(minute => count(minute) == 0).Count());
+
+        object Failures(string stage, string reason, Func<Minute, double> count) => Events("transfer_failures_total", $"stage=\"{stage}\",reason=\"{reason}\",", count);
+
+        object Requests(int status, Func<Minute, double> count) => Events("transfer_gateway_requests_total", $"{operation}status=\"{status}\",", count);
 
         object Histogram(string metric, string own, Func<Minute, double> count) => Counter(metric, Route + own, count, all.TakeWhile(minute => minute.Stored == 0).Count());
 

@@ -10,12 +10,35 @@ internal sealed record Minute
 
     public double Retried { get; init; }
 
+    public string RetriedAtStage { get; init; } = "source";
+
     public double DeadLettered { get; init; }
 
     /// <summary>Messages handed back because their host had no free turn.</summary>
     public double Deferred { get; init; }
 
     public double Bytes { get; init; }
+
+    /// <summary>Objects beyond the first of each stored message.</summary>
+    public double MoreObjects { get; init; }
+
+    public double Rows { get; init; }
+
+    public double MalformedRows { get; init; }
+
+    public string Operation { get; init; } = "get";
+
+    /// <summary>The gateway's requests that got a 200.</summary>
+    public double Served { get; init; }
+
+    public double ClientErrors { get; init; }
+
+    public double ServerErrors { get; init; }
+
+    public double GatewayBytes { get; init; }
+
+    /// <summary>The time that the requests finished in this minute took in all.</summary>
+    public double GatewaySeconds { get; init; }
 
     /// <summary>Beyond what idling allocates.</summary>
     public double Allocated { get; init; }

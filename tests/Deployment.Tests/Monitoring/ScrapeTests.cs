@@ -40,6 +40,38 @@ public sealed partial class ScrapeTests(MinioServer minio, SqsServer sqs)
     }
 
     [Fact]
+    public async Task A_worker_with_only_a_gateway_fills_the_variables_and_every_panel_but_the_queues()
+    {
+        await using var load = await WorkerLoad.StartAsync(minio, sqs, hasQueues: false);
+        await using var prometheus = new Prometheus(ComposeConfig(new Uri(await load.Port.UrlAsync()).Authority));
+        await prometheus.WaitUntilReadyAsync();
+        await Eventually.True(async () =>
+        {
+            await load.RunRoundAsync();
+            return (await prometheus.QueryAsync("count_over_time((transfer:gateway_burn:ratio5m > 0)[1m:1s]) >= 4 and on () dotnet_gc_collections_total > 0")).Count > 0;
+        });
+
+        List<string> empty = [];
+        foreach (var panel in GrafanaFolder.Panels)
+        {
+            var results = await Task.WhenAll(panel.Items("targets").Select(target => prometheus.QueryAsync(Fill(target.Text("expr")))));
+            if (results.All(samples => samples.Count == 0))
+            {
+                empty.Add(panel.Text("title"));
+                Assert.NotEmpty(panel["fieldConfig"]!["defaults"]!.Text("noValue"));
+            }
+        }
+
+        string[] ofQueues =
+        [
+            "Allocated per message", "Gen0 per 1,000 messages", "Success ratio", "Message age, p99.9", "Messages", "Bytes stored", "Objects", "Rows of logs",
+            "Failures by reason", "Time per message", "Message age", "Error budget burn", "Paused routes and stalled pollers",
+        ];
+        Assert.Equal(ofQueues, empty);
+        Assert.Equal(WorkerLoad.GatewayRoutes, await ValuesOfAsync(prometheus, "route"));
+    }
+
+    [Fact]
     public async Task Promtool_objects_only_to_names_that_the_runtime_chose()
     {
         await using var load = await WorkerLoad.StartAsync(minio, sqs);
@@ -102,7 +134,8 @@ public sealed partial class ScrapeTests(MinioServer minio, SqsServer sqs)
 
     private static async Task AssertAllHaveDataAsync(Prometheus prometheus, string space)
     {
-        var recorded = GrafanaFolder.Rules.Select(rule => rule.Text("record")).Where(name => name != "");
+        var recorded = GrafanaFolder.Rules.Where(rule => rule["record"] is not null)
+            .Select(rule => $"{rule.Text("record")}{{work=\"{rule["labels"]?.Text("work")}\"}}");
 
         // A healthy worker makes an alert's expression empty, so what it reads is asked for instead.
         var readByAlerts = GrafanaFolder.Alerts.SelectMany(alert => Selector().Matches(alert.Text("expr"))).Select(match => match.Value);
@@ -114,7 +147,7 @@ public sealed partial class ScrapeTests(MinioServer minio, SqsServer sqs)
         }
 
         Assert.All(GrafanaFolder.RulesOf(await prometheus.GetAsync("rules")), rule => Assert.Equal(("ok", ""), (rule.Text("health"), rule.Text("lastError"))));
-        Assert.Equal(WorkerLoad.Routes.Order(), await ValuesOfAsync(prometheus, "route", space));
+        Assert.Equal(WorkerLoad.QueueRoutes.Concat(WorkerLoad.GatewayRoutes).Order(), await ValuesOfAsync(prometheus, "route", space));
     }
 
     private static async Task AssertVariablesFilterAsync(Prometheus prometheus)
