@@ -4,9 +4,8 @@ namespace TransferWorker.Sources.Remote;
 /// <remarks>A file may always have one. Beyond that, all files of the process share one fixed allowance, and never wait for it.</remarks>
 internal sealed class ReadWindow
 {
-    private const int Allowance = 64;
+    private const int Allowance = 32;
     private const int FirstSize = 4;
-    private const int LargestSize = 32;
 
     private static int s_reads;
     private static int s_openWindows;
@@ -50,5 +49,5 @@ internal sealed class ReadWindow
     }
 
     /// <summary>On a slow line, a wide window would only keep the other files' replies waiting until they time out.</summary>
-    public void Adapt(bool wasPrompt) => _size = Math.Clamp(wasPrompt ? _size * 2 : _size / 2, 1, LargestSize);
+    public void Adapt(bool wasPrompt) => _size = Math.Clamp(wasPrompt ? _size * 2 : _size / 2, 1, Allowance);
 }

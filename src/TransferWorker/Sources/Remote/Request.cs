@@ -27,7 +27,12 @@ internal sealed class Request : IValueTaskSource, IDisposable
     private int _owners;
     private int _isSettled;
 
-    private Request(bool isLarge) => _reply = _ownReply = new byte[(_isLarge = isLarge) ? LargeSize : SmallSize];
+    private Request(bool isLarge)
+    {
+        // Pinned, or the collector would copy it through the generations and keep the memory it passed through.
+        _reply = _ownReply = isLarge ? GC.AllocateUninitializedArray<byte>(LargeSize, pinned: true) : new byte[SmallSize];
+        _isLarge = isLarge;
+    }
 
     public Span<byte> Message => _message.AsSpan(0, _messageLength);
 

@@ -31,20 +31,12 @@ internal sealed class SmbConnection(SourceAddress root) : SmbTransport
 
     public override async ValueTask<bool> ReadFolderAsync(byte[] handle, SourceAddress folder, List<FolderEntry> page, CancellationToken cancellationToken)
     {
-        // Twice, so that a small folder's end is seen, and its handle closed, before its files are transferred.
-        for (var queries = 0; queries < 2; queries++)
-        {
-            using var query = SmbMessages.QueryFolder(handle, ReadSize);
-            await SendAsync(query, cancellationToken);
-            if (SmbMessages.StatusOf(query) is NTStatus.STATUS_NO_MORE_FILES or NTStatus.STATUS_NO_SUCH_FILE)
-            {
-                return false;
-            }
-
-            SmbMessages.AddEntries(Succeeded(query, folder), page);
-        }
-
-        return true;
+        // Two at once, so that a small folder's end comes in the same round trip as its names. Either may be served first.
+        using Request first = Post(SmbMessages.QueryFolder(handle, ReadSize)), second = SmbMessages.QueryFolder(handle, ReadSize);
+        await SendAsync(second, cancellationToken);
+        await first.WaitAsync(cancellationToken);
+        var (firstHadEntries, secondHadEntries) = (TryAddEntries(first, folder, page), TryAddEntries(second, folder, page));
+        return firstHadEntries && secondHadEntries;
     }
 
     public override ValueTask<string> ResolveAsync(SourceAddress folder, CancellationToken cancellationToken) => new(folder.Path);
@@ -75,6 +67,17 @@ internal sealed class SmbConnection(SourceAddress root) : SmbTransport
 
     private static Request Succeeded(Request request, SourceAddress address) =>
         SmbMessages.StatusOf(request) is not NTStatus.STATUS_SUCCESS and var status ? throw SmbStatus.Explain(status, address) : request;
+
+    private static bool TryAddEntries(Request query, SourceAddress folder, List<FolderEntry> page)
+    {
+        if (SmbMessages.StatusOf(query) is NTStatus.STATUS_NO_MORE_FILES or NTStatus.STATUS_NO_SUCH_FILE)
+        {
+            return false;
+        }
+
+        SmbMessages.AddEntries(Succeeded(query, folder), page);
+        return true;
+    }
 
     private async Task<RemoteConnection> LogInAsync(SourceSettings source)
     {

@@ -17,7 +17,7 @@ public sealed class ReadAheadTests : Rig
     [Theory]
     [InlineData(1, 0.1, 24, 32)]
     [InlineData(1, 4.0, 1, 4)]
-    [InlineData(20, 0.1, 40, 64 + 20)]
+    [InlineData(20, 0.1, 20, 32 + 20)]
     public async Task Reads_stay_in_flight_as_far_as_the_line_and_the_allowance_bear(int files, double latency, int least, int most) =>
         Assert.InRange(await ReadAsync(new ScriptedConnection(Size), files, latency), least, most);
 
