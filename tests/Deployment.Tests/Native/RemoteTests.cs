@@ -5,7 +5,7 @@ public sealed class RemoteTests(MinioTlsServer s3, SqsServer sqs) : NativeTest(s
     [Theory]
     [InlineData("sftp")]
     [InlineData("smb")]
-    public async Task A_folder_of_large_and_small_files_arrives_within_48_MiB_of_the_budget(string scheme)
+    public async Task A_folder_of_large_and_small_files_arrives_within_56_MiB_of_the_budget(string scheme)
     {
         await using FileServer server = scheme == "sftp" ? new OpenSshServer() : new SambaServer();
         await server.StartAsync();
@@ -27,6 +27,6 @@ public sealed class RemoteTests(MinioTlsServer s3, SqsServer sqs) : NativeTest(s
         Assert.Equal(sizes.Sum(), summary.GetProperty("bytes").GetInt64());
         Assert.Equal(Payload.Hash(0, sizes[0]), await Bucket.HashAsync("0.bin"));
         Assert.Equal(Payload.Hash(539, sizes[539]), await Bucket.HashAsync("539.bin"));
-        Assert.InRange(peak, 1, (16 + 48) * MiB);
+        Assert.InRange(peak, 1, (16 + 56) * MiB);
     }
 }

@@ -18,7 +18,7 @@ public sealed class SmbTests(SambaServer shared) : RemoteContractTests<SambaServ
     [InlineData("smb2 max credits = 4", "SMB 3.1.1, signed with AesGmac", "Aes128Gcm")]
     [InlineData("server smb3 signing algorithms = AES-128-CMAC\nserver smb3 encryption algorithms = AES-256-GCM", "SMB 3.1.1, signed with AesCmac", "Aes256Gcm")]
     [InlineData("server smb3 encryption algorithms = AES-256-CCM", "SMB 3.1.1, signed with AesGmac", "Aes256Ccm")]
-    public async Task Every_version_signs_and_SMB_3_encrypts(string config, string signed, string? cipher)
+    public async Task Every_version_signs_and_SMB_3_encrypts(string config, string description, string? cipher)
     {
         const int Size = 1_500_001;
         await UseAsync(Own(new SambaServer { Config = $"server signing = mandatory\n{config}" }));
@@ -27,7 +27,7 @@ public sealed class SmbTests(SambaServer shared) : RemoteContractTests<SambaServ
 
         await TransfersAsync("a", Size);
         Assert.Equal(2, Relay.Connections);
-        Assert.Contains(signed, await RunAsync("check"));
+        Assert.Contains(description, await RunAsync("check"));
 
         ConfigureSource($"{Server.Login}, RequireEncryption: true");
         Assert.Contains(cipher is null ? "cannot encrypt" : $"encrypted with {cipher}", await RunAsync("check", status: cipher is null ? 1 : 0));
