@@ -32,10 +32,10 @@ internal sealed class Refusal(int status, string detail) : Exception(detail)
         { Reason: Reason.Internal } => new(Status500InternalServerError, "The gateway failed. Its log has the cause.") { Cause = failure.Detail },
         { Reason: Reason.TooLarge } => new(Status413PayloadTooLarge, failure.Detail),
         { Reason: Reason.Collision } => new(Status409Conflict, failure.Detail),
-        { Stage: Stage.Image } => new(Status422UnprocessableEntity, failure.Detail),
+        { Stage: Stage.Image, Reason: not Reason.Unavailable } => new(Status422UnprocessableEntity, failure.Detail),
         { Stage: Stage.Source, Reason: Reason.Timeout } => new(Status408RequestTimeout, failure.Detail),
         { Stage: Stage.Source or Stage.Message } => BadRequest(failure.Detail),
         { Kind: FailureKind.Permanent } => new(Status400BadRequest, "The store cannot take this key or its metadata.") { Cause = failure.Detail },
-        _ => new(Status503ServiceUnavailable, "The store or queue is unavailable. Try again later.") { Cause = failure.Detail },
+        _ => new(Status503ServiceUnavailable, "The request cannot be carried out now. Try again later.") { Cause = failure.Detail },
     };
 }

@@ -1,3 +1,4 @@
+using System.Buffers;
 using Microsoft.AspNetCore.Http;
 using Microsoft.Net.Http.Headers;
 using Storage.Core.Buffers;
@@ -82,11 +83,16 @@ internal sealed class S3Files(S3Client client, string bucket) : IStoredFiles
         }
 
         response.Headers.ContentRange = isPartial ? new ContentRangeHeaderValue(download.Offset, download.Offset + download.ContentLength!.Value - 1, download.Info.Length!.Value).ToString() : null;
-        await response.StartAsync(call.Aborted);
-        for (int read; (read = await download.Content.ReadAsync(response.BodyWriter.GetMemory(Block.Size), call.Aborted)) > 0;)
+        await SendAsync(call, download.Content);
+    }
+
+    private static async Task SendAsync(GatewayCall call, Stream content)
+    {
+        // Not the pool's: a slow reader would keep it from uploads. Kestrel would allocate for each buffer this large.
+        using var buffer = MemoryPool<byte>.Shared.Rent(Block.Size);
+        for (int read; (read = await content.ReadAsync(buffer.Memory, call.Aborted)) > 0;)
         {
-            response.BodyWriter.Advance(read);
-            await response.BodyWriter.FlushAsync(call.Aborted);
+            await call.Http.Response.BodyWriter.WriteAsync(buffer.Memory[..read], call.Aborted);
             call.Metrics.CountBytes(call.Route.Name, "out", read);
         }
     }

@@ -61,6 +61,12 @@ internal sealed class TreeWalk(IFolderSource source, SourceAddress root, FileFil
             {
                 yield return found;
             }
+            else if (entry.Name == "." && folder.RepeatsAnAncestor)
+            {
+                // A junction has an id of its own in its parent's listing, and shows its target's only from inside.
+                onLoop(folder.Address);
+                yield break;
+            }
         }
     }
 
