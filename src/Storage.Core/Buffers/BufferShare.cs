@@ -6,6 +6,8 @@ internal sealed class BufferShare(long bytes, TimeSpan longestWait, TimeProvider
 {
     private readonly BlockBudget _budget = new((int)(bytes / Block.Size));
 
+    public long LargestChain => (long)_budget.LargestClaim * Block.Size;
+
     /// <exception cref="TimeoutException">The share stayed spent.</exception>
     public ValueTask EnterAsync(Reservation reservation, int claim, CancellationToken cancellationToken) =>
         GrowAsync(_budget, reservation, reservation.Claim = Math.Min(claim, _budget.LargestClaim), cancellationToken);

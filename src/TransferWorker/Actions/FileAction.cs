@@ -1,3 +1,4 @@
+using Storage.Core.Keys;
 using TransferWorker.Configuration;
 using TransferWorker.Messages;
 using TransferWorker.Pipeline;
@@ -55,13 +56,25 @@ internal abstract class FileAction(RouteSettings route, AllowList sources, TimeP
             ObjectLayout.RequireJson(content);
         }
 
-        var address = SourceAddress.Parse(ObjectLayout.RenderText(Route.Source, "Source", content.Input));
+        var url = ObjectLayout.RenderText(Route.Source, "Source", content.Input);
+        var address = SourceAddress.Parse(url);
         if (address.IsFolder)
         {
+            RequireIntendedFolder(url, content);
             RefuseLoop(address);
         }
 
         return Allowed(new FileJob(content, address, content.Json));
+    }
+
+    /// <summary>A file's name that is missing must not turn into all the files beside it.</summary>
+    private void RequireIntendedFolder(string url, MessageContent content)
+    {
+        var empty = Route.Source.Placeholders.FirstOrDefault(placeholder => ObjectLayout.RenderText(new TextTemplate(placeholder.Text), "Source", content.Input).Trim() == "");
+        if (empty is not null || !url.TrimEnd().EndsWith('/'))
+        {
+            throw Failure.BadMessage($"Source: {(empty is null ? "the URL has no path" : $"{empty.Text} is empty")}, so it names no file. To name a folder, send its path with a slash at the end.");
+        }
     }
 
     /// <summary>Null for an event that asks for nothing.</summary>
@@ -70,7 +83,7 @@ internal abstract class FileAction(RouteSettings route, AllowList sources, TimeP
         var key = s3Event.KeyAs(keys);
 
         // The console's "Create folder" makes an empty object whose key ends in a slash.
-        if (!s3Event.AnnouncesObject || key?.EndsWith('/') == true)
+        if (!s3Event.AnnouncesObject || (key?.EndsWith('/') == true && !s3Event.HasBytes))
         {
             return null;
         }

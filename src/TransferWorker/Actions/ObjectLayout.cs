@@ -48,6 +48,9 @@ internal sealed class ObjectLayout(ObjectSettings settings)
         }
     }
 
+    /// <summary>Whether a key of this layout could be one of the other's.</summary>
+    public bool Overlaps(ObjectLayout other) => Overlap(_fixedStart, other._fixedStart);
+
     public Task ProbeAsync(IObjectStore store, CancellationToken cancellationToken) =>
         store.ProbeAsync($"{_fixedStart}transfer-worker-probe", WithFixedOptions(new PutOptions()), cancellationToken);
 
@@ -83,11 +86,13 @@ internal sealed class ObjectLayout(ObjectSettings settings)
         var own = folder.Scheme == "s3" ? (folder.Host == Destination.Bucket ? _fixedStart : null)
             : folder.Scheme == "file" && Destination.Folder is { } local ? $"{local.Replace('\\', '/').Trim('/')}/{_fixedStart}"
             : null;
-        if (own is not null && (own.StartsWith(folder.Path, StringComparison.Ordinal) || folder.Path.StartsWith(own, StringComparison.Ordinal)))
+        if (own is not null && Overlap(own, folder.Path))
         {
             throw Failure.Permanent(Stage.Message, Reason.Loop, $"{folder} overlaps {Destination.Locate(_fixedStart.AsMemory())}, where this route writes. Keep the two apart.");
         }
     }
+
+    private static bool Overlap(string start, string other) => start.StartsWith(other, StringComparison.Ordinal) || other.StartsWith(start, StringComparison.Ordinal);
 
     private static TransferException Explain(string setting, TemplateError error, in TemplateInput input) =>
         Failure.BadMessage($"{setting}: {error}{(input.JsonIsPartial ? " Fields are read from the first 1 MiB of a pointer's payload." : "")}");

@@ -14,9 +14,12 @@ internal sealed class ObjectTarget
 
     public PutOptions Options { get; } = new() { Metadata = [], Tags = [] };
 
+    /// <summary>With <c>IfExists: skip</c>, the size of the object that is there already.</summary>
+    public long? FoundLength { get; set; }
+
     /// <summary>Null until the object has been written, or found there.</summary>
     public Completion? Result { get; set; }
 
-    /// <summary>Of the bytes written, where the caller asked for it.</summary>
+    /// <summary>Of a rendition, and of an original that came through the gateway.</summary>
     public byte[]? Sha256 { get; set; }
 }

@@ -3,7 +3,7 @@ using TransferWorker.Images;
 
 namespace TransferWorker.Configuration;
 
-internal sealed record RenditionSettings(string Name, KeyTemplate Key, RenditionShape Shape);
+internal sealed record RenditionSettings(KeyTemplate Key, RenditionShape Shape);
 
 /// <summary>The settings of a route that makes renditions.</summary>
 internal sealed record ImageSettings(IReadOnlyList<RenditionSettings> Renditions, long MaxPixels, bool StoresNonImages)
@@ -50,7 +50,7 @@ internal sealed record ImageSettings(IReadOnlyList<RenditionSettings> Renditions
             section.Report("Format", "It is required unless Key ends in .jpg, .png, .webp or .avif.");
         }
 
-        return key is null || format is null ? null : new(section.Name, key, new RenditionShape(width, height, fit, format.Value, quality, enlarge));
+        return key is null || format is null ? null : new(key, new RenditionShape(width, height, fit, format.Value, quality, enlarge));
 
         int? Optional(string name, int most) => section.Integer(name, 0, 1, most) is > 0 and var value ? value : null;
     }

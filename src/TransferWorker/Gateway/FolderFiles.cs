@@ -12,11 +12,12 @@ internal sealed class FolderFiles(string root, FolderStore store) : IStoredFiles
 {
     private const int NamesHeld = 1024;
 
+    private static readonly EnumerationOptions WithoutLinks = new() { IgnoreInaccessible = true, AttributesToSkip = FileAttributes.ReparsePoint };
     private static readonly Comparer<string> Descending = Comparer<string>.Create((left, right) => ObjectLister.CompareAsUtf8(right, left));
 
     public async Task ServeAsync(GatewayCall call, string key)
     {
-        await using var file = Open(store.PathOf(key));
+        await using var file = Open(PathOf(key));
         var (http, modified) = (call.Http, File.GetLastWriteTimeUtc(file.SafeFileHandle));
         var result = TypedResults.Stream(file, ContentTypes.Choose(null, key), null, modified, new EntityTagHeaderValue(TagOf(modified, file.Length)), enableRangeProcessing: true);
         await result.ExecuteAsync(http);
@@ -30,7 +31,7 @@ internal sealed class FolderFiles(string root, FolderStore store) : IStoredFiles
 
     public Task DeleteAsync(string key, CancellationToken cancellationToken)
     {
-        var path = store.PathOf(key);
+        var path = PathOf(key);
         try
         {
             if (File.Exists(path))
@@ -70,16 +71,30 @@ internal sealed class FolderFiles(string root, FolderStore store) : IStoredFiles
         }
     }
 
+    /// <summary>The store makes no links, so one that is there may lead anywhere.</summary>
+    private string PathOf(string key)
+    {
+        for (var step = key; step is { Length: > 0 }; step = Path.GetDirectoryName(step))
+        {
+            if (new FileInfo(store.PathOf(step)).LinkTarget is not null)
+            {
+                throw Refusal.NotFound();
+            }
+        }
+
+        return store.PathOf(key);
+    }
+
     /// <summary>In order, holding only the next names of each folder however large it is. A folder's key ends in a slash.</summary>
     private IEnumerable<ListedFile> Walk(string folder, string prefix, string after)
     {
         for (var (last, hasMore) = ("", true); hasMore;)
         {
             var next = new PriorityQueue<FileSystemInfo, string>(Descending);
-            foreach (var entry in new DirectoryInfo(Path.Join(root, folder)).EnumerateFileSystemInfos())
+            foreach (var entry in new DirectoryInfo(Path.Join(root, folder)).EnumerateFileSystemInfos("*", WithoutLinks))
             {
                 var key = folder + entry.Name + (entry is DirectoryInfo ? "/" : "");
-                if (IsWanted(key) && ObjectLister.CompareAsUtf8(key, last) > 0 && key != $"{StagingFolder.Name}/" && entry is not DirectoryInfo { LinkTarget: not null })
+                if (IsWanted(key) && ObjectLister.CompareAsUtf8(key, last) > 0 && key != $"{StagingFolder.Name}/")
                 {
                     next.Enqueue(entry, key);
                     _ = next.Count > NamesHeld && next.TryDequeue(out _, out _);

@@ -104,6 +104,11 @@ internal sealed class GatewayHandler
         {
             throw new Refusal(Status403Forbidden, route is null ? "This client may not use that route." : "This client may only read.");
         }
+
+        if (endpoint.Writes && http.Request.Headers is { IfMatch.Count: > 0 } or { IfNoneMatch.Count: > 0 } or { IfUnmodifiedSince.Count: > 0 })
+        {
+            throw Refusal.BadRequest("A write takes no condition. To keep what is there, give the route 'IfExists: skip'.");
+        }
     }
 
     private static async Task SendOpenApiAsync(HttpContext http)

@@ -1,7 +1,9 @@
 using Microsoft.AspNetCore.Builder;
+using Microsoft.AspNetCore.Connections;
 using Microsoft.AspNetCore.Hosting;
 using Microsoft.AspNetCore.Server.Kestrel.Core;
 using Microsoft.Extensions.Configuration;
+using Microsoft.Extensions.DependencyInjection;
 using TransferWorker.Configuration;
 using TransferWorker.Hosting;
 using TransferWorker.Pipeline;
@@ -36,6 +38,7 @@ internal sealed class GatewayHost : IAsyncDisposable
             // Routes have their own size limits, and UploadStream does not count the time spent waiting for buffers.
             (kestrel.Limits.MaxRequestBodySize, kestrel.Limits.MinRequestBodyDataRate) = (null, null);
         });
+        builder.Services.AddSingleton<IMemoryPoolFactory<byte>, SocketBuffers>();
         _app = builder.Build();
         _app.Run(_handler.HandleAsync);
     }

@@ -21,14 +21,12 @@ internal sealed class GatewayRoute(RouteSettings settings, Components shared)
     public IStoredFiles Files => field ??= Registry.CreateStoredFiles(Output.Destination, shared);
 
     /// <summary>Names a file by the route's template.</summary>
-    public FileWriter FormWriter => field ??= CreateWriter(Output);
+    public FileWriter FormWriter => field ??= Registry.CreateWriter(Output, shared);
 
     /// <summary>Takes a file's path as its key.</summary>
-    public FileWriter KeyWriter => field ??= CreateWriter(Output with { Key = GivenKey });
+    public FileWriter KeyWriter => field ??= Registry.CreateWriter(Output with { Key = GivenKey }, shared);
 
     public IMessageQueue Queue => settings.Queue is null ? throw new Refusal(Status404NotFound, $"Route {Name} has no queue.") : shared.FindRoute(Name).Queue;
 
     private ObjectSettings Output => settings.Output as ObjectSettings ?? throw new Refusal(Status404NotFound, $"Route {Name} stores no files.");
-
-    private FileWriter CreateWriter(ObjectSettings output) => new(output, Registry.CreateStore(settings, shared), shared.Pool, shared.Images) { HashesRenditions = true };
 }

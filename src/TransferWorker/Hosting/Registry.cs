@@ -27,8 +27,8 @@ internal static class Registry
 {
     public static readonly ActionKind[] Actions =
     [
-        new("archive", ReadsFiles: false, ObjectSettings.ReadForMessages, (route, shared) => new ArchiveAction(route, CreateStore(route, shared), shared.Sources)),
-        new("transfer", ReadsFiles: true, ObjectSettings.ReadForFiles, (route, shared) => new TransferAction(route, CreateWriter(route, shared), shared.Sources, shared.Clock)),
+        new("archive", ReadsFiles: false, ObjectSettings.ReadForMessages, (route, shared) => new ArchiveAction(route, CreateStore((ObjectSettings)route.Output, shared), shared.Sources)),
+        new("transfer", ReadsFiles: true, ObjectSettings.ReadForFiles, (route, shared) => new TransferAction(route, CreateWriter((ObjectSettings)route.Output, shared), shared.Sources, shared.Clock)),
         new("index", ReadsFiles: true, IndexSettings.Read, (route, shared) => new IndexAction(route, CreateCluster(route, shared), shared.Pool, shared.Sources, shared.Clock)),
     ];
 
@@ -41,13 +41,13 @@ internal static class Registry
         _ => new HttpSource(source, allowList, shared.Clock),
     };
 
-    public static IObjectStore CreateStore(RouteSettings route, Components shared) => ((ObjectSettings)route.Output).Destination switch
+    public static IObjectStore CreateStore(ObjectSettings output, Components shared) => output.Destination switch
     {
         { Bucket: { } bucket } => new S3Store(shared.S3, bucket, shared.Settings.PartSize),
         var destination => new FolderStore(destination.Folder!, shared.Pool),
     };
 
-    public static FileWriter CreateWriter(RouteSettings route, Components shared) => new((ObjectSettings)route.Output, CreateStore(route, shared), shared.Pool, shared.Images);
+    public static FileWriter CreateWriter(ObjectSettings output, Components shared) => new(output, CreateStore(output, shared), shared.Pool, shared.Images);
 
     public static SearchCluster CreateCluster(RouteSettings route, Components shared) => new((IndexSettings)route.Output, shared.S3.Credentials, shared.S3.Region, shared.Clock);
 

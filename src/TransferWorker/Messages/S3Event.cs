@@ -23,10 +23,12 @@ internal enum EventKeys
 /// <param name="IsFromEventBridge">Whether the key's encoding is in doubt.</param>
 internal readonly record struct S3Event(ReadOnlyMemory<byte> Json, bool AnnouncesObject, string? Bucket, string? RawKey, string? VersionId, bool IsFromEventBridge)
 {
-    private const int Name = 0, BucketName = 1, Key = 2, Version = 3;
+    private const int Name = 0, BucketName = 1, Key = 2, Version = 3, Size = 4;
 
-    private static readonly FieldStep[][] RecordFields = JsonFields.Paths("eventName", "s3.bucket.name", "s3.object.key", "s3.object.versionId");
-    private static readonly FieldStep[][] EventBridgeFields = JsonFields.Paths("detail-type", "detail.bucket.name", "detail.object.key", "detail.object.version-id");
+    private static readonly FieldStep[][] RecordFields = JsonFields.Paths("eventName", "s3.bucket.name", "s3.object.key", "s3.object.versionId", "s3.object.size");
+    private static readonly FieldStep[][] EventBridgeFields = JsonFields.Paths("detail-type", "detail.bucket.name", "detail.object.key", "detail.object.version-id", "detail.object.size");
+
+    public bool HasBytes { get; private init; }
 
     /// <summary>Reads the array that <paramref name="records"/> starts with.</summary>
     public static void ReadRecords(ReadOnlyMemory<byte> records, List<S3Event> events)
@@ -52,7 +54,10 @@ internal readonly record struct S3Event(ReadOnlyMemory<byte> Json, bool Announce
         // A record without a name is not known to ask for nothing, so it must not be dropped as if it did.
         var announces = isFromEventBridge ? fields.Is(Name, "Object Created"u8) : !fields.IsText(Name) || IsCreation(fields.Raw(Name));
         var version = fields.Text(Version);
-        return new S3Event(json, announces, fields.Text(BucketName), fields.Text(Key), version is "" or "null" ? null : version, isFromEventBridge);
+        return new S3Event(json, announces, fields.Text(BucketName), fields.Text(Key), version is "" or "null" ? null : version, isFromEventBridge)
+        {
+            HasBytes = fields.Text(Size) is not (null or "0"),
+        };
     }
 
     // MinIO puts "s3:" first, and files changes of tags, retention and legal hold under creation.

@@ -79,6 +79,8 @@ internal sealed record Failure(FailureKind Kind, Stage Stage, Reason Reason, str
 
     public static TransferException Permanent(Stage stage, Reason reason, string detail) => new(new Failure(FailureKind.Permanent, stage, reason, detail));
 
+    public static TransferException Deferred(Reason reason, string detail, TimeSpan wait = default) => new(new Failure(FailureKind.Deferred, Stage.Source, reason, detail) { RetryAfter = wait });
+
     public static TransferException Outage(Reason reason, string detail) => new(new Failure(FailureKind.Outage, Stage.Store, reason, detail));
 
     public static TransferException BadMessage(string detail) => Permanent(Stage.Message, Reason.BadMessage, detail);

@@ -16,9 +16,7 @@ internal sealed record PipelineContext(int Workers, TimeSpan ShutdownGrace, Tran
     /// <summary>The time on a clock that never steps.</summary>
     public TimeSpan Now => Clock.GetElapsedTime(0);
 
-    /// <summary>Doubles with each attempt up to <paramref name="longest"/>, less a jitter of up to half.</summary>
-    public TimeSpan Backoff(int attempt, TimeSpan first, TimeSpan longest) =>
-        TimeSpan.FromSeconds(Math.Min(first.TotalSeconds * Math.Pow(2, Math.Clamp(attempt - 1, 0, 30)), longest.TotalSeconds) * (1 + Random.NextDouble()) / 2);
+    public TimeSpan Backoff(int attempt, TimeSpan first, TimeSpan longest) => Storage.Core.S3.Http.Backoff.After(attempt, first, longest, Random);
 
     /// <summary>Waits, and returns false instead of throwing if that is cut short.</summary>
     public async Task<bool> SleepAsync(TimeSpan time, CancellationToken cancellationToken)

@@ -32,7 +32,7 @@ internal sealed class HostGate(string host, int maxConcurrency, TimeProvider clo
         {
             await (closedFor <= Patience
                 ? Task.Delay(closedFor, clock, cancellationToken)
-                : throw Defer(Reason.Throttled, $"{host} asked us to wait.", closedFor));
+                : throw Failure.Deferred(Reason.Throttled, $"{host} asked us to wait.", closedFor));
         }
 
         TaskCompletionSource turn;
@@ -79,10 +79,7 @@ internal sealed class HostGate(string host, int maxConcurrency, TimeProvider clo
         }
     }
 
-    private static TransferException Defer(Reason reason, string detail, TimeSpan wait = default) =>
-        new(new Failure(FailureKind.Deferred, Stage.Source, reason, detail) { RetryAfter = wait });
-
-    private TransferException Busy() => Defer(Reason.Busy, _failuresInARow >= FailuresOfADeadHost
+    private TransferException Busy() => Failure.Deferred(Reason.Busy, _failuresInARow >= FailuresOfADeadHost
         ? $"{host} is failing, and gets one request at a time."
         : $"All {maxConcurrency} reads that MaxConcurrency allows from {host} are slow.");
 }

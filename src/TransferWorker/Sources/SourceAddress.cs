@@ -3,6 +3,7 @@ using System.Globalization;
 using System.Text;
 using Storage.Core.Buffers;
 using Storage.Core.S3;
+using Storage.Core.S3.Http;
 using TransferWorker.Messages;
 using TransferWorker.Pipeline;
 
@@ -21,7 +22,6 @@ internal sealed record SourceAddress(string Scheme, string Host, int Port, strin
 
     private const string NoUserName = "It may not carry a user name. Put credentials in the config, under Sources.";
 
-    private static readonly UriCreationOptions Verbatim = new() { DangerousDisablePathAndQueryCanonicalization = true };
     private static readonly SearchValues<char> Sendable = Characters.Where(character => character is > ' ' and <= '~');
 
     /// <summary>For HTTP, the URL as it was written: a signature may depend on every byte.</summary>
@@ -123,7 +123,7 @@ internal sealed record SourceAddress(string Scheme, string Host, int Port, strin
 
         var target = url[hostEnd..];
         var sent = url.Length == text.Length && target.StartsWith('/') && !target.ContainsAnyExcept(Sendable) ? text : MakeSendable(url[..hostEnd], target);
-        if (!Uri.TryCreate(sent, Verbatim, out var uri) || HostOf(uri) is not { Length: > 0 } host)
+        if (!Uri.TryCreate(sent, HttpHandlers.Verbatim, out var uri) || HostOf(uri) is not { Length: > 0 } host)
         {
             throw Malformed("Its host or port is invalid.");
         }

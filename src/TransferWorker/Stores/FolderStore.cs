@@ -61,7 +61,7 @@ internal sealed class FolderStore(string root, BlockPool pool) : IObjectStore
         }
     }
 
-    public ValueTask<bool> ExistsAsync(ReadOnlyMemory<char> key, CancellationToken cancellationToken) => new(File.Exists(PathOf(key.Span)));
+    public ValueTask<long?> FindAsync(ReadOnlyMemory<char> key, CancellationToken cancellationToken) => new(new FileInfo(PathOf(key.Span)) is { Exists: true } file ? file.Length : null);
 
     public bool SharesServiceWith(SourceAddress source) => false;
 

@@ -12,8 +12,8 @@ internal interface IObjectStore
 
     ValueTask<Completion> UploadAsync(ReadOnlyMemory<char> key, SourceStream content, PutOptions options, CancellationToken cancellationToken);
 
-    /// <summary>Only saves a download: false may also mean that the store would not say.</summary>
-    ValueTask<bool> ExistsAsync(ReadOnlyMemory<char> key, CancellationToken cancellationToken);
+    /// <summary>The size of the object that is there. Null may also mean that the store would not say.</summary>
+    ValueTask<long?> FindAsync(ReadOnlyMemory<char> key, CancellationToken cancellationToken);
 
     /// <summary>Whether a source lies in the same service, so that an outage of one is an outage of the other.</summary>
     bool SharesServiceWith(SourceAddress source);

@@ -51,16 +51,16 @@ internal sealed class S3Store(S3Clients clients, string bucket, long partSize) :
         }
     }
 
-    public async ValueTask<bool> ExistsAsync(ReadOnlyMemory<char> key, CancellationToken cancellationToken)
+    public async ValueTask<long?> FindAsync(ReadOnlyMemory<char> key, CancellationToken cancellationToken)
     {
         try
         {
-            return await _client.HeadAsync(bucket, new(key), default, cancellationToken) is not null;
+            return await _client.HeadAsync(bucket, new(key), default, cancellationToken) is { } info ? info.Length ?? 0 : null;
         }
         catch (S3Exception error)
         {
             // Without s3:ListBucket a missing object is a 403. The write's own condition, and its reply, will tell.
-            return error.StatusCode is 400 or 403 ? false : throw Explain(error);
+            return error.StatusCode is 400 or 403 ? null : throw Explain(error);
         }
     }
 
@@ -81,15 +81,15 @@ internal sealed class S3Store(S3Clients clients, string bucket, long partSize) :
     private static Completion ToCompletion(PutResult result) => result.AlreadyExisted ? Completion.Skipped : Completion.Stored(result.Length);
 
     /// <summary>For a store without conditional writes: looks just before writing, and drops the condition.</summary>
-    private ValueTask<bool> IsSkippedByLookingAsync(ReadOnlyMemory<char> key, PutOptions options, CancellationToken cancellationToken)
+    private async ValueTask<bool> IsSkippedByLookingAsync(ReadOnlyMemory<char> key, PutOptions options, CancellationToken cancellationToken)
     {
         if (_settings.ConditionalWrites || !options.IfNotExists)
         {
-            return new(false);
+            return false;
         }
 
         options.IfNotExists = false;
-        return ExistsAsync(key, cancellationToken);
+        return await FindAsync(key, cancellationToken) is not null;
     }
 
     /// <summary>The ways to move a large file that beat reading it from start to end. Null if its source offers none.</summary>

@@ -42,7 +42,7 @@ internal static partial class Log
     [LoggerMessage(LogLevel.Warning, "{Route}: the cluster rejected line {Line} of {File}, with the id {Id}. {Detail}")]
     public static partial void RejectedRow(this ILogger log, string route, string file, long line, string id, string detail);
 
-    [LoggerMessage(LogLevel.Warning, "{Route}: {Link} is not followed, as it leads to a folder that is being transferred already, or above one")]
+    [LoggerMessage(LogLevel.Warning, "{Route}: {Link} is not followed, as it leads back to a folder above itself")]
     public static partial void LinkSkipped(this ILogger log, string route, string link);
 
     [LoggerMessage(LogLevel.Warning, "{Route}: message {MessageId} could not be {Step}, so the queue will deliver it again. {Detail}")]

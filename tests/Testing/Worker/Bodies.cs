@@ -16,7 +16,7 @@ public static class Bodies
     });
 
     public static object Record(object bucket, string key, string? versionId = null, string eventName = "ObjectCreated:Put", string eventSource = "aws:s3") =>
-        new { eventVersion = "2.9", eventSource, eventName, eventTime = "2026-01-02T03:04:05Z", s3 = new { bucket = new { name = $"{bucket}" }, @object = new { key, size = "5", versionId } } };
+        new { eventVersion = "2.9", eventSource, eventName, eventTime = "2026-01-02T03:04:05Z", s3 = new { bucket = new { name = $"{bucket}" }, @object = new { key, size = key.EndsWith('/') || key.EndsWith("%2F", StringComparison.Ordinal) ? "0" : "5", versionId } } };
 
     public static string S3Event(params object[] records) => JsonSerializer.Serialize(new { Records = records });
 

@@ -53,6 +53,52 @@ public sealed class FolderTests(MinioServer minio) : Rig
         Assert.Contains("2 of 4 files", Assert.Single(LogLines.Events(log, "DeadLettered")).GetProperty("detail").GetString());
     }
 
+    [Fact]
+    public async Task Links_that_overlap_or_lead_into_an_excluded_folder_lose_no_file()
+    {
+        Write(".releases/v3/x", "../data/2026/y", "../data/z");
+        foreach (var (link, target) in new[] { ("current", ".releases/v3"), ("a", "../data/2026"), ("b", "../data") })
+        {
+            File.CreateSymbolicLink(Folder[$"share/tree/{link}"], target);
+        }
+
+        ConfigureLocal("Key: '{$relative}', Exclude: '.*'");
+        await ProcessAsync(Tree);
+
+        Assert.Equal(["a/y", "b/2026/y", "b/z", "current/x"], StoredFiles);
+    }
+
+    [Theory]
+    [InlineData("/{name}", "")]
+    [InlineData("/{name}", " ")]
+    [InlineData("/{name}/", "")]
+    public async Task An_empty_name_does_not_become_its_folder(string source, string name)
+    {
+        Write("x");
+        ConfigureLocal($"Key: k, Source: 'file://{Folder["share/tree"]}{source}'");
+
+        Assert.Contains("{name} is empty", (await FailsAsync("Permanent message/bad_message", Json(new { name }))).Detail);
+    }
+
+    [Fact]
+    public async Task One_files_rendition_does_not_replace_another_file()
+    {
+        Write("a.jpg", "a.jpg.webp");
+        ConfigureLocal("Key: '{$relative}', NonImages: store, Renditions: { w: { Key: '{$relative}.webp' } }");
+
+        await FailsAsync("Permanent message/collision", Tree);
+    }
+
+    [Fact]
+    public async Task An_event_for_an_object_that_only_looks_like_a_folder_is_not_ignored()
+    {
+        ConfigureRoute("Action: transfer, Destination: store, Key: '{$path}'", "Sources: { s: { Prefix: 's3://' } }");
+        var marker = Bodies.S3Event(Bodies.Record("b", "d/"));
+
+        Assert.Equal(Outcome.Ignored, (await ProcessAsync(marker)).Outcome);
+        await FailsAsync("Permanent message/bad_message", marker.Replace("\"size\":\"0\"", "\"size\":7"));
+    }
+
     [Theory]
     [InlineData("{$name}", "a/x", "b/x", "message/collision")]
     [InlineData("{$relative|lower}", "x", "X", "message/collision")]

@@ -39,12 +39,14 @@ public sealed class RenditionRouteTests(MinioServer minio) : Rig
         await using var origin = Serve(Photo);
         var bucket = await ConfigureAsync(origin, "IfExists: skip");
         await Task.WhenAll(bucket.PutAsync("a.jpg", [1]), bucket.PutAsync("square/a", [2]));
+        await FailsAsync("Permanent message/collision", Bodies.Url($"{origin.Url}/a.jpg"));
+        await bucket.PutAsync("a.jpg", Photo, "image/kept");
 
         var outcomes = ((await ProcessAsync(Bodies.Url($"{origin.Url}/a.jpg"))).Outcome, (await ProcessAsync(Bodies.Url($"{origin.Url}/a.jpg"))).Outcome);
 
-        Assert.Equal(((Outcome.Stored, Outcome.Skipped), 1), (outcomes, origin.Requests.Count));
+        Assert.Equal(((Outcome.Stored, Outcome.Skipped), 2), (outcomes, origin.Requests.Count));
         Assert.Equal(["a.jpg", "square/a", "thumb/a.webp"], await bucket.KeysAsync());
-        Assert.Equal(("\u0001", "\u0002"), (await bucket.TextAsync("a.jpg"), await bucket.TextAsync("square/a")));
+        Assert.Equal(("image/kept", "\u0002"), ((await bucket.HeadAsync("a.jpg")).Headers.ContentType, await bucket.TextAsync("square/a")));
     }
 
     [Theory]

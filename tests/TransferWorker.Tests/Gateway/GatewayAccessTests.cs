@@ -48,8 +48,11 @@ public sealed class GatewayAccessTests(MinioServer minio) : GatewayTest(minio)
             Assert.Contains("\"status\":400", await CurlAsync("-X", "PUT", "-d", "x", $"{Url}/files/r/{key}"));
         }
 
+        File.CreateSymbolicLink(Path.Join(Directory.CreateDirectory(Folder["store/in"]).FullName, "link"), "..");
+        await Http.GetAsync("/files/r/link/secret").GivesAsync(404);
         await Http.GetAsync("/files/r?prefix=../").GivesAsync(400);
         Assert.Empty((await Http.GetAsync("/files/r").GivesAsync(200)).Each("key"));
+        File.Delete(Folder["store/in/link"]);
         await CurlAsync("-F", "f=@config.yaml;filename=../../up", $"{Url}/files/r");
         Assert.Equal(["in/up", "secret"], await KeysAsync(store));
     }

@@ -97,6 +97,7 @@ public sealed class GatewayFileTests(MinioServer minio) : GatewayTest(minio)
         await Http.PostAsync("/files/r", new MultipartFormDataContent { { new StringContent("x"), "field" } }).GivesAsync(400);
         await Http.PostAsync("/files/r", new MultipartFormDataContent { { new StringContent(new string('x', 70_000)), "field" } }).GivesAsync(413);
         await Http.PostAsync("/files/r", With("--b\r\nContent-Disposition: form-data; name=f; filename=k\r\n\r\ncut sho"u8.ToArray(), "Content-Type", "multipart/form-data; boundary=b")).GivesAsync(400);
+        await Http.SendAsync(new(HttpMethod.Put, "/files/r/k") { Headers = { { "If-None-Match", "*" } } }).GivesAsync(400);
         await Http.PostAsync("/files/r", new StringContent("x")).GivesAsync(415);
         await Http.PutAsync("/files/r/k", new StreamContent(new Payload(1, 20_000_001))).GivesAsync(413);
         Assert.Equal("413", await StatusOfAsync(await BeginUploadAsync("k", 20_000_001, sent: 0)));

@@ -4,6 +4,9 @@ namespace Storage.Core.S3.Http;
 
 internal static class HttpHandlers
 {
+    /// <summary>Keeps a URL as it was written, as a signature depends on every byte.</summary>
+    public static readonly UriCreationOptions Verbatim = new() { DangerousDisablePathAndQueryCanonicalization = true };
+
     /// <summary>A handler that moves bytes as they are: no redirects, cookies, decoding or trace headers.</summary>
     public static SocketsHttpHandler Create(int maxConnections, TimeSpan connectTimeout, X509Certificate2Collection? trustedRoots)
     {

@@ -9,8 +9,6 @@ internal sealed class HttpTransport(S3ClientOptions options) : IDisposable
     // From here on, a refusal before the body saves more than the extra round trip costs.
     private const long SmallestBodyWorthAsking = 1 << 20;
 
-    private static readonly UriCreationOptions Verbatim = new() { DangerousDisablePathAndQueryCanonicalization = true };
-
     private readonly HttpMessageInvoker _invoker = new(HttpHandlers.Create(options.MaxConnections, options.SilenceTimeout, options.TrustedRoots));
 
     /// <summary>Whether an exception means that the network or the peer failed, rather than this program or its caller.</summary>
@@ -30,7 +28,7 @@ internal sealed class HttpTransport(S3ClientOptions options) : IDisposable
         address.Signer.Authorize(request.Address(address, ref url), credentials, utcNow, ref authorization);
         request.AppendQuery(ref url);
 
-        var message = new HttpRequestMessage(request.Method, new Uri(url.ToString(), Verbatim));
+        var message = new HttpRequestMessage(request.Method, new Uri(url.ToString(), HttpHandlers.Verbatim));
         message.Headers.TryAddWithoutValidation("Authorization", authorization.ToString());
         url.Dispose();
         authorization.Dispose();

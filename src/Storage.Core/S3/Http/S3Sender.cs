@@ -112,7 +112,7 @@ internal sealed class S3Sender(S3ClientOptions options) : IDisposable
                 throw failure;
             }
 
-            await Task.Delay(DelayAfter(attempts), options.TimeProvider, cancellationToken).ConfigureAwait(false);
+            await Task.Delay(Backoff.After(attempts, options.RetryDelay, LongestDelay), options.TimeProvider, cancellationToken).ConfigureAwait(false);
         }
     }
 
@@ -171,11 +171,5 @@ internal sealed class S3Sender(S3ClientOptions options) : IDisposable
 
         Interlocked.Exchange(ref _clockOffsetTicks, (date - options.TimeProvider.GetUtcNow()).Ticks);
         return true;
-    }
-
-    private TimeSpan DelayAfter(int attempts)
-    {
-        var ceiling = Math.Min(options.RetryDelay.Ticks * Math.Pow(2, Math.Min(attempts - 1, 30)), LongestDelay.Ticks);
-        return TimeSpan.FromTicks((long)(ceiling * (1 + Random.Shared.NextDouble()) / 2));
     }
 }

@@ -19,16 +19,12 @@ internal sealed class FileWriter(ObjectSettings settings, IObjectStore store, Bl
 
     public IObjectStore Store => store;
 
-    public bool HashesRenditions { get; init; }
-
     /// <summary>The original's, and then each rendition's.</summary>
     public ObjectLayout[] Layouts { get; } =
     [
         new(settings),
         .. settings.Images.Renditions.Select(rendition => new ObjectLayout(settings with { Key = rendition.Key, ContentType = new TextTemplate(rendition.Shape.MediaType) })),
     ];
-
-    private long LargestImage => pool.Budget / 2;
 
     public FilePlan Plan(in TemplateInput input)
     {
@@ -55,7 +51,8 @@ internal sealed class FileWriter(ObjectSettings settings, IObjectStore store, Bl
         var findsAll = true;
         foreach (var target in plan.Targets)
         {
-            target.Result = target.Options.IfNotExists && await store.ExistsAsync(target.Key, cancellationToken) ? Completion.Skipped : null;
+            target.FoundLength = target.Options.IfNotExists ? await store.FindAsync(target.Key, cancellationToken) : null;
+            target.Result = target.FoundLength is null ? null : Completion.Skipped;
             findsAll &= target.Result is not null;
         }
 
@@ -85,13 +82,18 @@ internal sealed class FileWriter(ObjectSettings settings, IObjectStore store, Bl
         }
 
         plan.Original.Options.ContentType ??= type;
-        if (file.ExpectedLength > LargestImage)
+        var largest = LargestImage(sent);
+        if (file.ExpectedLength > largest)
         {
             await StreamAsync(plan.Original, file, cancellationToken);
-            throw TooLarge(file);
+            throw TooLarge(file, largest);
         }
 
-        using var image = await ReadWholeAsync(file, cancellationToken);
+        using var image = await ReadWholeAsync(file, largest, cancellationToken);
+        if (plan.Original.FoundLength is { } kept && kept != image.Length)
+        {
+            throw Failure.Permanent(Stage.Message, Reason.Collision, $"'IfExists: skip' keeps another file at {plan.Original.Key}, so it gets no renditions of this one. Delete it first.");
+        }
 
         // The source's connection and its turn at the host are free for others while this renders.
         await sent.DisposeAsync();
@@ -105,14 +107,14 @@ internal sealed class FileWriter(ObjectSettings settings, IObjectStore store, Bl
         return plan.Total;
     }
 
-    private async Task<BlockChain> ReadWholeAsync(SourceStream file, CancellationToken cancellationToken)
+    private async Task<BlockChain> ReadWholeAsync(SourceStream file, long largest, CancellationToken cancellationToken)
     {
-        var image = pool.CreateChain(file.ExpectedLength ?? Math.Min(file.Ceiling ?? LargestImage, LargestImage), expectsToFill: true);
+        var image = pool.CreateChain(file.ExpectedLength ?? Math.Min(file.Ceiling ?? largest, largest), expectsToFill: true);
         image.GrowsSingly = file.ExpectedLength is null;
         try
         {
             await image.FillAsync(file, cancellationToken);
-            return !image.IsFull || await StreamUpload.ReadPastEndAsync(file, cancellationToken) == 0 ? image : throw TooLarge(file);
+            return !image.IsFull || await StreamUpload.ReadPastEndAsync(file, cancellationToken) == 0 ? image : throw TooLarge(file, largest);
         }
         catch
         {
@@ -146,11 +148,14 @@ internal sealed class FileWriter(ObjectSettings settings, IObjectStore store, Bl
         async Task PutRenditionAsync(int index, ReadOnlyMemory<byte> bytes)
         {
             var target = targets[index];
-            target.Sha256 = HashesRenditions ? SHA256.HashData(bytes.Span) : null;
+            target.Sha256 = SHA256.HashData(bytes.Span);
             target.Result = await store.PutAsync(target.Key, new ReadOnlySequence<byte>(bytes), target.Options, cancellationToken);
         }
     }
 
-    private TransferException TooLarge(SourceStream file) =>
-        Failure.Permanent(Stage.Image, Reason.TooLarge, $"{file.Address} is over {Quantities.FormatSize(LargestImage)}. An image is held whole, in at most half of MemoryBudget: raise that.");
+    // An upload that does not say how large it may be claims its limit, and so gets only half of its share.
+    private long LargestImage(SourceStream file) => Math.Min(pool.Budget / 2, (file.Share?.LargestChain ?? long.MaxValue) / (file.Ceiling is null ? 2 : 1));
+
+    private static TransferException TooLarge(SourceStream file, long largest) =>
+        Failure.Permanent(Stage.Image, Reason.TooLarge, $"{file.Address} is over {Quantities.FormatSize(largest)}, and an image is held whole. Raise MemoryBudget, of which that is a fixed part.");
 }

@@ -9,7 +9,8 @@ namespace TransferWorker.Actions.Transfer;
 internal sealed class TransferAction(RouteSettings route, FileWriter writer, AllowList sources, TimeProvider clock) : FileAction(route, sources, clock)
 {
     private readonly bool _readsJson = writer.Layouts.Any(layout => layout.ReadsJson);
-    private readonly bool[] _keysCanCollide = [.. writer.Layouts.Select(layout => !layout.GivesEachFileItsOwnKey)];
+    private readonly bool[] _keysCanCollide =
+        [.. writer.Layouts.Select(layout => !layout.GivesEachFileItsOwnKey || writer.Layouts.Any(other => other != layout && other.Overlaps(layout)))];
 
     public override Task ProbeAsync(CancellationToken cancellationToken) => writer.Layouts[0].ProbeAsync(writer.Store, cancellationToken);
 

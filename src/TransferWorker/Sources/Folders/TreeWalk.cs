@@ -15,9 +15,7 @@ internal sealed class TreeWalk(IFolderSource source, SourceAddress root, FileFil
     private const int MostLinksFollowed = 1000;
 
     private readonly Stack<Folder> _waiting = new();
-
-    // The real paths of the root and of each link followed. A link that overlaps one would repeat files, perhaps for ever.
-    private readonly List<string> _trees = [];
+    private int _linksFollowed;
 
     /// <summary>A folder below the root that cannot be listed is one more failure among the files. The root's own is thrown.</summary>
     public async IAsyncEnumerable<FoundFile> FindAsync([EnumeratorCancellation] CancellationToken cancellationToken)
@@ -49,7 +47,7 @@ internal sealed class TreeWalk(IFolderSource source, SourceAddress root, FileFil
 
     private async IAsyncEnumerable<FoundFile> ListAsync(Folder folder, [EnumeratorCancellation] CancellationToken cancellationToken)
     {
-        if (folder.RepeatsAnAncestor || (folder.IsLink && !await TryFollowAsync(folder.Address, cancellationToken)))
+        if (folder.RepeatsAnAncestor || (folder.IsLink && !await TryFollowAsync(folder, cancellationToken)))
         {
             onLoop(folder.Address);
             yield break;
@@ -112,26 +110,28 @@ internal sealed class TreeWalk(IFolderSource source, SourceAddress root, FileFil
         return null;
     }
 
-    private async Task<bool> TryFollowAsync(SourceAddress link, CancellationToken cancellationToken)
+    /// <summary>False for a link to a folder that the walk came through, or one above that: it would lead back here for ever.</summary>
+    private async Task<bool> TryFollowAsync(Folder link, CancellationToken cancellationToken)
     {
-        if (_trees.Count == 0)
+        link.RealParent = (await source.ResolveAsync(link.Parent!.Address, cancellationToken)).Trim('/');
+        var target = (await source.ResolveAsync(link.Address, cancellationToken)).Trim('/');
+        for (var passed = link; passed is not null; passed = passed.Parent)
         {
-            _trees.Add((await source.ResolveAsync(root, cancellationToken)).Trim('/'));
+            if (passed.RealParent is { } place && UrlPath.IsWithin(place, target))
+            {
+                return false;
+            }
         }
 
-        var target = (await source.ResolveAsync(link, cancellationToken)).Trim('/');
-        if (_trees.Exists(tree => UrlPath.IsWithin(target, tree) || UrlPath.IsWithin(tree, target)))
-        {
-            return false;
-        }
-
-        _trees.Add(_trees.Count <= MostLinksFollowed ? target : throw TooLarge($"Over {MostLinksFollowed} links lead to other folders."));
-        return true;
+        return ++_linksFollowed <= MostLinksFollowed ? true : throw TooLarge($"Over {MostLinksFollowed} links lead to other folders.");
     }
 
     private sealed record Folder(SourceAddress Address, Folder? Parent, bool IsLink)
     {
         public long Id { get; set; }
+
+        /// <summary>For a link, the real path of the folder that holds it.</summary>
+        public string? RealParent { get; set; }
 
         public bool RepeatsAnAncestor => Id != 0 && Parent?.HasOnItsPath(Id) == true;
 

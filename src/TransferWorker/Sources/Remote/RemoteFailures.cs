@@ -7,10 +7,10 @@ internal static class RemoteFailures
 {
     /// <summary>No message's fault, and the server may count it against the account.</summary>
     public static TransferException LoginRefused(SourceAddress server, string user, string why) =>
-        Deferred(Reason.Forbidden, $"{server.Origin} refused the login of '{user}': {why} Correct the source's settings, or the account.");
+        Failure.Deferred(Reason.Forbidden, $"{server.Origin} refused the login of '{user}': {why} Correct the source's settings, or the account.");
 
     /// <summary>The server and the settings do not agree, which is no message's fault either.</summary>
-    public static TransferException Mismatch(SourceAddress server, string what) => Deferred(Reason.Rejected, $"{server.Origin} {what}");
+    public static TransferException Mismatch(SourceAddress server, string what) => Failure.Deferred(Reason.Rejected, $"{server.Origin} {what}");
 
     public static TransferException Unreachable(SourceAddress server, Exception cause) =>
         Failure.Transient(Stage.Source, Reason.Unavailable, $"{server.Origin} cannot be reached. {cause.GetBaseException().Message}");
@@ -35,6 +35,4 @@ internal static class RemoteFailures
         Failure.Transient(Stage.Source, Reason.Rejected, $"{address} could not be read. The server says: {answer}");
 
     public static IOException Malformed() => new("The server sent a malformed reply.");
-
-    private static TransferException Deferred(Reason reason, string detail) => new(new Failure(FailureKind.Deferred, Stage.Source, reason, detail));
 }

@@ -18,13 +18,13 @@ internal sealed class GatewayRow : IRow
         var size = bench.ScaledSize(123_000_000);
         var job = Job.Files(Clients, size);
         var lines = await bench.CompareAsync(
-            new("TransferWorker", Role.Ours, () => bench.RunAsync(job, backend => RunOursAsync(Executable.Native, backend, size))),
-            new("TransferWorker on the JIT", Role.Ours, () => bench.RunAsync(job, backend => RunOursAsync(Executable.Built, backend, size))),
+            new("TransferWorker", Role.Ours, () => bench.RunAsync(job, backend => RunOursAsync(backend, size, asForm: true))),
+            new("TransferWorker, by PUT", Role.Ours, () => bench.RunAsync(job, backend => RunOursAsync(backend, size, asForm: false))),
             new("IFormFile and AWSSDK.S3", Role.Peer, () => bench.RunAsync(job, backend => RunConventionalAsync(backend, size))));
         var ours = lines[0];
         yield return new Table(
             $"{Clients} × {Format(size, Unit.Bytes)} up and down through the gateway",
-            $"{Clients} forms at once over plain HTTP, then {Clients} downloads at once, each compared with its source; after one round trip to warm up. "
+            $"{Clients} uploads at once over plain HTTP, then {Clients} downloads at once, each compared with its source; after one round trip to warm up. "
             + "The conventional endpoint runs on the JIT. It spools each upload to a temporary file, which its peak memory leaves out, and unlike ours computes no SHA-256.",
             [Wall, Uploads, Cpu, AllocatedEach, Collections, Growth, Peak],
             lines)
@@ -32,7 +32,8 @@ internal sealed class GatewayRow : IRow
             IsCharted = true,
             Targets =
             [
-                Target.AtMost("allocation a round trip", ours[AllocatedEach], 1_000_000, Unit.Bytes),
+                Target.AtMost("allocation a round trip by form", ours[AllocatedEach], 1_000_000, Unit.Bytes),
+                Target.AtMost("allocation a round trip by PUT", lines[1][AllocatedEach], 1_000_000, Unit.Bytes),
                 Target.AtMost("peak memory", ours[Peak], (64 + 64) << 20, Unit.Memory),
                 Target.AtMost("growth of the large object heap", ours[Growth], 0, Unit.Bytes),
                 Target.AtMost("time against the conventional endpoint", Table.Ratio(ours, lines, Wall), 1, Unit.Times),
@@ -40,7 +41,7 @@ internal sealed class GatewayRow : IRow
         };
     }
 
-    private static async Task<Sample> RunOursAsync(string program, IBackend backend, long size)
+    private static async Task<Sample> RunOursAsync(IBackend backend, long size, bool asForm)
     {
         using var folder = new TempFolder();
         var config = folder.Write("config.yaml", $$"""
@@ -52,12 +53,12 @@ internal sealed class GatewayRow : IRow
                 bench: { Token: {{ConventionalGateway.Token}}, Access: write, Routes: [bench] }
             """);
         await using var process = new MeasuredProcess(
-            program, ["run", "--config", config, "--urls", "http://127.0.0.1:0"], new Dictionary<string, string?> { ["AWS_ENDPOINT_URL_S3"] = backend.S3Url });
+            Executable.Native, ["run", "--config", config, "--urls", "http://127.0.0.1:0"], new Dictionary<string, string?> { ["AWS_ENDPOINT_URL_S3"] = backend.S3Url });
         using var http = CreateClient(await process.Child.GatewayUrlAsync());
         await WarmUpAsync(http, size);
 
         var largeObjects = await LargeObjectHeapAsync();
-        var sample = await MeasureAsync(process, http, size, ReadHeapAsync);
+        var sample = await MeasureAsync(process, http, size, asForm, ReadHeapAsync);
         sample[Growth] = await LargeObjectHeapAsync() - largeObjects;
         sample[Peak] = (await process.StopAsync())[Peak];
         return sample;
@@ -88,17 +89,17 @@ internal sealed class GatewayRow : IRow
         await WarmUpAsync(http, size);
         await ReadHeapAsync();
 
-        var sample = await MeasureAsync(process, http, size, ReadHeapAsync);
+        var sample = await MeasureAsync(process, http, size, asForm: true, ReadHeapAsync);
         sample[Peak] = (await process.StopAsync())[Peak];
         return sample;
 
         Task<HeapReport> ReadHeapAsync() => http.GetFromJsonAsync<HeapReport>("/heap");
     }
 
-    private static async Task<Sample> MeasureAsync(MeasuredProcess process, HttpClient http, long size, Func<Task<HeapReport>> readHeap)
+    private static async Task<Sample> MeasureAsync(MeasuredProcess process, HttpClient http, long size, bool asForm, Func<Task<HeapReport>> readHeap)
     {
         var (before, cpuBefore, clock) = (await readHeap(), process.CpuSecondsSoFar, Stopwatch.StartNew());
-        await Task.WhenAll(Enumerable.Range(0, Clients).Select(seed => UploadAsync(http, seed, size)));
+        await Task.WhenAll(Enumerable.Range(0, Clients).Select(seed => UploadAsync(http, seed, size, asForm)));
         var uploads = clock.Elapsed.TotalSeconds;
         await Task.WhenAll(Enumerable.Range(0, Clients).Select(seed => DownloadAsync(http, seed, size)));
 
@@ -116,15 +117,15 @@ internal sealed class GatewayRow : IRow
     // With other bytes than the measured upload of that name, which could otherwise pass without storing anything.
     private static async Task WarmUpAsync(HttpClient http, long size)
     {
-        await UploadAsync(http, seed: 0, size - 1);
+        await UploadAsync(http, seed: 0, size - 1, asForm: true);
         await DownloadAsync(http, seed: 0, size - 1);
     }
 
-    private static async Task UploadAsync(HttpClient http, int seed, long size)
+    private static async Task UploadAsync(HttpClient http, int seed, long size, bool asForm)
     {
         var file = new NoiseContent(seed, size) { Headers = { ContentType = new("application/octet-stream") } };
         using var form = new MultipartFormDataContent { { file, "file", Noise.Name(seed) } };
-        await http.PostAsync("/files/bench", form).GivesAsync(201);
+        await (asForm ? http.PostAsync("/files/bench", form) : http.PutAsync($"/files/bench/{Noise.Name(seed)}", file)).GivesAsync(201);
     }
 
     private static async Task DownloadAsync(HttpClient http, int seed, long size)

@@ -1,3 +1,4 @@
+using Storage.Core.S3.Http;
 using TransferWorker.Pipeline;
 
 namespace TransferWorker.Actions.Index.Bulk;
@@ -8,6 +9,7 @@ internal sealed class BulkSender(SearchCluster cluster, LogTally tally, TimeProv
     private const int MostTries = 5;
 
     private static readonly TimeSpan FirstRetry = TimeSpan.FromMilliseconds(200);
+    private static readonly TimeSpan LongestRetry = TimeSpan.FromSeconds(2);
 
     // These are about the index, not the row: every row of every log would get them.
     private static readonly string[] ErrorsOfTheIndex =
@@ -48,7 +50,7 @@ internal sealed class BulkSender(SearchCluster cluster, LogTally tally, TimeProv
 
             if (!items.IsEmpty)
             {
-                var delay = FirstRetry * Math.Pow(2, tries - 1) * (0.5 + (Random.Shared.NextDouble() / 2));
+                var delay = Backoff.After(tries, FirstRetry, LongestRetry);
                 await (++tries <= MostTries ? Task.Delay(delay, clock, cancellationToken) : throw new TransferException(failure with { Kind = FailureKind.Outage }));
             }
         }

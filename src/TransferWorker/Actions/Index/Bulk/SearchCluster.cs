@@ -17,8 +17,6 @@ internal sealed class SearchCluster : IDisposable
 {
     private const long LongestToken = 1 << 20;
 
-    private static readonly UriCreationOptions Verbatim = new() { DangerousDisablePathAndQueryCanonicalization = true };
-
     private readonly IndexSettings _settings;
     private readonly IS3CredentialsProvider _credentials;
     private readonly TimeProvider _clock;
@@ -38,7 +36,7 @@ internal sealed class SearchCluster : IDisposable
         // Without each item's status, those that succeeded would drop out, and positions with them.
         _query.Add("filter_path", "errors,items.*.status,items.*.error");
         _path = settings.Cluster.AbsolutePath.TrimEnd('/') + "/_bulk";
-        _url = new Uri($"{settings.Cluster.GetLeftPart(UriPartial.Authority)}{_path}?filter_path={_query.Sorted[0].Value}", Verbatim);
+        _url = new Uri($"{settings.Cluster.GetLeftPart(UriPartial.Authority)}{_path}?filter_path={_query.Sorted[0].Value}", HttpHandlers.Verbatim);
     }
 
     /// <summary>Has the reply account for every item. Returns false if the request is too large for the cluster.</summary>
