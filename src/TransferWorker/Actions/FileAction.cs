@@ -145,6 +145,12 @@ internal abstract class FileAction(RouteSettings route, AllowList sources, TimeP
             Process = (file, stop) => ProcessAsync(Allowed(InFolder(job, scope, file)), work, stop),
             Report = (file, failure) => work.Log.FileFailed(Route.Name, job.Content.Message.Id, file.ToString(), failure.Label, failure.Detail),
         };
-        return await run.RunAsync(job.Address, walk.FindAsync);
+        var completion = await run.RunAsync(job.Address, walk.FindAsync);
+        if (completion.Outcome == Outcome.Ignored)
+        {
+            work.Log.NothingInFolder(Route.Name, job.Address.ToString());
+        }
+
+        return completion;
     }
 }

@@ -49,6 +49,6 @@ internal sealed class RunSummary(IReadOnlyList<RouteRunner> routes)
     {
         var (seconds, allocated) = (Math.Round(Seconds, 1), Allocated);
         log.Summary(
-            this[Outcome.Stored], Bytes, this[Outcome.Skipped], this[Outcome.Ignored], this[Outcome.Retried], this[Outcome.DeadLettered], Left, seconds, allocated, Collections, PeakMemory);
+            this[Outcome.Stored], Objects, Bytes, this[Outcome.Skipped], this[Outcome.Ignored], this[Outcome.Retried], this[Outcome.DeadLettered], Left, seconds, allocated, Collections, PeakMemory);
     }
 }

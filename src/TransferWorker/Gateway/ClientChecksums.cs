@@ -6,6 +6,8 @@ namespace TransferWorker.Gateway;
 /// <summary>A file's SHA-256, and the checksums that its sender says it has.</summary>
 internal sealed class ClientChecksums : IDisposable
 {
+    private static readonly string[] DigestHeaders = ["Content-Digest", "Repr-Digest", "Digest"];
+
     private readonly Dictionary<HashAlgorithmName, IncrementalHash> _hashes = [];
     private readonly List<(HashAlgorithmName Algorithm, byte[] Value)> _expected;
 
@@ -18,9 +20,9 @@ internal sealed class ClientChecksums : IDisposable
         }
     }
 
-    /// <summary>Reads RFC 9530's two headers and Content-MD5. A checksum that could not be verified is refused.</summary>
+    /// <summary>Reads RFC 9530's two headers, the older Digest, and Content-MD5. A checksum that could not be verified is refused.</summary>
     public static List<(HashAlgorithmName Algorithm, byte[] Value)> Read(IDictionary<string, StringValues> headers) =>
-        [.. Values(headers, "Content-Digest").Concat(Values(headers, "Repr-Digest")).Concat(Values(headers, "Content-MD5").Select(value => $"md5={value}")).Select(Parse)];
+        [.. DigestHeaders.SelectMany(name => Values(headers, name)).Concat(Values(headers, "Content-MD5").Select(value => $"md5={value}")).Select(Parse)];
 
     public void Append(ReadOnlySpan<byte> bytes)
     {

@@ -34,8 +34,9 @@ internal sealed class Refusal(int status, string detail) : Exception(detail)
         { Reason: Reason.Collision } => new(Status409Conflict, failure.Detail),
         { Stage: Stage.Image, Reason: not Reason.Unavailable } => new(Status422UnprocessableEntity, failure.Detail),
         { Stage: Stage.Source, Reason: Reason.Timeout } => new(Status408RequestTimeout, failure.Detail),
-        { Stage: Stage.Source or Stage.Message } => BadRequest(failure.Detail),
-        { Kind: FailureKind.Permanent } => new(Status400BadRequest, "The store cannot take this key or its metadata.") { Cause = failure.Detail },
+        { Stage: Stage.Source } => BadRequest(failure.Detail),
+        { Stage: Stage.Message } => BadRequest($"{failure.Detail} Templates read the query, and the form's fields that come before the file."),
+        { Kind: FailureKind.Permanent } => new(Status400BadRequest, "The store refuses this key or its metadata. A name in it may be too long, or be both a file's and a folder's.") { Cause = failure.Detail },
         _ => new(Status503ServiceUnavailable, "The request cannot be carried out now. Try again later.") { Cause = failure.Detail },
     };
 }

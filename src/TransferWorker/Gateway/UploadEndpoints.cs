@@ -27,6 +27,11 @@ internal sealed class UploadEndpoints(Components shared)
     public async Task PutAsync(GatewayCall call)
     {
         var request = call.Http.Request;
+        if (request.ContentType?.StartsWith("multipart/form-data", StringComparison.OrdinalIgnoreCase) == true)
+        {
+            throw new Refusal(Status415UnsupportedMediaType, "PUT takes the file itself, as with curl -T. POST a form to /files/{route}.");
+        }
+
         if (request.ContentLength > call.Route.MaxSize)
         {
             throw SourceStream.TooLarge(call.Route.MaxSize);

@@ -20,6 +20,7 @@ internal static class S3Failures
                 (FailureKind.Permanent, Reason.Rejected, " Check the key, metadata and tags that this message gives."),
             "ConditionalRequestConflict" or "OperationAborted" or "NoSuchUpload" or "InvalidPart" => (FailureKind.Transient, Reason.Rejected, ""),
             "NoSuchBucket" => (FailureKind.Outage, Reason.NotFound, " Create the bucket, or correct Destination."),
+            "InvalidStorageClass" => (FailureKind.Outage, Reason.Rejected, " Remove the route's StorageClass, or give one that this store has."),
             "SlowDown" => (FailureKind.Outage, Reason.Throttled, ""),
             "XMinioStorageFull" or "QuotaExceeded" => (FailureKind.Outage, Reason.DiskFull, ""),
             "NotImplemented" => (FailureKind.Outage, Reason.Unsupported, " Try 'Checksum: md5' or 'ConditionalWrites: false' under Stores."),

@@ -42,6 +42,9 @@ internal static partial class Log
     [LoggerMessage(LogLevel.Warning, "{Route}: the cluster rejected line {Line} of {File}, with the id {Id}. {Detail}")]
     public static partial void RejectedRow(this ILogger log, string route, string file, long line, string id, string detail);
 
+    [LoggerMessage(LogLevel.Warning, "{Route}: {Folder} gave nothing to store. It is empty, or Include and Exclude leave nothing: an extension is written as *.jpg")]
+    public static partial void NothingInFolder(this ILogger log, string route, string folder);
+
     [LoggerMessage(LogLevel.Warning, "{Route}: {Link} is not followed, as it leads back to a folder above itself")]
     public static partial void LinkSkipped(this ILogger log, string route, string link);
 
@@ -86,11 +89,12 @@ internal static partial class Log
 
     [LoggerMessage(
         LogLevel.Information,
-        "{Stored} stored ({Bytes} bytes), {Skipped} skipped, {Ignored} ignored, {Retried} retried, {DeadLettered} dead-lettered and {Left} left failing, "
+        "{Stored} stored ({Objects} objects, {Bytes} bytes), {Skipped} skipped, {Ignored} ignored, {Retried} retried, {DeadLettered} dead-lettered and {Left} left failing, "
         + "in {Seconds} s. Allocated {AllocatedBytes} bytes, with {Collections} garbage collections; peak memory {PeakMemoryBytes} bytes")]
     public static partial void Summary(
         this ILogger log,
         long stored,
+        long objects,
         long bytes,
         long skipped,
         long ignored,

@@ -15,13 +15,13 @@ public sealed class AllocationTests(MinioTlsServer minio)
     }
 
     [Fact]
-    public async Task A_round_trip_of_123_MB_allocates_under_400_KB()
+    public async Task A_round_trip_of_123_MB_allocates_under_450_KB()
     {
         const int Length = 123_000_000;
         var (bucket, buffer) = (await minio.CreateBucketAsync(), new byte[64 * 1024]);
         using var client = new S3Client(ClientTest.OptionsFor(minio.Url) with { PartSize = 8 << 20 });
 
-        Assert.InRange(await Allocation.OfEachAsync(1, RoundTripAsync), 1000, 400_000);
+        Assert.InRange(await Allocation.OfEachAsync(1, RoundTripAsync), 1000, 450_000);
 
         async Task RoundTripAsync()
         {

@@ -98,6 +98,9 @@ public sealed class GatewayFileTests(MinioServer minio) : GatewayTest(minio)
         await Http.PostAsync("/files/r", new MultipartFormDataContent { { new StringContent(new string('x', 70_000)), "field" } }).GivesAsync(413);
         await Http.PostAsync("/files/r", With("--b\r\nContent-Disposition: form-data; name=f; filename=k\r\n\r\ncut sho"u8.ToArray(), "Content-Type", "multipart/form-data; boundary=b")).GivesAsync(400);
         await Http.SendAsync(new(HttpMethod.Put, "/files/r/k") { Headers = { { "If-None-Match", "*" } } }).GivesAsync(400);
+        await Http.PutAsync("/files/r/k", With([1], "Digest", right.Replace(":", ""))).GivesAsync(400);
+        await Http.PutAsync("/files/r/k", new MultipartFormDataContent { { new StringContent("x"), "f", "k" } }).GivesAsync(415);
+        Assert.Contains("a filename", await CurlAsync("-F", "f=@config.yaml;filename=", "-F", "g=@config.yaml", $"{Url}/files/r"));
         await Http.PostAsync("/files/r", new StringContent("x")).GivesAsync(415);
         await Http.PutAsync("/files/r/k", new StreamContent(new Payload(1, 20_000_001))).GivesAsync(413);
         Assert.Equal("413", await StatusOfAsync(await BeginUploadAsync("k", 20_000_001, sent: 0)));

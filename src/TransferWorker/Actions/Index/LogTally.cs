@@ -44,7 +44,7 @@ internal sealed class LogTally(string route, SourceAddress file, IWorkContext wo
     /// <summary>Call it once every batch has been answered.</summary>
     public Completion Conclude(long rows, long bytes) =>
         this[RowOutcome.Rejected] > 0 ? throw Failure.Permanent(Stage.Store, Reason.Rejected, $"The cluster rejected {this[RowOutcome.Rejected]} of the {rows} rows of {file}, such as {_firstRejection}")
-        : rows == 0 && _firstMalformed is not null ? throw Failure.Permanent(Stage.Source, Reason.Unsupported, $"Every row of {file} is malformed, such as {_firstMalformed}")
+        : this[RowOutcome.Malformed] > rows ? throw Failure.Permanent(Stage.Source, Reason.Unsupported, $"Most rows of {file} are malformed, and {rows} were sent. See {_firstMalformed}")
         : rows == 0 ? Completion.Ignored
         : this[RowOutcome.Indexed] == 0 ? Completion.Skipped
         : Completion.Stored(bytes);

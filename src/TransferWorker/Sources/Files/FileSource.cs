@@ -77,9 +77,10 @@ internal sealed class FileSource(SourceSettings settings, TimeProvider clock) : 
 
     private static Exception Explain(Exception exception, SourceAddress address) => exception switch
     {
+        FileNotFoundException when address.Path.Contains('\uFFFD', StringComparison.Ordinal) => Failure.Permanent(Stage.Source, Reason.Unsupported, $"{address} has a name that is not UTF-8. Rename it."),
         FileNotFoundException or DirectoryNotFoundException => Failure.Permanent(Stage.Source, Reason.NotFound, $"{address} does not exist."),
         UnauthorizedAccessException => Failure.Permanent(Stage.Source, Reason.Forbidden, $"{address} may not be read by the worker's user."),
-        NotSupportedException => Failure.Permanent(Stage.Source, Reason.Unsupported, $"{address} is not a regular file."),
+        NotSupportedException => Failure.Permanent(Stage.Source, Reason.Unsupported, $"{address} is not a regular file. To transfer a folder, end its URL in a slash."),
         IOException => Failure.Transient(Stage.Source, Reason.Unavailable, exception.Message),
         _ => exception,
     };

@@ -21,7 +21,7 @@ public sealed class IndexFaultTests : Rig
         { "empty", "Permanent source/unsupported", "empty" },
         { "parquet", "Permanent source/unsupported", "Parquet" },
         { "other JSON", "Permanent source/unsupported", "not CloudFront's" },
-        { "all malformed", "Permanent source/unsupported", "line 3" },
+        { "mostly malformed", "Permanent source/unsupported", "line 4" },
         { "other columns", "Permanent source/missing_column", "cs_uri_stem" },
         { "logstash/cloudfront.log", "Permanent source/unsupported", "RTMP" },
         { "logstash/multiple_compressed_streams.gz", "Permanent source/unsupported", "not a CloudFront log" },
@@ -46,7 +46,7 @@ public sealed class IndexFaultTests : Rig
             "empty" => [],
             "parquet" => "PAR1..."u8.ToArray(),
             "other JSON" => "{\"a\":1}"u8.ToArray(),
-            "all malformed" => Encoding.UTF8.GetBytes(CloudFrontLogs.Header + "a\tb\n"),
+            "mostly malformed" => Encoding.UTF8.GetBytes(CloudFrontLogs.Log(0, 1) + "a\tb\nc\td\n"),
             "other columns" => "#Fields: date time\n"u8.ToArray(),
             _ => await File.ReadAllBytesAsync(Path.Join(TestEnvironment.PublicData("cloudfront"), kind)),
         }))).Detail;

@@ -140,7 +140,7 @@ internal sealed class LogReader(PipeReader pipe, ColumnChoice choice, string fil
         var (document, length) = (_space.Reserve(TimestampRoom + layout.NameBytes + (values.Length * ValueWriter.MostBytesPerByte)), 0);
         var json = document.Span;
         var cells = new Cells(values, _ends);
-        problem = "Its date or time is invalid.";
+        problem = "Its date or time is invalid. A log writes them as 2026-01-31 and 03:04:05.";
         if (layout.HasTimestamp)
         {
             var start = ",\"@timestamp\":\""u8;
@@ -162,7 +162,7 @@ internal sealed class LogReader(PipeReader pipe, ColumnChoice choice, string fil
                 var written = column.Kind == ColumnKind.Number ? ValueWriter.WriteNumber(value, json[length..]) : ValueWriter.WriteText(value, column.Kind == ColumnKind.UserAgent, json[length..]);
                 if (written == 0)
                 {
-                    problem = $"Its {column.Field} is not a number.";
+                    problem = $"Its {column.Field} is not a number, such as 200 or 0.5.";
                     return false;
                 }
 
