@@ -80,6 +80,7 @@ prepare_servers() {
     install_tool openssh openssh=10.5p1
     install_tool rclone rclone=1.73.3
     link_debian_tools samba:smbd samba:pdbedit
+    install_tool opensearch opensearch=3.5.0
     install_fauxqs
   fi
 }
