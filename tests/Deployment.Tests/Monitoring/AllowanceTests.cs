@@ -26,7 +26,7 @@ public sealed class AllowanceTests(MinioServer minio, SqsServer sqs)
         var file = await MeasureAsync(load, "a file of a folder", 1000, () => load.SendAsync("photos", load.Folder(1000)));
         var image = await MeasureAsync(load, $"an image with {WorkerLoad.Renditions} renditions", 100, () => load.SendAsync("pictures", Enumerable.Repeat(load.Image(), 100)));
         var row = await MeasureAsync(load, "a row of a long log", 100_000, () => load.SendAsync("logs", load.Log(100_000)));
-        var malformed = await MeasureAsync(load, "a malformed row", 10_000, () => load.SendAsync("logs", load.Log(1, malformed: 10_000)));
+        var malformed = await MeasureAsync(load, "a malformed row", 10_000, () => load.SendAsync("logs", load.Log(10_000, malformed: 10_000)));
         var log = await MeasureAsync(load, "a log of 10 rows", 200, () => load.SendAsync("logs", Enumerable.Repeat(load.Log(10), 200)));
         var idle = await MeasureIdlingAsync(load, "a second of an idle route", WorkerLoad.QueueRoutes.Length);
 
