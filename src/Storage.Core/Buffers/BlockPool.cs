@@ -1,5 +1,6 @@
 using System.Buffers;
 using System.Collections.Concurrent;
+using Storage.Common;
 
 namespace Storage.Core.Buffers;
 
@@ -55,7 +56,7 @@ public sealed class BlockPool : MemoryPool<byte>
 
     internal BlockBudget BlockBudget { get; }
 
-    internal long LargestChain => (long)BlockBudget.LargestClaim * Block.Size;
+    internal long MaxChainLength => (long)BlockBudget.LargestClaim * Block.Size;
 
     /// <summary>Rents one block, blocking the thread while the budget is spent. Prefer <see cref="RentAsync"/>.</summary>
     /// <param name="minBufferSize">At most <see cref="MaxBufferSize"/>.</param>
@@ -86,7 +87,7 @@ public sealed class BlockPool : MemoryPool<byte>
     internal BlockChain CreateChain(long capacity, bool expectsToFill)
     {
         ObjectDisposedException.ThrowIf(_isDisposed, this);
-        ArgumentOutOfRangeException.ThrowIfGreaterThan(capacity, LargestChain);
+        ArgumentOutOfRangeException.ThrowIfGreaterThan(capacity, MaxChainLength);
         var chain = _idleChains.Take() ?? new BlockChain(this);
         chain.Open(capacity, expectsToFill);
         return chain;

@@ -6,7 +6,7 @@ internal sealed class BufferShare(long bytes, TimeSpan longestWait, TimeProvider
 {
     private readonly BlockBudget _budget = new((int)(bytes / Block.Size));
 
-    public long LargestChain => (long)_budget.LargestClaim * Block.Size;
+    public long MaxChainLength => (long)_budget.LargestClaim * Block.Size;
 
     /// <exception cref="TimeoutException">The share stayed spent.</exception>
     public ValueTask EnterAsync(Reservation reservation, int claim, CancellationToken cancellationToken) =>

@@ -1,6 +1,6 @@
 using System.Globalization;
 using System.Text.RegularExpressions;
-using Storage.Core.Buffers;
+using Storage.Common;
 
 namespace Storage.Core.Keys;
 

@@ -1,7 +1,7 @@
 using System.Buffers;
 using System.Text.Json;
 using System.Text.Unicode;
-using Storage.Core.Buffers;
+using Storage.Common;
 
 namespace Storage.Core.Keys;
 

@@ -1,7 +1,7 @@
 using System.Numerics;
 using System.Text;
 using System.Text.Json;
-using Storage.Core.Buffers;
+using Storage.Common;
 
 namespace Storage.Core.Keys;
 

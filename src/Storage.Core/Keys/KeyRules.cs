@@ -1,6 +1,6 @@
 using System.Buffers;
 using System.Text.Unicode;
-using Storage.Core.Buffers;
+using Storage.Common;
 
 namespace Storage.Core.Keys;
 

@@ -1,5 +1,5 @@
 using System.Runtime.CompilerServices;
-using Storage.Core.Buffers;
+using Storage.Common;
 
 namespace Storage.Core.Keys;
 

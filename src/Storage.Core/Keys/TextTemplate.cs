@@ -1,5 +1,5 @@
 using System.Text.Json;
-using Storage.Core.Buffers;
+using Storage.Common;
 
 namespace Storage.Core.Keys;
 

@@ -1,4 +1,4 @@
-using Storage.Core.Buffers;
+using Storage.Common;
 using Storage.Core.S3.Signing;
 
 namespace Storage.Core.S3;

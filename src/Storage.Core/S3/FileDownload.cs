@@ -1,6 +1,6 @@
 using Microsoft.Win32.SafeHandles;
+using Storage.Common;
 using Storage.Core.Buffers;
-using Storage.Core.S3.Multipart;
 
 namespace Storage.Core.S3;
 

@@ -1,5 +1,5 @@
 using System.Xml;
-using Storage.Core.Buffers;
+using Storage.Common;
 using Storage.Core.S3.Http;
 
 namespace Storage.Core.S3;

@@ -1,4 +1,5 @@
 using System.Globalization;
+using Storage.Common;
 using Storage.Core.S3.Http;
 
 namespace Storage.Core.S3;

@@ -1,4 +1,5 @@
 using System.Globalization;
+using Storage.Common;
 
 namespace Storage.Core.S3;
 

@@ -6,8 +6,8 @@ namespace Storage.Core.S3;
 /// <summary>The settings of an <see cref="S3Client"/>. Only <see cref="Credentials"/> is required.</summary>
 public sealed record S3ClientOptions
 {
-    internal const long SmallestPart = 5L << 20;
-    internal const long LargestPart = 5L << 30;
+    internal const long MinPartSize = 5L << 20;
+    internal const long MaxPartSize = 5L << 30;
 
     /// <summary>The keys to sign with: an <see cref="S3Credentials"/>, or a provider of rotating ones.</summary>
     public required IS3CredentialsProvider Credentials { get; init; }
@@ -54,8 +54,8 @@ public sealed record S3ClientOptions
     internal void Validate()
     {
         ArgumentNullException.ThrowIfNull(Credentials);
-        ArgumentOutOfRangeException.ThrowIfLessThan(PartSize, SmallestPart);
-        ArgumentOutOfRangeException.ThrowIfGreaterThan(PartSize, LargestPart);
+        ArgumentOutOfRangeException.ThrowIfLessThan(PartSize, MinPartSize);
+        ArgumentOutOfRangeException.ThrowIfGreaterThan(PartSize, MaxPartSize);
         ArgumentOutOfRangeException.ThrowIfNegativeOrZero(PartConcurrency);
         ArgumentOutOfRangeException.ThrowIfNegativeOrZero(MaxAttempts);
         ArgumentOutOfRangeException.ThrowIfNegativeOrZero(MaxConnections);
@@ -71,7 +71,7 @@ public sealed record S3ClientOptions
             throw new ArgumentException("The endpoint must be an http:// or https:// URL with no query and no user name.");
         }
 
-        if (PartSize > Pool?.LargestChain)
+        if (PartSize > Pool?.MaxChainLength)
         {
             throw new ArgumentException($"A pool of {Pool.Budget} bytes is too small for parts of {PartSize}. Give it twice the part size or more.");
         }

@@ -1,3 +1,5 @@
+using Storage.Common;
+
 namespace Storage.Core.S3;
 
 /// <summary>An access key. It is also the simplest <see cref="IS3CredentialsProvider"/>: one whose key never changes.</summary>

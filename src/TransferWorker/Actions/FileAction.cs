@@ -1,6 +1,7 @@
 using Storage.Core.Keys;
 using TransferWorker.Configuration;
 using TransferWorker.Messages;
+using TransferWorker.Model;
 using TransferWorker.Pipeline;
 using TransferWorker.Sources;
 using TransferWorker.Sources.Folders;
@@ -73,7 +74,7 @@ internal abstract class FileAction(RouteSettings route, AllowList sources, TimeP
         var empty = Route.Source.Placeholders.FirstOrDefault(placeholder => ObjectLayout.RenderText(new TextTemplate(placeholder.Text), "Source", content.Input).Trim() == "");
         if (empty is not null || !url.TrimEnd().EndsWith('/'))
         {
-            throw Failure.BadMessage($"Source: {(empty is null ? "the URL has no path" : $"{empty.Text} is empty")}, so it names no file. To name a folder, send its path with a slash at the end.");
+            throw TransferException.BadMessage($"Source: {(empty is null ? "the URL has no path" : $"{empty.Text} is empty")}, so it names no file. To name a folder, send its path with a slash at the end.");
         }
     }
 
@@ -89,7 +90,7 @@ internal abstract class FileAction(RouteSettings route, AllowList sources, TimeP
         }
 
         RefuseLoop(s3Event.Bucket, key);
-        return s3Event.Bucket is null || key is null or "" ? throw Failure.BadMessage("A record of the S3 event names no bucket or no key.")
+        return s3Event.Bucket is null || key is null or "" ? throw TransferException.BadMessage("A record of the S3 event names no bucket or no key.")
             : Route.Files.Takes(key) ? Allowed(new FileJob(content, SourceAddress.ForS3(new S3Location(s3Event.Bucket, key, s3Event.VersionId)), s3Event.Json))
             : null;
     }
@@ -110,11 +111,11 @@ internal abstract class FileAction(RouteSettings route, AllowList sources, TimeP
         {
             try
             {
-                total = total.And(await ProcessEventAsync(content, s3Event, work, cancellationToken));
+                total = total.Add(await ProcessEventAsync(content, s3Event, work, cancellationToken));
             }
             catch (TransferException exception) when (exception.Failure.Kind != FailureKind.Outage)
             {
-                deciding = Failure.Deciding(deciding, exception.Failure);
+                deciding = exception.Failure.Outranks(deciding) ? exception.Failure : deciding;
             }
         }
 

@@ -1,6 +1,6 @@
 using Storage.Core.Keys;
 using TransferWorker.Messages;
-using TransferWorker.Sources;
+using TransferWorker.Model;
 
 namespace TransferWorker.Actions;
 

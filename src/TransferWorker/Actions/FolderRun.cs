@@ -1,6 +1,6 @@
 using System.Runtime.CompilerServices;
+using TransferWorker.Model;
 using TransferWorker.Pipeline;
-using TransferWorker.Sources;
 using TransferWorker.Sources.Folders;
 
 namespace TransferWorker.Actions;
@@ -104,7 +104,7 @@ internal sealed class FolderRun(IWorkContext work, int mostWorkers, TimeProvider
                 work.CountProgress(completion);
                 lock (_lock)
                 {
-                    _outcome = completion.And(new Completion(_outcome)).Outcome;
+                    _outcome = completion.Add(new Completion(_outcome)).Outcome;
                 }
 
                 return null;
@@ -135,7 +135,7 @@ internal sealed class FolderRun(IWorkContext work, int mostWorkers, TimeProvider
             }
 
             _counts = (_counts.Done, _counts.Failed + 1, failure.Kind == FailureKind.Permanent ? 0 : _counts.FailedInARow + 1);
-            _deciding = ReferenceEquals(Failure.Deciding(_deciding?.Failure, failure), failure) ? (file, failure) : _deciding;
+            _deciding = failure.Outranks(_deciding?.Failure) ? (file, failure) : _deciding;
         }
 
         Report(file, failure);

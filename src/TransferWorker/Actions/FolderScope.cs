@@ -1,7 +1,6 @@
 using System.IO.Hashing;
 using System.Runtime.InteropServices;
-using TransferWorker.Pipeline;
-using TransferWorker.Sources;
+using TransferWorker.Model;
 
 namespace TransferWorker.Actions;
 
@@ -24,12 +23,12 @@ internal sealed class FolderScope(SourceAddress address)
         {
             if (_owners.Count >= MostKeys)
             {
-                throw Failure.Permanent(Stage.Message, Reason.TooLarge, $"Only {MostKeys} keys of one folder can be checked for collisions. Build keys from a plain {{$relative}}, or name smaller folders.");
+                throw TransferException.Permanent(Stage.Message, Reason.TooLarge, $"Only {MostKeys} keys of one folder can be checked for collisions. Build keys from a plain {{$relative}}, or name smaller folders.");
             }
 
             if (!_owners.TryAdd(keyHash, fileHash) && _owners[keyHash] != fileHash)
             {
-                throw Failure.Permanent(Stage.Message, Reason.Collision, $"Its key {key} is taken by another file of the folder. Rename one, or build keys from {{$relative}}.");
+                throw TransferException.Permanent(Stage.Message, Reason.Collision, $"Its key {key} is taken by another file of the folder. Rename one, or build keys from {{$relative}}.");
             }
         }
     }

@@ -1,9 +1,9 @@
 using System.Runtime.CompilerServices;
-using Storage.Core.Buffers;
+using Storage.Common;
 using TransferWorker.Configuration;
 using TransferWorker.Messages;
+using TransferWorker.Model;
 using TransferWorker.Pipeline;
-using TransferWorker.Queues;
 using TransferWorker.Sources;
 
 namespace TransferWorker.Actions;

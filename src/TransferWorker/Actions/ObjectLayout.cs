@@ -1,11 +1,10 @@
 using System.Text;
-using Storage.Core.Buffers;
+using Storage.Common;
 using Storage.Core.Keys;
 using Storage.Core.S3;
 using TransferWorker.Configuration;
 using TransferWorker.Messages;
-using TransferWorker.Pipeline;
-using TransferWorker.Sources;
+using TransferWorker.Model;
 using TransferWorker.Stores;
 
 namespace TransferWorker.Actions;
@@ -44,7 +43,7 @@ internal sealed class ObjectLayout(ObjectSettings settings)
     {
         if (!content.IsJson)
         {
-            throw Failure.BadMessage($"{new TemplateError(TemplateProblem.InvalidJson)} The route's templates read its fields.");
+            throw TransferException.BadMessage($"{new TemplateError(TemplateProblem.InvalidJson)} The route's templates read its fields.");
         }
     }
 
@@ -72,7 +71,7 @@ internal sealed class ObjectLayout(ObjectSettings settings)
     {
         if (bucket is not null && bucket == Destination.Bucket && key?.StartsWith(_fixedStart, StringComparison.Ordinal) == true)
         {
-            throw Failure.Permanent(
+            throw TransferException.Permanent(
                 Stage.Message,
                 Reason.Loop,
                 $"The event is for an object under s3://{bucket}/{_fixedStart}, where this route writes, so the route would feed itself. "
@@ -88,19 +87,19 @@ internal sealed class ObjectLayout(ObjectSettings settings)
             : null;
         if (own is not null && Overlap(own, folder.Path))
         {
-            throw Failure.Permanent(Stage.Message, Reason.Loop, $"{folder} overlaps {Destination.Locate(_fixedStart.AsMemory())}, where this route writes. Keep the two apart.");
+            throw TransferException.Permanent(Stage.Message, Reason.Loop, $"{folder} overlaps {Destination.Locate(_fixedStart.AsMemory())}, where this route writes. Keep the two apart.");
         }
     }
 
     private static bool Overlap(string start, string other) => start.StartsWith(other, StringComparison.Ordinal) || other.StartsWith(start, StringComparison.Ordinal);
 
     private static TransferException Explain(string setting, TemplateError error, in TemplateInput input) =>
-        Failure.BadMessage($"{setting}: {error}{(input.JsonIsPartial ? " Fields are read from the first 1 MiB of a pointer's payload." : "")}");
+        TransferException.BadMessage($"{setting}: {error}{(input.JsonIsPartial ? " Fields are read from the first 1 MiB of a pointer's payload." : "")}");
 
     private static string? RenderHeader(TextTemplate? template, string setting, in TemplateInput input) =>
         template is null || RenderText(template, setting, input) is not { Length: > 0 } value ? null
         : value.Length <= 1024 && HeaderText.IsValue(value) ? value
-        : throw Failure.BadMessage($"{setting}: the value must be at most 1,024 printable ASCII characters.");
+        : throw TransferException.BadMessage($"{setting}: the value must be at most 1,024 printable ASCII characters.");
 
     private static void RenderPairs(KeyValuePair<string, TextTemplate>[] templates, string setting, in TemplateInput input, Dictionary<string, string> pairs)
     {

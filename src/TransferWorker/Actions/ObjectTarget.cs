@@ -1,6 +1,6 @@
 using Storage.Core.Keys;
 using Storage.Core.S3;
-using TransferWorker.Pipeline;
+using TransferWorker.Model;
 
 namespace TransferWorker.Actions;
 

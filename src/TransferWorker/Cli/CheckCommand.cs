@@ -1,9 +1,8 @@
 using TransferWorker.Configuration;
 using TransferWorker.Hosting;
+using TransferWorker.Model;
 using TransferWorker.Pipeline;
-using TransferWorker.Queues;
 using TransferWorker.Queues.Folder;
-using TransferWorker.Telemetry;
 
 namespace TransferWorker.Cli;
 

@@ -1,7 +1,6 @@
 using System.CommandLine;
 using TransferWorker.Configuration;
-using TransferWorker.Queues;
-using TransferWorker.Telemetry;
+using TransferWorker.Model;
 
 namespace TransferWorker.Cli;
 

@@ -3,7 +3,7 @@ using System.Text.Json;
 using Storage.Core.Keys;
 using TransferWorker.Configuration;
 using TransferWorker.Messages;
-using TransferWorker.Queues;
+using TransferWorker.Model;
 
 namespace TransferWorker.Cli;
 

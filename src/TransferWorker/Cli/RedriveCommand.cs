@@ -1,4 +1,5 @@
 using TransferWorker.Configuration;
+using TransferWorker.Model;
 using TransferWorker.Pipeline;
 using TransferWorker.Queues;
 using TransferWorker.Telemetry;
@@ -13,7 +14,7 @@ internal sealed class RedriveCommand(Route route, IMessageQueue deadLetters, boo
     private const int EmptyPollsAtTheEnd = 2;
     private const string NoReason = "unknown";
 
-    private static readonly ReceiveRequest Poll = new(IMessageQueue.MaxBatch, Wait: TimeSpan.FromSeconds(1), InvisibleFor: TimeSpan.FromMinutes(15));
+    private static readonly ReceiveRequest Poll = new(IMessageQueue.MaxBatchSize, Wait: TimeSpan.FromSeconds(1), InvisibleFor: TimeSpan.FromMinutes(15));
     private static readonly TimeSpan CallDeadline = TimeSpan.FromSeconds(30);
 
     private readonly Dictionary<string, (int Count, string Example)> _byReason = [];
@@ -50,7 +51,7 @@ internal sealed class RedriveCommand(Route route, IMessageQueue deadLetters, boo
 
     private static async Task SettleAsync(IEnumerable<QueueMessage> letters, Func<IReadOnlyList<BatchEntry>, CancellationToken, Task> call)
     {
-        foreach (var batch in letters.Select(letter => new BatchEntry(letter)).Chunk(IMessageQueue.MaxBatch))
+        foreach (var batch in letters.Select(letter => new BatchEntry(letter)).Chunk(IMessageQueue.MaxBatchSize))
         {
             using var deadline = new CancellationTokenSource(CallDeadline);
             await call(batch, deadline.Token);

@@ -2,6 +2,7 @@ using System.Diagnostics;
 using Microsoft.Extensions.Logging;
 using Storage.Core.Buffers;
 using TransferWorker.Configuration;
+using TransferWorker.Model;
 using TransferWorker.Pipeline;
 using TransferWorker.Telemetry;
 

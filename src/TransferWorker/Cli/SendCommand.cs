@@ -1,5 +1,5 @@
 using TransferWorker.Configuration;
-using TransferWorker.Queues;
+using TransferWorker.Model;
 
 namespace TransferWorker.Cli;
 
@@ -74,7 +74,7 @@ internal static class SendCommand
         foreach (var message in messages)
         {
             var size = message.CountBytes();
-            if (batch.Count == IMessageQueue.MaxBatch || (batch.Count > 0 && bytes + size > QueueMessage.MaxBytes))
+            if (batch.Count == IMessageQueue.MaxBatchSize || (batch.Count > 0 && bytes + size > QueueMessage.MaxBytes))
             {
                 yield return batch;
                 (batch, bytes) = ([], 0);

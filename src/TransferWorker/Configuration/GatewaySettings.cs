@@ -1,6 +1,6 @@
 using System.Security.Cryptography;
 using System.Text;
-using Storage.Core.S3;
+using Storage.Common;
 
 namespace TransferWorker.Configuration;
 

@@ -1,6 +1,6 @@
 using System.Security.Cryptography.X509Certificates;
 using System.Text;
-using Storage.Core.S3;
+using Storage.Common;
 using TransferWorker.Actions.Index;
 using TransferWorker.Actions.Index.Logs;
 

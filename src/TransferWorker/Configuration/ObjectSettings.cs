@@ -1,3 +1,4 @@
+using Storage.Common;
 using Storage.Core.Keys;
 using Storage.Core.S3;
 using TransferWorker.Stores;

@@ -1,6 +1,7 @@
 using System.Text;
 using Renci.SshNet;
 using Renci.SshNet.Common;
+using TransferWorker.Model;
 using TransferWorker.Sources;
 using TransferWorker.Sources.Sftp;
 

@@ -7,7 +7,7 @@ namespace TransferWorker.Configuration;
 /// <summary>A whole, valid configuration.</summary>
 internal sealed record Settings
 {
-    public const int MostWorkers = 1024;
+    public const int MaxWorkers = 1024;
 
     /// <summary>The variables that start with one of these override the file.</summary>
     public static readonly string[] Names = ["Workers", "MemoryBudget", "ImageMemory", "PartSize", "ShutdownGrace", "LogLevel", "Routes", "Sources", "Stores", "Gateway"];
@@ -39,14 +39,14 @@ internal sealed record Settings
 
     public static Settings Read(Section section, AwsEnvironment aws)
     {
-        var workers = section.Integer("Workers", 32, 1, MostWorkers);
+        var workers = section.Integer("Workers", 32, 1, MaxWorkers);
         var gateway = GatewaySettings.Read(section);
         var settings = new Settings
         {
             Workers = workers,
-            MemoryBudget = section.Size("MemoryBudget", 64L << 20, 2 * S3ClientOptions.SmallestPart, 1L << 40),
+            MemoryBudget = section.Size("MemoryBudget", 64L << 20, 2 * S3ClientOptions.MinPartSize, 1L << 40),
             ImageMemory = section.Size("ImageMemory", 128L << 20, 16L << 20, 1L << 40),
-            PartSize = section.Size("PartSize", 8L << 20, S3ClientOptions.SmallestPart, S3ClientOptions.LargestPart),
+            PartSize = section.Size("PartSize", 8L << 20, S3ClientOptions.MinPartSize, S3ClientOptions.MaxPartSize),
             ShutdownGrace = section.Duration("ShutdownGrace", TimeSpan.FromSeconds(20), 0, 12 * 3600),
             LogLevel = section.Choice(
                 "LogLevel",

@@ -1,5 +1,5 @@
+using TransferWorker.Model;
 using TransferWorker.Platform;
-using TransferWorker.Telemetry;
 
 namespace TransferWorker.Configuration;
 

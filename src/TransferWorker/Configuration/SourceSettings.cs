@@ -1,7 +1,7 @@
 using System.Net;
 using System.Security.Cryptography.X509Certificates;
 using System.Text;
-using Storage.Core.S3;
+using Storage.Common;
 using TransferWorker.Sources;
 
 namespace TransferWorker.Configuration;
@@ -44,7 +44,7 @@ internal sealed record SourceSettings(string Name, SourcePrefix Prefix) : ReadLi
         var settings = new SourceSettings(section.Name, prefix!)
         {
             // Where many hosts are expected, no one of them gets every worker.
-            MaxConcurrency = section.Integer("MaxConcurrency", isOpenToAnyHost ? (workers + 1) / 2 : workers, 1, Settings.MostWorkers),
+            MaxConcurrency = section.Integer("MaxConcurrency", isOpenToAnyHost ? (workers + 1) / 2 : workers, 1, Settings.MaxWorkers),
             ParallelRanges = section.Integer("ParallelRanges", 1, 1, 16),
             Timeout = section.Duration("Timeout", TimeSpan.FromSeconds(30), 0.1, 3600),
             MinSpeed = section.Size("MinSpeed", 1024, 0, 1L << 30),

@@ -1,4 +1,5 @@
 using System.Security.Cryptography.X509Certificates;
+using Storage.Common;
 using Storage.Core.S3;
 
 namespace TransferWorker.Configuration;

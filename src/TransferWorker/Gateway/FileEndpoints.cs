@@ -3,7 +3,7 @@ using Microsoft.Net.Http.Headers;
 using Storage.Core.S3;
 using TransferWorker.Actions.Transfer;
 using TransferWorker.Configuration;
-using TransferWorker.Sources;
+using TransferWorker.Model;
 using static Microsoft.AspNetCore.Http.StatusCodes;
 
 namespace TransferWorker.Gateway;
@@ -58,7 +58,7 @@ internal sealed class FileEndpoints(GatewaySettings settings)
         var size = call.Number("size", 0, long.MaxValue) ?? throw Refusal.BadRequest("Give the file's length in bytes as 'size'.");
         if (size > Math.Min(call.Route.MaxSize, LargestPut))
         {
-            throw size > call.Route.MaxSize ? SourceStream.TooLarge(call.Route.MaxSize) : new Refusal(Status413PayloadTooLarge, "S3 takes 5 GB in one request. PUT a larger file here.");
+            throw size > call.Route.MaxSize ? TransferException.TooLarge(call.Route.MaxSize) : new Refusal(Status413PayloadTooLarge, "S3 takes 5 GB in one request. PUT a larger file here.");
         }
 
         using var plan = writer.Plan(new RequestFields(call.Http.Request.Query).InputFor(call.Key));

@@ -7,6 +7,7 @@ using Microsoft.AspNetCore.WebUtilities;
 using Microsoft.Extensions.Logging;
 using TransferWorker.Configuration;
 using TransferWorker.Hosting;
+using TransferWorker.Model;
 using TransferWorker.Telemetry;
 using static Microsoft.AspNetCore.Http.StatusCodes;
 

@@ -2,7 +2,7 @@ using Storage.Core.Keys;
 using TransferWorker.Actions.Transfer;
 using TransferWorker.Configuration;
 using TransferWorker.Hosting;
-using TransferWorker.Queues;
+using TransferWorker.Model;
 using static Microsoft.AspNetCore.Http.StatusCodes;
 
 namespace TransferWorker.Gateway;

@@ -1,5 +1,5 @@
 using Microsoft.AspNetCore.Http;
-using TransferWorker.Pipeline;
+using TransferWorker.Model;
 using static Microsoft.AspNetCore.Http.StatusCodes;
 
 namespace TransferWorker.Gateway;

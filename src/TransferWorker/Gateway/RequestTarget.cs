@@ -2,7 +2,7 @@ using System.Net;
 using System.Text;
 using System.Text.Unicode;
 using Storage.Core.Keys;
-using TransferWorker.Sources;
+using TransferWorker.Model;
 
 namespace TransferWorker.Gateway;
 

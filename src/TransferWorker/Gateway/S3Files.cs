@@ -1,9 +1,10 @@
 using System.Buffers;
 using Microsoft.AspNetCore.Http;
 using Microsoft.Net.Http.Headers;
+using Storage.Common;
 using Storage.Core.Buffers;
 using Storage.Core.S3;
-using TransferWorker.Pipeline;
+using TransferWorker.Model;
 using TransferWorker.Stores;
 using static Microsoft.AspNetCore.Http.StatusCodes;
 

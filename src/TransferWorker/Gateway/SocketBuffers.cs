@@ -1,6 +1,6 @@
 using System.Buffers;
 using Microsoft.AspNetCore.Connections;
-using Storage.Core.Buffers;
+using Storage.Common;
 
 namespace TransferWorker.Gateway;
 

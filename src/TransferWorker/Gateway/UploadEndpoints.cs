@@ -6,8 +6,7 @@ using Storage.Core.Buffers;
 using TransferWorker.Actions.Transfer;
 using TransferWorker.Configuration;
 using TransferWorker.Hosting;
-using TransferWorker.Pipeline;
-using TransferWorker.Queues;
+using TransferWorker.Model;
 using TransferWorker.Sources;
 using static Microsoft.AspNetCore.Http.StatusCodes;
 
@@ -22,7 +21,7 @@ internal sealed class UploadEndpoints(Components shared)
     private readonly ReadLimits _limits = shared.Settings.Gateway!.Limits;
 
     // However slow the clients are, the other half is left to the queues.
-    private readonly BufferShare _share = new(shared.Routes.Count > 0 ? shared.Pool.LargestChain / 2 : shared.Pool.Budget, shared.Settings.Gateway.BufferWait, shared.Clock);
+    private readonly BufferShare _share = new(shared.Routes.Count > 0 ? shared.Pool.MaxChainLength / 2 : shared.Pool.Budget, shared.Settings.Gateway.BufferWait, shared.Clock);
 
     public async Task PutAsync(GatewayCall call)
     {
@@ -34,7 +33,7 @@ internal sealed class UploadEndpoints(Components shared)
 
         if (request.ContentLength > call.Route.MaxSize)
         {
-            throw SourceStream.TooLarge(call.Route.MaxSize);
+            throw TransferException.TooLarge(call.Route.MaxSize);
         }
 
         using var plan = call.Route.KeyWriter.Plan(new RequestFields(request.Query).InputFor(call.Key));
@@ -95,7 +94,7 @@ internal sealed class UploadEndpoints(Components shared)
 
     private static void RefuseCoding(IDictionary<string, StringValues> headers)
     {
-        if ((headers.TryGetValue("Content-Encoding", out var coding) && ContentCodings.Normalise(coding) is not null) || headers.ContainsKey("Content-Range")
+        if ((headers.TryGetValue("Content-Encoding", out var coding) && ContentCodings.Normalize(coding) is not null) || headers.ContainsKey("Content-Range")
             || (headers.TryGetValue("Content-Transfer-Encoding", out coding) && coding.ToString().ToLowerInvariant() is "base64" or "quoted-printable"))
         {
             throw new Refusal(Status415UnsupportedMediaType, "Send the whole of the plain bytes, with no content coding, transfer coding or range.");

@@ -2,8 +2,8 @@ using Microsoft.Extensions.Logging;
 using Storage.Core.Buffers;
 using TransferWorker.Configuration;
 using TransferWorker.Images;
+using TransferWorker.Model;
 using TransferWorker.Pipeline;
-using TransferWorker.Queues;
 using TransferWorker.Sources;
 using TransferWorker.Stores;
 

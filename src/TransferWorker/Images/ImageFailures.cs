@@ -1,5 +1,5 @@
 using TransferWorker.Configuration;
-using TransferWorker.Pipeline;
+using TransferWorker.Model;
 
 namespace TransferWorker.Images;
 
@@ -38,12 +38,12 @@ internal static class ImageFailures
     }
 
     // The image is not at fault, so another replica may try.
-    public static TransferException NoLibrary(Exception error) => Failure.Transient(
+    public static TransferException NoLibrary(Exception error) => TransferException.Transient(
         Stage.Image,
         Reason.Unavailable,
         $"libvips could not be loaded. Keep its library beside the executable, and on Linux install libstdc++. {error.Message}");
 
-    private static TransferException Permanent(Reason reason, string detail) => Failure.Permanent(Stage.Image, reason, detail);
+    private static TransferException Permanent(Reason reason, string detail) => TransferException.Permanent(Stage.Image, reason, detail);
 
     // The first line only names the call. libvips has one error buffer for all threads, so the rest may be missing.
     private static string Cause(string error) => error.Split('\n', StringSplitOptions.RemoveEmptyEntries | StringSplitOptions.TrimEntries) is [_, var cause, ..] ? cause : "no detail";

@@ -1,7 +1,7 @@
 using System.Text;
 using System.Text.Json;
 using Storage.Core.Keys;
-using TransferWorker.Pipeline;
+using TransferWorker.Model;
 
 namespace TransferWorker.Messages;
 
@@ -28,7 +28,7 @@ internal static class Envelopes
         {
             if (content.Depth > MaxDepth)
             {
-                throw Failure.BadMessage($"The message is inside more than {MaxDepth} envelopes. Look for a topic or a pointer that feeds itself.");
+                throw TransferException.BadMessage($"The message is inside more than {MaxDepth} envelopes. Look for a topic or a pointer that feeds itself.");
             }
         }
         while (OpenOne(content));
@@ -48,7 +48,7 @@ internal static class Envelopes
         var isNotification = fields.Raw(RecordSource).EndsWith(":s3"u8);
         if (content.IsPartial)
         {
-            return isSns || isNotification ? throw Failure.Permanent(Stage.Message, Reason.TooLarge, "An envelope stored as a pointer's payload may have 1 MiB.") : false;
+            return isSns || isNotification ? throw TransferException.Permanent(Stage.Message, Reason.TooLarge, "An envelope stored as a pointer's payload may have 1 MiB.") : false;
         }
 
         if (isSns)
@@ -88,7 +88,7 @@ internal static class Envelopes
     {
         content.Pointer = bucket is not null && key is not null
             ? new S3Location(bucket, key)
-            : throw Failure.BadMessage("The extended-client pointer lacks s3BucketName or s3Key.");
+            : throw TransferException.BadMessage("The extended-client pointer lacks s3BucketName or s3Key.");
         content.Kind = ContentKind.Pointer;
     }
 
@@ -108,7 +108,7 @@ internal static class Envelopes
         }
         catch (InvalidOperationException)
         {
-            throw Failure.BadMessage("The SNS envelope holds text that is not valid Unicode.");
+            throw TransferException.BadMessage("The SNS envelope holds text that is not valid Unicode.");
         }
     }
 

@@ -1,8 +1,8 @@
 using System.Text;
 using System.Text.Json;
-using Storage.Core.Buffers;
+using Storage.Common;
 using Storage.Core.Keys;
-using TransferWorker.Pipeline;
+using TransferWorker.Model;
 
 namespace TransferWorker.Messages;
 
@@ -43,6 +43,6 @@ internal readonly ref struct JsonFields
         var text = new TextBuilder(stackalloc char[256]);
         var value = _found[field].TryAppendTo(ref text, _json) ? text.ToString() : null;
         text.Dispose();
-        return value ?? throw Failure.BadMessage("The message's envelope holds text that is not valid Unicode.");
+        return value ?? throw TransferException.BadMessage("The message's envelope holds text that is not valid Unicode.");
     }
 }

@@ -1,7 +1,7 @@
 using System.Runtime.InteropServices;
 using System.Text;
 using Storage.Core.Keys;
-using TransferWorker.Queues;
+using TransferWorker.Model;
 
 namespace TransferWorker.Messages;
 

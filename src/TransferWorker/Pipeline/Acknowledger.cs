@@ -1,5 +1,5 @@
 using System.Threading.Channels;
-using TransferWorker.Queues;
+using TransferWorker.Model;
 using TransferWorker.Telemetry;
 
 namespace TransferWorker.Pipeline;
@@ -61,13 +61,13 @@ internal sealed class Acknowledger(RouteRunner route, PipelineContext context)
         {
             // In a FIFO queue the group's next message waits for this one.
             var mostLingers = !isDelete ? 1 : route.Queue.IsFifo ? 0 : MostLingersOfADelete;
-            for (var lingers = 0; lingers < mostLingers && pending.Count < IMessageQueue.MaxBatch; lingers++)
+            for (var lingers = 0; lingers < mostLingers && pending.Count < IMessageQueue.MaxBatchSize; lingers++)
             {
                 await Task.Delay(Linger, context.Clock);
             }
 
-            var deliveries = new List<Delivery>(IMessageQueue.MaxBatch);
-            while (deliveries.Count < IMessageQueue.MaxBatch && pending.TryRead(out var delivery))
+            var deliveries = new List<Delivery>(IMessageQueue.MaxBatchSize);
+            while (deliveries.Count < IMessageQueue.MaxBatchSize && pending.TryRead(out var delivery))
             {
                 deliveries.Add(delivery);
             }

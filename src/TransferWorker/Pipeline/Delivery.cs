@@ -1,4 +1,4 @@
-using TransferWorker.Queues;
+using TransferWorker.Model;
 
 namespace TransferWorker.Pipeline;
 

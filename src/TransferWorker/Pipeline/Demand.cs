@@ -1,4 +1,4 @@
-using TransferWorker.Queues;
+using TransferWorker.Model;
 
 namespace TransferWorker.Pipeline;
 
@@ -18,7 +18,7 @@ internal sealed class Demand(int workers)
     private int _typicalBodyLength = 1;
 
     /// <summary>A FIFO receive can bring ten messages that have use for just one worker.</summary>
-    public static int MostHeld(int workers) => IMessageQueue.MaxBatch * (workers + 4);
+    public static int MostHeld(int workers) => IMessageQueue.MaxBatchSize * (workers + 4);
 
     /// <summary>Messages asked for by polls that have not returned.</summary>
     public int Requested { get; set; }
@@ -35,12 +35,12 @@ internal sealed class Demand(int workers)
     public int NextBatch(int room, int held, long heldCharacters, TimeSpan now)
     {
         Roll(now);
-        var ahead = Math.Min(Math.Max(_finishedThisSecond, _finishedLastSecond), (2 * workers) + IMessageQueue.MaxBatch);
+        var ahead = Math.Min(Math.Max(_finishedThisSecond, _finishedLastSecond), (2 * workers) + IMessageQueue.MaxBatchSize);
         var wanted = room + ahead - Requested;
         var allowed = Math.Min(MostHeld(workers) - held, (MostBodyCharacters - heldCharacters) / _typicalBodyLength) - Requested;
 
         // At a good pace a full batch is only moments away, and SQS bills by the request.
-        return wanted < Math.Clamp(ahead, 1, IMessageQueue.MaxBatch) ? 0 : (int)Math.Clamp(Math.Min(wanted, allowed), 0, IMessageQueue.MaxBatch);
+        return wanted < Math.Clamp(ahead, 1, IMessageQueue.MaxBatchSize) ? 0 : (int)Math.Clamp(Math.Min(wanted, allowed), 0, IMessageQueue.MaxBatchSize);
     }
 
     private void Roll(TimeSpan now)

@@ -1,4 +1,4 @@
-using TransferWorker.Queues;
+using TransferWorker.Model;
 using TransferWorker.Telemetry;
 
 namespace TransferWorker.Pipeline;
@@ -19,7 +19,7 @@ internal sealed class Heartbeat(RouteRunner route, PipelineContext context)
     {
         while (await context.SleepAsync(_timeout / 6, ended))
         {
-            foreach (var batch in route.Held.Snapshot().Where(IsDue).Chunk(IMessageQueue.MaxBatch))
+            foreach (var batch in route.Held.Snapshot().Where(IsDue).Chunk(IMessageQueue.MaxBatchSize))
             {
                 _ = RenewAsync(batch);
             }

@@ -1,15 +1,7 @@
 using Microsoft.Extensions.Logging;
+using TransferWorker.Model;
 
 namespace TransferWorker.Pipeline;
-
-/// <summary>In snake case, the <c>outcome</c> label of a log's rows.</summary>
-internal enum RowOutcome
-{
-    Indexed,
-    Duplicate,
-    Malformed,
-    Rejected,
-}
 
 /// <summary>What the pipeline offers to a message that stands for many files or rows.</summary>
 internal interface IWorkContext

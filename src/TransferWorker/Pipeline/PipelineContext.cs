@@ -16,7 +16,7 @@ internal sealed record PipelineContext(int Workers, TimeSpan ShutdownGrace, Tran
     /// <summary>The time on a clock that never steps.</summary>
     public TimeSpan Now => Clock.GetElapsedTime(0);
 
-    public TimeSpan Backoff(int attempt, TimeSpan first, TimeSpan longest) => Storage.Core.S3.Http.Backoff.After(attempt, first, longest, Random);
+    public TimeSpan Backoff(int attempt, TimeSpan first, TimeSpan longest) => Storage.Common.Backoff.After(attempt, first, longest, Random);
 
     /// <summary>Waits, and returns false instead of throwing if that is cut short.</summary>
     public async Task<bool> SleepAsync(TimeSpan time, CancellationToken cancellationToken)

@@ -1,3 +1,5 @@
+using TransferWorker.Model;
+
 namespace TransferWorker.Pipeline;
 
 /// <summary>When work is tried again in place, before its message goes back to the queue.</summary>

@@ -1,4 +1,4 @@
-using TransferWorker.Queues;
+using TransferWorker.Model;
 using TransferWorker.Telemetry;
 
 namespace TransferWorker.Pipeline;

@@ -1,5 +1,5 @@
 using Microsoft.Extensions.Logging;
-using TransferWorker.Queues;
+using TransferWorker.Model;
 using TransferWorker.Telemetry;
 
 namespace TransferWorker.Pipeline;

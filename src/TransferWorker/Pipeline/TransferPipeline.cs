@@ -1,3 +1,4 @@
+using TransferWorker.Model;
 using TransferWorker.Telemetry;
 
 namespace TransferWorker.Pipeline;

@@ -1,4 +1,5 @@
 using System.Runtime.CompilerServices;
+using TransferWorker.Model;
 using TransferWorker.Telemetry;
 
 namespace TransferWorker.Pipeline;

@@ -12,7 +12,7 @@ internal static partial class Libc
     private const int AlreadyExists = 17;
     private const int NotAFolder = 20;
     private const int InvalidArgument = 22;
-    private const int LongestPath = 4096;
+    private const int MaxPathLength = 4096;
 
     private static readonly int ReadWithoutBlocking = OperatingSystem.IsLinux() ? 0x800 : 0x4;
     private static readonly int NameTooLong = OperatingSystem.IsLinux() ? 36 : 63;
@@ -36,7 +36,7 @@ internal static partial class Libc
     /// <summary>The path with every link resolved.</summary>
     public static unsafe string RealPath(string path)
     {
-        var resolved = stackalloc byte[LongestPath];
+        var resolved = stackalloc byte[MaxPathLength];
         return Realpath(path, resolved) is not null ? Marshal.PtrToStringUTF8((nint)resolved)! : throw LastError(path);
     }
 

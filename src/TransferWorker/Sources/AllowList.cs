@@ -1,6 +1,6 @@
 using System.Runtime.CompilerServices;
 using TransferWorker.Configuration;
-using TransferWorker.Pipeline;
+using TransferWorker.Model;
 
 namespace TransferWorker.Sources;
 
@@ -28,7 +28,7 @@ internal sealed class AllowList : IDisposable
             }
         }
 
-        throw Failure.Permanent(Stage.Source, Reason.NotAllowed, address.IsAmbiguous
+        throw TransferException.Permanent(Stage.Source, Reason.NotAllowed, address.IsAmbiguous
             ? $"{address} is not allowed: servers differ on where its dot segments lead. Send the plain path."
             : $"{address} is not allowed. Add a Prefix that covers it under Sources.");
     }
@@ -54,7 +54,7 @@ internal sealed class AllowList : IDisposable
         if (stream.ExpectedLength > maxSize)
         {
             stream.Dispose();
-            throw SourceStream.TooLarge(maxSize);
+            throw TransferException.TooLarge(maxSize);
         }
 
         return stream;

@@ -1,4 +1,4 @@
-using Storage.Core.S3;
+using Storage.Common;
 
 namespace TransferWorker.Sources;
 
@@ -6,7 +6,7 @@ namespace TransferWorker.Sources;
 internal static class ContentCodings
 {
     /// <summary>The codings that a header names, or null if the bytes are plain.</summary>
-    public static string? Normalise(string? header) => header is null ? null : Real(header);
+    public static string? Normalize(string? header) => header is null ? null : Real(header);
 
     // Servers put character sets here by mistake, and some stores keep the framing of the upload.
     private static string? Real(string header)

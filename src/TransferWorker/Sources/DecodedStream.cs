@@ -2,7 +2,7 @@ using System.IO.Compression;
 using System.Runtime.CompilerServices;
 using Storage.Core.Buffers;
 using Storage.Core.S3.Multipart;
-using TransferWorker.Pipeline;
+using TransferWorker.Model;
 
 namespace TransferWorker.Sources;
 
@@ -23,7 +23,7 @@ internal sealed class DecodedStream : SourceStream
             "gzip" or "x-gzip" => new GZipStream(_gzip = new GzipInput(file), CompressionMode.Decompress, leaveOpen: true),
             "br" => new BrotliStream(file, CompressionMode.Decompress, leaveOpen: true),
             "deflate" => new ZLibStream(file, CompressionMode.Decompress, leaveOpen: true),
-            _ => throw Failure.Permanent(Stage.Source, Reason.Unsupported, $"{Address} is sent as '{coding}', which cannot be decoded here. Only a plain transfer to S3 can keep it."),
+            _ => throw TransferException.Permanent(Stage.Source, Reason.Unsupported, $"{Address} is sent as '{coding}', which cannot be decoded here. Only a plain transfer to S3 can keep it."),
         };
     }
 
@@ -37,7 +37,7 @@ internal sealed class DecodedStream : SourceStream
         // Reading to the very end also lets the file report that it changed.
         if (read == 0 && (await StreamUpload.ReadPastEndAsync(_file, cancellationToken) > 0 || _gzip?.LastMemberLength > BytesRead))
         {
-            throw Failure.Permanent(Stage.Source, Reason.Unsupported, $"{Address} has other data after its compressed part. Unpack files before joining them.");
+            throw TransferException.Permanent(Stage.Source, Reason.Unsupported, $"{Address} has other data after its compressed part. Unpack files before joining them.");
         }
 
         return read;

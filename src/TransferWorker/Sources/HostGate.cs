@@ -1,4 +1,4 @@
-using TransferWorker.Pipeline;
+using TransferWorker.Model;
 
 namespace TransferWorker.Sources;
 
@@ -32,7 +32,7 @@ internal sealed class HostGate(string host, int maxConcurrency, TimeProvider clo
         {
             await (closedFor <= Patience
                 ? Task.Delay(closedFor, clock, cancellationToken)
-                : throw Failure.Deferred(Reason.Throttled, $"{host} asked us to wait.", closedFor));
+                : throw TransferException.Deferred(Reason.Throttled, $"{host} asked us to wait.", closedFor));
         }
 
         TaskCompletionSource turn;
@@ -79,7 +79,7 @@ internal sealed class HostGate(string host, int maxConcurrency, TimeProvider clo
         }
     }
 
-    private TransferException Busy() => Failure.Deferred(Reason.Busy, _failuresInARow >= FailuresOfADeadHost
+    private TransferException Busy() => TransferException.Deferred(Reason.Busy, _failuresInARow >= FailuresOfADeadHost
         ? $"{host} is failing, and gets one request at a time."
         : $"All {maxConcurrency} reads that MaxConcurrency allows from {host} are slow.");
 }

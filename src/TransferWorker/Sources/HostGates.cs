@@ -1,3 +1,5 @@
+using TransferWorker.Model;
+
 namespace TransferWorker.Sources;
 
 /// <summary>A gate for each host of one source. Messages choose the hosts, so idle gates are dropped when there are many.</summary>

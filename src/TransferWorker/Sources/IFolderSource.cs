@@ -1,3 +1,5 @@
+using TransferWorker.Model;
+
 namespace TransferWorker.Sources;
 
 internal enum EntryKind

@@ -1,6 +1,8 @@
+using TransferWorker.Model;
+
 namespace TransferWorker.Sources;
 
-/// <summary>Reads files for one entry under <c>Sources</c>. Failures are <see cref="Pipeline.TransferException"/>.</summary>
+/// <summary>Reads files for one entry under <c>Sources</c>. Failures are <see cref="TransferException"/>.</summary>
 internal interface ISource : IDisposable
 {
     /// <summary>Opens an address that the entry's prefix allows.</summary>

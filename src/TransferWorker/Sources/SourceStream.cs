@@ -1,11 +1,11 @@
 using System.Runtime.CompilerServices;
 using Microsoft.Win32.SafeHandles;
+using Storage.Common;
 using Storage.Core.Buffers;
 using Storage.Core.S3;
-using Storage.Core.S3.Http;
 using Storage.Core.S3.Multipart;
 using TransferWorker.Configuration;
-using TransferWorker.Pipeline;
+using TransferWorker.Model;
 
 namespace TransferWorker.Sources;
 
@@ -57,9 +57,6 @@ internal abstract class SourceStream(SourceAddress address, ReadLimits settings,
 
     /// <summary>False for a stream that only reads another, which does the watching.</summary>
     protected virtual bool WatchesSpeed => true;
-
-    public static TransferException TooLarge(long maxSize, string setting = "MaxSize") =>
-        Failure.Permanent(Stage.Source, Reason.TooLarge, $"It is larger than the route's {setting} of {maxSize} bytes. Raise {setting} to take it.");
 
     public void Admit(HostGate gate, long maxSize) => (_gate, MaxSize) = (gate, maxSize);
 
@@ -152,7 +149,7 @@ internal abstract class SourceStream(SourceAddress address, ReadLimits settings,
 
         if (BytesRead > MaxSize)
         {
-            throw TooLarge(MaxSize, SizeSetting);
+            throw TransferException.TooLarge(MaxSize, SizeSetting);
         }
 
         if (count == 0)

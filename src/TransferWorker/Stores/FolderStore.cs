@@ -1,7 +1,7 @@
 using System.Buffers;
 using Storage.Core.Buffers;
 using Storage.Core.S3;
-using TransferWorker.Pipeline;
+using TransferWorker.Model;
 using TransferWorker.Platform;
 using TransferWorker.Sources;
 
@@ -93,7 +93,7 @@ internal sealed class FolderStore(string root, BlockPool pool) : IObjectStore
         // A key has no ".." between slashes, but Windows also splits at a backslash.
         var isStaging = key.StartsWith(StagingFolder.Name, StringComparison.OrdinalIgnoreCase) && key[StagingFolder.Name.Length..] is [] or ['/', ..];
         return isStaging || (OperatingSystem.IsWindows() && key.ContainsAny(NotInWindowsNames))
-            ? throw Failure.Permanent(Stage.Store, Reason.Rejected, "The key is not a usable file name in this folder. Clean its values with |slug or |token.")
+            ? throw TransferException.Permanent(Stage.Store, Reason.Rejected, "The key is not a usable file name in this folder. Clean its values with |slug or |token.")
             : Path.Join(root, key);
     }
 
@@ -101,11 +101,11 @@ internal sealed class FolderStore(string root, BlockPool pool) : IObjectStore
     {
         if (exception is PathTooLongException || (path != root && Directory.Exists(path)) || HasFileForFolder(path))
         {
-            return Failure.Permanent(Stage.Store, Reason.Rejected, $"{path} cannot be written: a name in it is too long, or is taken by a file or folder of the other kind.");
+            return TransferException.Permanent(Stage.Store, Reason.Rejected, $"{path} cannot be written: a name in it is too long, or is taken by a file or folder of the other kind.");
         }
 
         var reason = exception is UnauthorizedAccessException ? Reason.Forbidden : exception.HResult is NoSpace or OverQuota ? Reason.DiskFull : Reason.Unavailable;
-        return Failure.Outage(reason, $"{root}: {exception.Message}");
+        return TransferException.Outage(reason, $"{root}: {exception.Message}");
     }
 
     private bool HasFileForFolder(string path) => Path.GetDirectoryName(path) is { } parent && parent.Length > root.Length && (File.Exists(parent) || HasFileForFolder(parent));

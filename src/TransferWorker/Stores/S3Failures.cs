@@ -1,7 +1,6 @@
 using Storage.Core.S3;
-using TransferWorker.Pipeline;
+using TransferWorker.Model;
 using TransferWorker.Platform;
-using TransferWorker.Sources;
 
 namespace TransferWorker.Stores;
 

@@ -2,7 +2,7 @@ using System.Buffers;
 using System.Runtime.CompilerServices;
 using Storage.Core.S3;
 using TransferWorker.Configuration;
-using TransferWorker.Pipeline;
+using TransferWorker.Model;
 using TransferWorker.Sources;
 
 namespace TransferWorker.Stores;
@@ -109,7 +109,7 @@ internal sealed class S3Store(S3Clients clients, string bucket, long partSize) :
         }
         catch (IOException unreadable)
         {
-            throw Failure.Transient(Stage.Source, Reason.Changed, $"{content.Address}: {unreadable.Message}");
+            throw TransferException.Transient(Stage.Source, Reason.Changed, $"{content.Address}: {unreadable.Message}");
         }
     }
 
@@ -128,5 +128,5 @@ internal sealed class S3Store(S3Clients clients, string bucket, long partSize) :
 
     // The client throws ArgumentException for metadata and tags that are over S3's limits.
     private TransferException Explain(Exception exception) =>
-        exception is S3Exception error ? new(S3Failures.OfWrite(error, bucket)) : Failure.BadMessage(exception.Message);
+        exception is S3Exception error ? new(S3Failures.OfWrite(error, bucket)) : TransferException.BadMessage(exception.Message);
 }

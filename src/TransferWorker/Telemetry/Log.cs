@@ -1,5 +1,5 @@
 using Microsoft.Extensions.Logging;
-using TransferWorker.Pipeline;
+using TransferWorker.Model;
 
 namespace TransferWorker.Telemetry;
 

@@ -3,8 +3,7 @@ using System.Text;
 using System.Text.RegularExpressions;
 using Storage.Core.Keys;
 using TransferWorker.Messages;
-using TransferWorker.Pipeline;
-using TransferWorker.Queues;
+using TransferWorker.Model;
 
 namespace TransferWorker.Telemetry;
 

@@ -1,5 +1,5 @@
 using System.Diagnostics.Metrics;
-using TransferWorker.Pipeline;
+using TransferWorker.Model;
 
 namespace TransferWorker.Telemetry;
 

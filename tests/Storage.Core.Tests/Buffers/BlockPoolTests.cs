@@ -145,7 +145,7 @@ public sealed class BlockPoolTests
             var random = new Random(seed);
             for (var i = 0; i < 30; i++)
             {
-                using var chain = pool.CreateChain(random.Next(1, (int)pool.LargestChain + 1), expectsToFill: random.Next(3) == 0);
+                using var chain = pool.CreateChain(random.Next(1, (int)pool.MaxChainLength + 1), expectsToFill: random.Next(3) == 0);
                 for (var length = random.NextInt64(chain.Capacity + 1); chain.Length < length; await Task.Yield())
                 {
                     await chain.MakeRoomAsync(default);

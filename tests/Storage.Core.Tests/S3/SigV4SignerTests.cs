@@ -1,7 +1,7 @@
 using System.Security.Cryptography;
 using System.Text;
 using System.Text.Json;
-using Storage.Core.Buffers;
+using Storage.Common;
 using Storage.Core.S3;
 using Storage.Core.S3.Signing;
 

@@ -1,4 +1,4 @@
-using TransferWorker.Pipeline;
+using TransferWorker.Model;
 using TransferWorker.Sources.Folders;
 
 namespace TransferWorker.Tests.Actions;

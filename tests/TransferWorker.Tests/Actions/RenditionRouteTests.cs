@@ -1,5 +1,5 @@
 using NetVips;
-using TransferWorker.Pipeline;
+using TransferWorker.Model;
 
 namespace TransferWorker.Tests.Actions;
 

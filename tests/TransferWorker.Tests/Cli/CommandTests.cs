@@ -1,5 +1,5 @@
 using System.Text;
-using TransferWorker.Telemetry;
+using TransferWorker.Model;
 
 namespace TransferWorker.Tests.Cli;
 

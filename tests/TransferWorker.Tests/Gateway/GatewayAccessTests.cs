@@ -1,3 +1,4 @@
+
 namespace TransferWorker.Tests.Gateway;
 
 public sealed class GatewayAccessTests(MinioServer minio) : GatewayTest(minio)

@@ -1,7 +1,7 @@
 using System.Text;
 using NetVips;
 using TransferWorker.Images;
-using TransferWorker.Pipeline;
+using TransferWorker.Model;
 
 namespace TransferWorker.Tests.Images;
 

@@ -2,7 +2,7 @@ using System.Buffers;
 using NetVips;
 using Storage.Core.Buffers;
 using TransferWorker.Images;
-using TransferWorker.Pipeline;
+using TransferWorker.Model;
 
 namespace TransferWorker.Tests.Images;
 

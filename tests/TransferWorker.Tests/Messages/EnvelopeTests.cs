@@ -1,8 +1,7 @@
 using System.Text;
 using Amazon.S3;
 using TransferWorker.Messages;
-using TransferWorker.Pipeline;
-using TransferWorker.Queues;
+using TransferWorker.Model;
 
 namespace TransferWorker.Tests.Messages;
 

@@ -1,4 +1,4 @@
-using TransferWorker.Pipeline;
+using TransferWorker.Model;
 using TransferWorker.Tests.Pipeline.Simulation;
 
 namespace TransferWorker.Tests.Pipeline;

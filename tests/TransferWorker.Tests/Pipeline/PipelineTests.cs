@@ -1,5 +1,5 @@
 using TransferWorker.Hosting;
-using TransferWorker.Pipeline;
+using TransferWorker.Model;
 using TransferWorker.Tests.Pipeline.Simulation;
 
 namespace TransferWorker.Tests.Pipeline;

@@ -1,5 +1,5 @@
 using Microsoft.Extensions.Logging.Abstractions;
-using TransferWorker.Pipeline;
+using TransferWorker.Model;
 using TransferWorker.Platform;
 using TransferWorker.Queues;
 using TransferWorker.Queues.Folder;

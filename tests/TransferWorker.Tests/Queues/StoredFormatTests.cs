@@ -1,4 +1,5 @@
 using Microsoft.Extensions.Logging.Abstractions;
+using TransferWorker.Model;
 using TransferWorker.Queues;
 using TransferWorker.Queues.Folder;
 

@@ -1,5 +1,5 @@
 using System.Net;
-using TransferWorker.Pipeline;
+using TransferWorker.Model;
 using TransferWorker.Sources;
 using TransferWorker.Sources.Http;
 

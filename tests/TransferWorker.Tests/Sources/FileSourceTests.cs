@@ -1,6 +1,5 @@
 using TransferWorker.Configuration;
-using TransferWorker.Pipeline;
-using TransferWorker.Sources;
+using TransferWorker.Model;
 using TransferWorker.Sources.Files;
 
 namespace TransferWorker.Tests.Sources;

@@ -1,5 +1,5 @@
 using System.IO.Compression;
-using TransferWorker.Pipeline;
+using TransferWorker.Model;
 
 namespace TransferWorker.Tests.Sources;
 

@@ -1,6 +1,6 @@
 using Amazon.Runtime;
 using Microsoft.Extensions.Time.Testing;
-using TransferWorker.Pipeline;
+using TransferWorker.Model;
 using TransferWorker.Platform;
 
 namespace TransferWorker.Tests.Stores;

@@ -1,5 +1,6 @@
 using Microsoft.Extensions.Logging;
 using Microsoft.Extensions.Logging.Abstractions;
+using TransferWorker.Model;
 using TransferWorker.Pipeline;
 
 namespace TransferWorker.Tests.Support;

@@ -2,8 +2,7 @@ using System.Text;
 using System.Text.Json;
 using TransferWorker.Cli;
 using TransferWorker.Hosting;
-using TransferWorker.Pipeline;
-using TransferWorker.Queues;
+using TransferWorker.Model;
 using TransferWorker.Telemetry;
 
 namespace TransferWorker.Tests.Support;

@@ -1,5 +1,5 @@
 using System.Text.Json;
-using TransferWorker.Queues;
+using TransferWorker.Model;
 using TransferWorker.Telemetry;
 
 namespace TransferWorker.Tests.Telemetry;

@@ -1,5 +1,6 @@
 using System.Buffers;
 using Microsoft.Win32.SafeHandles;
+using Storage.Common;
 
 namespace Storage.Core.S3.Http;
 

@@ -1,4 +1,5 @@
 using System.Net;
+using Storage.Common;
 using Storage.Core.Buffers;
 
 namespace Storage.Core.S3.Http;

@@ -1,5 +1,6 @@
 using System.Globalization;
 using System.Net;
+using Storage.Common;
 using Storage.Core.S3.Xml;
 
 namespace Storage.Core.S3.Http;

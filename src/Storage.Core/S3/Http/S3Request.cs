@@ -1,5 +1,5 @@
 using System.Buffers;
-using Storage.Core.Buffers;
+using Storage.Common;
 using Storage.Core.S3.Signing;
 
 namespace Storage.Core.S3.Http;

@@ -1,6 +1,6 @@
 using System.Runtime.CompilerServices;
 using System.Text;
-using Storage.Core.Buffers;
+using Storage.Common;
 using Storage.Core.Keys;
 using Storage.Core.S3.Signing;
 

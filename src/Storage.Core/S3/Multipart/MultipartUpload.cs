@@ -1,5 +1,6 @@
 using System.Buffers;
 using System.Globalization;
+using Storage.Common;
 using Storage.Core.S3.Http;
 
 namespace Storage.Core.S3.Multipart;

@@ -1,3 +1,4 @@
+using Storage.Common;
 using Storage.Core.Buffers;
 using Storage.Core.S3.Http;
 

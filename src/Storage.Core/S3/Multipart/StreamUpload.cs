@@ -1,3 +1,4 @@
+using Storage.Common;
 using Storage.Core.Buffers;
 using Storage.Core.S3.Http;
 
@@ -63,7 +64,7 @@ internal sealed class StreamUpload(S3Sender sender, BlockPool pool, Stream sourc
     public static long PartSizeWithin(BlockPool pool, long? length, long preferred)
     {
         var partSize = MultipartUpload.PartSizeFor(length, preferred);
-        return partSize <= Math.Min(pool.LargestChain, S3ClientOptions.LargestPart)
+        return partSize <= Math.Min(pool.MaxChainLength, S3ClientOptions.MaxPartSize)
             ? partSize
             : throw TooLarge($"An object of {length} bytes needs parts of {partSize} bytes. Raise the memory budget to twice that.");
     }

@@ -2,7 +2,7 @@ using System.Buffers;
 using System.Globalization;
 using System.Security.Cryptography;
 using System.Text;
-using Storage.Core.Buffers;
+using Storage.Common;
 
 namespace Storage.Core.S3.Signing;
 

@@ -1,5 +1,5 @@
 using System.Buffers;
-using Storage.Core.Buffers;
+using Storage.Common;
 
 namespace Storage.Core.S3.Signing;
 

@@ -1,6 +1,6 @@
 using System.Buffers;
+using Storage.Common;
 using Storage.Core.Buffers;
-using Storage.Core.S3.Http;
 
 namespace Storage.Core.S3.Xml;
 

@@ -1,5 +1,6 @@
 using System.Buffers;
 using TransferWorker.Configuration;
+using TransferWorker.Model;
 using TransferWorker.Pipeline;
 using TransferWorker.Sources;
 using TransferWorker.Stores;
@@ -39,7 +40,7 @@ internal sealed class ArchiveAction(RouteSettings route, IObjectStore store, All
 
         if (content.Body.Length > Route.MaxSize)
         {
-            throw SourceStream.TooLarge(Route.MaxSize);
+            throw TransferException.TooLarge(Route.MaxSize);
         }
 
         if (_layout.ReadsJson)

@@ -1,8 +1,9 @@
+using Storage.Common;
 using Storage.Core.Buffers;
-using Storage.Core.S3.Multipart;
 using TransferWorker.Actions.Index.Bulk;
 using TransferWorker.Actions.Index.Logs;
 using TransferWorker.Configuration;
+using TransferWorker.Model;
 using TransferWorker.Pipeline;
 using TransferWorker.Sources;
 
@@ -35,7 +36,7 @@ internal sealed class IndexAction(RouteSettings route, SearchCluster cluster, Bl
             var (sender, bytes) = (new BulkSender(cluster, tally, Clock), 0L);
             await ParallelParts.RunAsync(BatchesAtOnce, async batches => bytes = await FillBatchesAsync(rows, sender, batches), cancellationToken);
             return rows.IsCutShort
-                ? throw Failure.Permanent(Stage.Source, Reason.Truncated, $"It ends in the middle of line {rows.Line}. The {rows.Rows} rows before that were sent.")
+                ? throw TransferException.Permanent(Stage.Source, Reason.Truncated, $"It ends in the middle of line {rows.Line}. The {rows.Rows} rows before that were sent.")
                 : tally.Conclude(rows.Rows, bytes);
         }
         catch (TransferException exception) when (exception.Failure is { Stage: Stage.Source } failure && !failure.Detail.Contains(job.Address.ToString(), StringComparison.Ordinal))

@@ -1,5 +1,5 @@
+using TransferWorker.Model;
 using TransferWorker.Pipeline;
-using TransferWorker.Sources;
 using TransferWorker.Telemetry;
 
 namespace TransferWorker.Actions.Index;
@@ -43,8 +43,8 @@ internal sealed class LogTally(string route, SourceAddress file, IWorkContext wo
 
     /// <summary>Call it once every batch has been answered.</summary>
     public Completion Conclude(long rows, long bytes) =>
-        this[RowOutcome.Rejected] > 0 ? throw Failure.Permanent(Stage.Store, Reason.Rejected, $"The cluster rejected {this[RowOutcome.Rejected]} of the {rows} rows of {file}, such as {_firstRejection}")
-        : this[RowOutcome.Malformed] > rows ? throw Failure.Permanent(Stage.Source, Reason.Unsupported, $"Most rows of {file} are malformed, and {rows} were sent. See {_firstMalformed}")
+        this[RowOutcome.Rejected] > 0 ? throw TransferException.Permanent(Stage.Store, Reason.Rejected, $"The cluster rejected {this[RowOutcome.Rejected]} of the {rows} rows of {file}, such as {_firstRejection}")
+        : this[RowOutcome.Malformed] > rows ? throw TransferException.Permanent(Stage.Source, Reason.Unsupported, $"Most rows of {file} are malformed, and {rows} were sent. See {_firstMalformed}")
         : rows == 0 ? Completion.Ignored
         : this[RowOutcome.Indexed] == 0 ? Completion.Skipped
         : Completion.Stored(bytes);

@@ -1,5 +1,5 @@
 using Microsoft.AspNetCore.StaticFiles;
-using Storage.Core.S3;
+using Storage.Common;
 
 namespace TransferWorker.Actions.Transfer;
 

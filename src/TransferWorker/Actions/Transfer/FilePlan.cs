@@ -1,6 +1,6 @@
-using Storage.Core.Buffers;
+using Storage.Common;
 using TransferWorker.Images;
-using TransferWorker.Pipeline;
+using TransferWorker.Model;
 
 namespace TransferWorker.Actions.Transfer;
 
@@ -21,7 +21,7 @@ internal sealed class FilePlan(int objects, ObjectPool<FilePlan> pool) : IDispos
             var total = Completion.Ignored;
             foreach (var target in Targets)
             {
-                total = total.And(target.Result ?? Completion.Ignored);
+                total = total.Add(target.Result ?? Completion.Ignored);
             }
 
             return total;

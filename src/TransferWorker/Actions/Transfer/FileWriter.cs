@@ -1,12 +1,13 @@
 using System.Buffers;
 using System.Runtime.CompilerServices;
 using System.Security.Cryptography;
+using Storage.Common;
 using Storage.Core.Buffers;
 using Storage.Core.Keys;
 using Storage.Core.S3.Multipart;
 using TransferWorker.Configuration;
 using TransferWorker.Images;
-using TransferWorker.Pipeline;
+using TransferWorker.Model;
 using TransferWorker.Sources;
 using TransferWorker.Stores;
 
@@ -36,7 +37,7 @@ internal sealed class FileWriter(ObjectSettings settings, IObjectStore store, Bl
             {
                 if (plan.Targets[i].Key.Span.SequenceEqual(plan.Targets[earlier].Key.Span))
                 {
-                    throw Failure.Permanent(Stage.Message, Reason.Collision, $"A rendition would replace another object of this file, at {plan.Targets[i].Key}. Give its Key a folder of its own.");
+                    throw TransferException.Permanent(Stage.Message, Reason.Collision, $"A rendition would replace another object of this file, at {plan.Targets[i].Key}. Give its Key a folder of its own.");
                 }
             }
         }
@@ -78,7 +79,7 @@ internal sealed class FileWriter(ObjectSettings settings, IObjectStore store, Bl
         {
             return settings.Images.StoresNonImages
                 ? await StreamAsync(plan.Original, file, cancellationToken)
-                : throw Failure.Permanent(Stage.Image, Reason.BadImage, $"{file.Address} is not an image. Set 'NonImages: store' to keep such files, without renditions.");
+                : throw TransferException.Permanent(Stage.Image, Reason.BadImage, $"{file.Address} is not an image. Set 'NonImages: store' to keep such files, without renditions.");
         }
 
         plan.Original.Options.ContentType ??= type;
@@ -92,7 +93,7 @@ internal sealed class FileWriter(ObjectSettings settings, IObjectStore store, Bl
         using var image = await ReadWholeAsync(file, largest, cancellationToken);
         if (plan.Original.FoundLength is { } kept && kept != image.Length)
         {
-            throw Failure.Permanent(Stage.Message, Reason.Collision, $"'IfExists: skip' keeps another file at {plan.Original.Key}, so it gets no renditions of this one. Delete it first.");
+            throw TransferException.Permanent(Stage.Message, Reason.Collision, $"'IfExists: skip' keeps another file at {plan.Original.Key}, so it gets no renditions of this one. Delete it first.");
         }
 
         // The source's connection and its turn at the host are free for others while this renders.
@@ -154,8 +155,8 @@ internal sealed class FileWriter(ObjectSettings settings, IObjectStore store, Bl
     }
 
     // An upload that does not say how large it may be claims its limit, and so gets only half of its share.
-    private long LargestImage(SourceStream file) => Math.Min(pool.Budget / 2, (file.Share?.LargestChain ?? long.MaxValue) / (file.Ceiling is null ? 2 : 1));
+    private long LargestImage(SourceStream file) => Math.Min(pool.Budget / 2, (file.Share?.MaxChainLength ?? long.MaxValue) / (file.Ceiling is null ? 2 : 1));
 
     private static TransferException TooLarge(SourceStream file, long largest) =>
-        Failure.Permanent(Stage.Image, Reason.TooLarge, $"{file.Address} is over {Quantities.FormatSize(largest)}, and an image is held whole. Raise MemoryBudget, of which that is a fixed part.");
+        TransferException.Permanent(Stage.Image, Reason.TooLarge, $"{file.Address} is over {Quantities.FormatSize(largest)}, and an image is held whole. Raise MemoryBudget, of which that is a fixed part.");
 }

@@ -1,5 +1,6 @@
 using System.Runtime.CompilerServices;
 using TransferWorker.Configuration;
+using TransferWorker.Model;
 using TransferWorker.Pipeline;
 using TransferWorker.Sources;
 

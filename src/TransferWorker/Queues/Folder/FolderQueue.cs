@@ -1,4 +1,5 @@
 using Microsoft.Extensions.Logging;
+using TransferWorker.Model;
 using TransferWorker.Platform;
 using TransferWorker.Telemetry;
 

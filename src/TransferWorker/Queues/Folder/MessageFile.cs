@@ -3,6 +3,7 @@ using System.Security.Cryptography;
 using System.Text;
 using System.Text.Json;
 using System.Text.RegularExpressions;
+using TransferWorker.Model;
 
 namespace TransferWorker.Queues.Folder;
 

@@ -1,5 +1,6 @@
 using System.Globalization;
 using Amazon.SQS.Model;
+using TransferWorker.Model;
 
 namespace TransferWorker.Queues.Sqs;
 

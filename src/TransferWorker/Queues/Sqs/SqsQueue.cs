@@ -2,6 +2,7 @@ using System.Globalization;
 using Amazon.Runtime;
 using Amazon.SQS;
 using Amazon.SQS.Model;
+using TransferWorker.Model;
 
 namespace TransferWorker.Queues.Sqs;
 

@@ -1,7 +1,7 @@
 using System.IO.Enumeration;
 using Microsoft.Win32.SafeHandles;
 using TransferWorker.Configuration;
-using TransferWorker.Pipeline;
+using TransferWorker.Model;
 using TransferWorker.Platform;
 
 namespace TransferWorker.Sources.Files;
@@ -73,15 +73,15 @@ internal sealed class FileSource(SourceSettings settings, TimeProvider clock) : 
     private static string Confine(string path, string root, SourceAddress address) =>
         UrlPath.IsWithin(path, root.AsSpan().TrimEnd(Path.DirectorySeparatorChar), Path.DirectorySeparatorChar)
             ? path
-            : throw Failure.Permanent(Stage.Source, Reason.NotAllowed, $"{address} leads out of its Prefix through a link.");
+            : throw TransferException.Permanent(Stage.Source, Reason.NotAllowed, $"{address} leads out of its Prefix through a link.");
 
     private static Exception Explain(Exception exception, SourceAddress address) => exception switch
     {
-        FileNotFoundException when address.Path.Contains('\uFFFD', StringComparison.Ordinal) => Failure.Permanent(Stage.Source, Reason.Unsupported, $"{address} has a name that is not UTF-8. Rename it."),
-        FileNotFoundException or DirectoryNotFoundException => Failure.Permanent(Stage.Source, Reason.NotFound, $"{address} does not exist."),
-        UnauthorizedAccessException => Failure.Permanent(Stage.Source, Reason.Forbidden, $"{address} may not be read by the worker's user."),
-        NotSupportedException => Failure.Permanent(Stage.Source, Reason.Unsupported, $"{address} is not a regular file. To transfer a folder, end its URL in a slash."),
-        IOException => Failure.Transient(Stage.Source, Reason.Unavailable, exception.Message),
+        FileNotFoundException when address.Path.Contains('\uFFFD', StringComparison.Ordinal) => TransferException.Permanent(Stage.Source, Reason.Unsupported, $"{address} has a name that is not UTF-8. Rename it."),
+        FileNotFoundException or DirectoryNotFoundException => TransferException.Permanent(Stage.Source, Reason.NotFound, $"{address} does not exist."),
+        UnauthorizedAccessException => TransferException.Permanent(Stage.Source, Reason.Forbidden, $"{address} may not be read by the worker's user."),
+        NotSupportedException => TransferException.Permanent(Stage.Source, Reason.Unsupported, $"{address} is not a regular file. To transfer a folder, end its URL in a slash."),
+        IOException => TransferException.Transient(Stage.Source, Reason.Unavailable, exception.Message),
         _ => exception,
     };
 
@@ -109,7 +109,7 @@ internal sealed class FileSource(SourceSettings settings, TimeProvider clock) : 
         }
         catch (Exception exception) when (exception is IOException or UnauthorizedAccessException)
         {
-            throw Failure.Transient(Stage.Source, Reason.Unavailable, $"The folder {_root} cannot be reached. Is it mounted?");
+            throw TransferException.Transient(Stage.Source, Reason.Unavailable, $"The folder {_root} cannot be reached. Is it mounted?");
         }
     }
 }

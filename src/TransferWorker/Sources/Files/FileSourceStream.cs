@@ -1,5 +1,6 @@
 using Microsoft.Win32.SafeHandles;
 using TransferWorker.Configuration;
+using TransferWorker.Model;
 
 namespace TransferWorker.Sources.Files;
 

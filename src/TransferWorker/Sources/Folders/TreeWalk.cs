@@ -1,6 +1,6 @@
 using System.Runtime.CompilerServices;
 using TransferWorker.Messages;
-using TransferWorker.Pipeline;
+using TransferWorker.Model;
 
 namespace TransferWorker.Sources.Folders;
 
@@ -43,7 +43,7 @@ internal sealed class TreeWalk(IFolderSource source, SourceAddress root, FileFil
         }
     }
 
-    private static TransferException TooLarge(string what) => Failure.Permanent(Stage.Source, Reason.TooLarge, $"{what} Name smaller folders, or Exclude some.");
+    private static TransferException TooLarge(string what) => TransferException.Permanent(Stage.Source, Reason.TooLarge, $"{what} Name smaller folders, or Exclude some.");
 
     private async IAsyncEnumerable<FoundFile> ListAsync(Folder folder, [EnumeratorCancellation] CancellationToken cancellationToken)
     {
@@ -91,7 +91,7 @@ internal sealed class TreeWalk(IFolderSource source, SourceAddress root, FileFil
         var address = root with { Path = path };
         if (entry.Name is "" || entry.Name.AsSpan().ContainsAny('/', '\0') || UrlPath.HasDotSegment(entry.Name))
         {
-            return new FoundFile(address, Failure.Permanent(Stage.Source, Reason.NotAllowed, "Its name could lead out of its folder. Rename it.").Failure);
+            return new FoundFile(address, TransferException.Permanent(Stage.Source, Reason.NotAllowed, "Its name could lead out of its folder. Rename it.").Failure);
         }
 
         if (entry.Kind == EntryKind.File)

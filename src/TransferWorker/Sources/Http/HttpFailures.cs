@@ -1,4 +1,4 @@
-using TransferWorker.Pipeline;
+using TransferWorker.Model;
 
 namespace TransferWorker.Sources.Http;
 
@@ -30,11 +30,11 @@ internal static class HttpFailures
     public static TransferException ForException(Exception exception, SourceAddress address, TimeSpan timeout) => exception switch
     {
         { InnerException: TransferException refusal } => refusal,
-        OperationCanceledException => Failure.Transient(Stage.Source, Reason.Timeout, $"{address} did not answer in {timeout.TotalSeconds} s."),
+        OperationCanceledException => TransferException.Transient(Stage.Source, Reason.Timeout, $"{address} did not answer in {timeout.TotalSeconds} s."),
 
         // The runtime's own text would quote the reply, which may echo our URL or headers.
         HttpRequestException { HttpRequestError: HttpRequestError.InvalidResponse } =>
-            Failure.Transient(Stage.Source, Reason.Unavailable, $"{address} did not answer in valid HTTP."),
-        _ => Failure.Transient(Stage.Source, Reason.Unavailable, $"{address} cannot be reached. {exception.GetBaseException().Message}"),
+            TransferException.Transient(Stage.Source, Reason.Unavailable, $"{address} did not answer in valid HTTP."),
+        _ => TransferException.Transient(Stage.Source, Reason.Unavailable, $"{address} cannot be reached. {exception.GetBaseException().Message}"),
     };
 }

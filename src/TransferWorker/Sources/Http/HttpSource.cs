@@ -1,10 +1,9 @@
 using System.Net;
 using System.Net.Sockets;
 using System.Runtime.CompilerServices;
-using Storage.Core.Buffers;
-using Storage.Core.S3.Http;
+using Storage.Common;
 using TransferWorker.Configuration;
-using TransferWorker.Pipeline;
+using TransferWorker.Model;
 
 namespace TransferWorker.Sources.Http;
 
@@ -26,7 +25,7 @@ internal sealed class HttpSource : ISource
         (_settings, _allowList, _clock) = (settings, allowList, clock);
         _headers = [.. settings.Headers.UnionBy(_defaultHeaders, header => header.Key, StringComparer.OrdinalIgnoreCase)];
 
-        var handler = HttpHandlers.Create(Settings.MostWorkers, settings.Timeout, settings.TrustedRoots);
+        var handler = HttpHandlers.Create(Settings.MaxWorkers, settings.Timeout, settings.TrustedRoots);
         handler.UseProxy = settings.Proxy is not null || (settings.UsesSystemProxy && !IsOpenToAnyHost);
         handler.Proxy = settings.Proxy;
         handler.ConnectCallback = IsOpenToAnyHost && settings.Proxy is null ? PublicConnector.ConnectAsync : null;
@@ -57,7 +56,7 @@ internal sealed class HttpSource : ISource
             }
         }
 
-        throw Failure.Permanent(Stage.Source, Reason.Rejected, $"{first} redirects more than {MostRedirects} times.");
+        throw TransferException.Permanent(Stage.Source, Reason.Rejected, $"{first} redirects more than {MostRedirects} times.");
     }
 
     public async Task<string> CheckAsync(CancellationToken cancellationToken)

@@ -1,8 +1,8 @@
 using System.Net;
-using Storage.Core.S3.Http;
+using Storage.Common;
 using Storage.Core.S3.Multipart;
 using TransferWorker.Configuration;
-using TransferWorker.Pipeline;
+using TransferWorker.Model;
 
 namespace TransferWorker.Sources.Http;
 
@@ -25,7 +25,7 @@ internal sealed class HttpSourceStream : SourceStream
         IsChunked = response.RawHeader("Transfer-Encoding") is not null;
         ExpectedLength = IsChunked ? null : response.Content.Headers.ContentLength;
         ContentType = response.RawHeader("Content-Type");
-        ContentEncoding = ContentCodings.Normalise(response.RawHeader("Content-Encoding"));
+        ContentEncoding = ContentCodings.Normalize(response.RawHeader("Content-Encoding"));
     }
 
     private HttpSourceStream(HttpSourceStream whole, long offset)
@@ -46,7 +46,7 @@ internal sealed class HttpSourceStream : SourceStream
         if (stream is { ExpectedLength: null, IsChunked: false } && !settings.AllowUnknownEnd)
         {
             stream.Dispose();
-            throw Failure.Permanent(
+            throw TransferException.Permanent(
                 Stage.Source,
                 Reason.Unsupported,
                 $"{request.Address} sends neither a length nor chunks, so a broken download would look complete. "
@@ -101,6 +101,6 @@ internal sealed class HttpSourceStream : SourceStream
         response is { StatusCode: HttpStatusCode.PartialContent, Content.Headers.ContentRange: { Length: { } total } range }
         && range.From == BytesRead
         && total == (ExpectedLength ?? total)
-        && ContentCodings.Normalise(response.RawHeader("Content-Encoding")) == ContentEncoding
+        && ContentCodings.Normalize(response.RawHeader("Content-Encoding")) == ContentEncoding
         && (_first.Headers.ETag?.Equals(response.Headers.ETag) ?? _first.Content.Headers.LastModified == response.Content.Headers.LastModified);
 }

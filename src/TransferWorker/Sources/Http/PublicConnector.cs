@@ -1,6 +1,6 @@
 using System.Net;
 using System.Net.Sockets;
-using TransferWorker.Pipeline;
+using TransferWorker.Model;
 
 namespace TransferWorker.Sources.Http;
 
@@ -29,5 +29,5 @@ internal static class PublicConnector
     public static IPAddress[] KeepPublic(string host, IPAddress[] addresses) =>
         Array.FindAll(addresses, PublicAddresses.Contains) is { Length: > 0 } allowed
             ? allowed
-            : throw Failure.Permanent(Stage.Source, Reason.NotAllowed, $"{host} has no public address. To read from it, give it a Prefix of its own under Sources.");
+            : throw TransferException.Permanent(Stage.Source, Reason.NotAllowed, $"{host} has no public address. To read from it, give it a Prefix of its own under Sources.");
 }

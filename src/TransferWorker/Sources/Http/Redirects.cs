@@ -1,5 +1,5 @@
 using System.Text.RegularExpressions;
-using TransferWorker.Pipeline;
+using TransferWorker.Model;
 
 namespace TransferWorker.Sources.Http;
 
@@ -26,11 +26,11 @@ internal static partial class Redirects
         };
         try
         {
-            return SourceAddress.Parse(url) is { Url: not null } target ? target : throw Failure.BadMessage("Only http and https are followed.");
+            return SourceAddress.Parse(url) is { Url: not null } target ? target : throw TransferException.BadMessage("Only http and https are followed.");
         }
         catch (TransferException unusable)
         {
-            throw Failure.Permanent(Stage.Source, Reason.NotAllowed, $"{from} redirects to a place that is not allowed. {unusable.Message}");
+            throw TransferException.Permanent(Stage.Source, Reason.NotAllowed, $"{from} redirects to a place that is not allowed. {unusable.Message}");
         }
     }
 

@@ -1,5 +1,5 @@
 using System.Runtime.CompilerServices;
-using TransferWorker.Pipeline;
+using TransferWorker.Model;
 
 namespace TransferWorker.Sources.Remote;
 

@@ -1,3 +1,5 @@
+using TransferWorker.Model;
+
 namespace TransferWorker.Sources.Remote;
 
 /// <summary>What shows that a file is still the same one. The time is in the protocol's own unit.</summary>
@@ -6,7 +8,7 @@ internal readonly record struct FileStamp(long Length, long Modified);
 internal readonly record struct RemoteFile(byte[] Handle, FileStamp Stamp);
 
 /// <summary>One login at a file server, which any number of files and listings share. Replies may come in any order.</summary>
-/// <remarks>A refusal is a <see cref="Pipeline.TransferException"/>. The loss of the connection is an <see cref="IOException"/>.</remarks>
+/// <remarks>A refusal is a <see cref="TransferException"/>. The loss of the connection is an <see cref="IOException"/>.</remarks>
 internal abstract class RemoteConnection : IDisposable
 {
     private readonly Lock _lock = new();

@@ -1,4 +1,4 @@
-using TransferWorker.Pipeline;
+using TransferWorker.Model;
 
 namespace TransferWorker.Sources.Remote;
 
@@ -7,32 +7,32 @@ internal static class RemoteFailures
 {
     /// <summary>No message's fault, and the server may count it against the account.</summary>
     public static TransferException LoginRefused(SourceAddress server, string user, string why) =>
-        Failure.Deferred(Reason.Forbidden, $"{server.Origin} refused the login of '{user}': {why} Correct the source's settings, or the account.");
+        TransferException.Deferred(Reason.Forbidden, $"{server.Origin} refused the login of '{user}': {why} Correct the source's settings, or the account.");
 
     /// <summary>The server and the settings do not agree, which is no message's fault either.</summary>
-    public static TransferException Mismatch(SourceAddress server, string what) => Failure.Deferred(Reason.Rejected, $"{server.Origin} {what}");
+    public static TransferException Mismatch(SourceAddress server, string what) => TransferException.Deferred(Reason.Rejected, $"{server.Origin} {what}");
 
     public static TransferException Unreachable(SourceAddress server, Exception cause) =>
-        Failure.Transient(Stage.Source, Reason.Unavailable, $"{server.Origin} cannot be reached. {cause.GetBaseException().Message}");
+        TransferException.Transient(Stage.Source, Reason.Unavailable, $"{server.Origin} cannot be reached. {cause.GetBaseException().Message}");
 
     public static TransferException Silent(SourceAddress server) =>
-        Failure.Transient(Stage.Source, Reason.Timeout, $"{server.Origin} did not answer within the source's Timeout.");
+        TransferException.Transient(Stage.Source, Reason.Timeout, $"{server.Origin} did not answer within the source's Timeout.");
 
     public static TransferException RootMissing(SourceAddress root) =>
-        Failure.Transient(Stage.Source, Reason.Unavailable, $"The folder {root}, which the Prefix names, cannot be reached on the server.");
+        TransferException.Transient(Stage.Source, Reason.Unavailable, $"The folder {root}, which the Prefix names, cannot be reached on the server.");
 
-    public static TransferException NotFound(SourceAddress address) => Failure.Permanent(Stage.Source, Reason.NotFound, address.Path.Contains('\uFFFD', StringComparison.Ordinal)
+    public static TransferException NotFound(SourceAddress address) => TransferException.Permanent(Stage.Source, Reason.NotFound, address.Path.Contains('\uFFFD', StringComparison.Ordinal)
         ? $"{address} does not exist. If its name is not UTF-8, rename it."
         : $"{address} does not exist.");
 
-    public static TransferException Forbidden(SourceAddress address) => Failure.Permanent(Stage.Source, Reason.Forbidden, $"{address} may not be read by the source's User.");
+    public static TransferException Forbidden(SourceAddress address) => TransferException.Permanent(Stage.Source, Reason.Forbidden, $"{address} may not be read by the source's User.");
 
-    public static TransferException Unsupported(SourceAddress address, string what) => Failure.Permanent(Stage.Source, Reason.Unsupported, $"{address} {what}");
+    public static TransferException Unsupported(SourceAddress address, string what) => TransferException.Permanent(Stage.Source, Reason.Unsupported, $"{address} {what}");
 
     public static TransferException NotAFile(SourceAddress address) => Unsupported(address, "is not a regular file. To transfer a folder, end its URL in a slash.");
 
     public static TransferException Failed(SourceAddress address, string answer) =>
-        Failure.Transient(Stage.Source, Reason.Rejected, $"{address} could not be read. The server says: {answer}");
+        TransferException.Transient(Stage.Source, Reason.Rejected, $"{address} could not be read. The server says: {answer}");
 
     public static IOException Malformed() => new("The server sent a malformed reply.");
 }

@@ -1,7 +1,7 @@
 using System.Runtime.CompilerServices;
-using Storage.Core.S3.Http;
+using Storage.Common;
 using TransferWorker.Configuration;
-using TransferWorker.Pipeline;
+using TransferWorker.Model;
 
 namespace TransferWorker.Sources.Remote;
 
@@ -9,7 +9,7 @@ namespace TransferWorker.Sources.Remote;
 internal sealed class RemoteSource(SourceSettings settings, Func<Task<RemoteConnection>> logIn, long partSize, TimeProvider clock) : IFolderSource
 {
     /// <summary>In characters. It keeps every request within one packet.</summary>
-    public const int LongestPath = 4096;
+    public const int MaxPathLength = 4096;
 
     private readonly SourceAddress _root = settings.Prefix.Root!;
     private readonly ConnectionPool _pool = new(logIn, settings.Remote!.MaxConnections, clock);
@@ -84,9 +84,9 @@ internal sealed class RemoteSource(SourceSettings settings, Func<Task<RemoteConn
     [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder<>))]
     private async ValueTask<(RemoteConnection, T)> StartAsync<T>(Operation<T> operation, SourceAddress address, CancellationToken cancellationToken)
     {
-        if (address.Path.Length > LongestPath)
+        if (address.Path.Length > MaxPathLength)
         {
-            throw Failure.Permanent(Stage.Source, Reason.Unsupported, $"A path at {_root.Origin} may have up to {LongestPath} characters: {address}");
+            throw TransferException.Permanent(Stage.Source, Reason.Unsupported, $"A path at {_root.Origin} may have up to {MaxPathLength} characters: {address}");
         }
 
         using var timer = new SilenceTimer(clock);

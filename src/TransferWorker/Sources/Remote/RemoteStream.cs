@@ -1,6 +1,6 @@
 using System.Runtime.CompilerServices;
 using TransferWorker.Configuration;
-using TransferWorker.Pipeline;
+using TransferWorker.Model;
 
 namespace TransferWorker.Sources.Remote;
 

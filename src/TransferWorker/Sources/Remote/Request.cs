@@ -1,5 +1,5 @@
 using System.Threading.Tasks.Sources;
-using Storage.Core.Buffers;
+using Storage.Common;
 
 namespace TransferWorker.Sources.Remote;
 

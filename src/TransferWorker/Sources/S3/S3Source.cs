@@ -3,7 +3,7 @@ using System.Text;
 using Storage.Core.Keys;
 using Storage.Core.S3;
 using TransferWorker.Configuration;
-using TransferWorker.Pipeline;
+using TransferWorker.Model;
 using TransferWorker.Stores;
 
 namespace TransferWorker.Sources.S3;
@@ -17,7 +17,7 @@ internal sealed class S3Source(SourceSettings settings, S3Clients clients, TimeP
     {
         if (address.Path.Length == 0 || Encoding.UTF8.GetByteCount(address.Path) > KeyTemplate.MaxKeyLength)
         {
-            throw Failure.BadMessage($"{address} does not name an object: a key has 1 to {KeyTemplate.MaxKeyLength} bytes.");
+            throw TransferException.BadMessage($"{address} does not name an object: a key has 1 to {KeyTemplate.MaxKeyLength} bytes.");
         }
 
         var client = clients.For(address.Host);
@@ -38,7 +38,7 @@ internal sealed class S3Source(SourceSettings settings, S3Clients clients, TimeP
         if (!await MoveNextAsync(objects, folder))
         {
             // S3 has no empty folders, and a mistyped prefix must not pass for one.
-            throw Failure.Permanent(Stage.Source, Reason.NotFound, $"{folder} holds no object.");
+            throw TransferException.Permanent(Stage.Source, Reason.NotFound, $"{folder} holds no object.");
         }
 
         do

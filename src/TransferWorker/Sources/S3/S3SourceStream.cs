@@ -1,7 +1,7 @@
 using Storage.Core.S3;
 using Storage.Core.S3.Multipart;
 using TransferWorker.Configuration;
-using TransferWorker.Pipeline;
+using TransferWorker.Model;
 using TransferWorker.Stores;
 
 namespace TransferWorker.Sources.S3;
@@ -19,7 +19,7 @@ internal sealed class S3SourceStream : SourceStream
         (_client, _download, _etag) = (client, download, download.Info.ETag);
         ExpectedLength = download.ContentLength;
         ContentType = download.Info.ContentType;
-        ContentEncoding = ContentCodings.Normalise(download.Info.ContentEncoding);
+        ContentEncoding = ContentCodings.Normalize(download.Info.ContentEncoding);
     }
 
     private S3SourceStream(S3SourceStream whole, long offset)

@@ -3,6 +3,7 @@ using System.Diagnostics.CodeAnalysis;
 using System.IO.Enumeration;
 using System.Security.Cryptography;
 using System.Text;
+using TransferWorker.Model;
 
 namespace TransferWorker.Sources.Sftp;
 

@@ -1,7 +1,7 @@
 using System.Runtime.CompilerServices;
 using System.Text;
 using TransferWorker.Configuration;
-using TransferWorker.Pipeline;
+using TransferWorker.Model;
 using TransferWorker.Sources.Remote;
 
 namespace TransferWorker.Sources.Sftp;
@@ -119,7 +119,7 @@ internal sealed class SftpConnection(SourceAddress root) : SftpTransport
         {
             throw attributes.Type switch
             {
-                FileType.Link => Failure.Permanent(Stage.Source, Reason.NotAllowed, $"{file} is a link, and the server does not say where it leads."),
+                FileType.Link => TransferException.Permanent(Stage.Source, Reason.NotAllowed, $"{file} is a link, and the server does not say where it leads."),
                 FileType.Regular or FileType.Unknown => RemoteFailures.Unsupported(file, "has no size, so its end could not be verified."),
                 _ => RemoteFailures.NotAFile(file),
             };
@@ -145,7 +145,7 @@ internal sealed class SftpConnection(SourceAddress root) : SftpTransport
             if (!name.Span.SequenceEqual("."u8) && !name.Span.SequenceEqual(".."u8))
             {
                 var kind = attributes.Type switch { FileType.Folder => EntryKind.Folder, FileType.Link => EntryKind.FolderLink, _ => EntryKind.File };
-                page.Add(new(name.Length <= RemoteSource.LongestPath / 2 ? Encoding.UTF8.GetString(name.Span) : throw RemoteFailures.Malformed(), kind));
+                page.Add(new(name.Length <= RemoteSource.MaxPathLength / 2 ? Encoding.UTF8.GetString(name.Span) : throw RemoteFailures.Malformed(), kind));
             }
         }
 
@@ -204,7 +204,7 @@ internal sealed class SftpConnection(SourceAddress root) : SftpTransport
         var realRoot = IsWithin(path.Span, _realRoot) ? null : await FindRootAsync(cancellationToken);
         return realRoot is null || IsWithin(path.Span, realRoot)
             ? path
-            : throw Failure.Permanent(Stage.Source, Reason.NotAllowed, $"{address} leads out of its Prefix through a link.");
+            : throw TransferException.Permanent(Stage.Source, Reason.NotAllowed, $"{address} leads out of its Prefix through a link.");
     }
 
     private ValueTask BlameRootIfMissingAsync(Request answered, CancellationToken cancellationToken) =>

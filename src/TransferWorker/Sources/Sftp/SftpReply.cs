@@ -1,6 +1,6 @@
 using System.Buffers.Binary;
 using System.Text;
-using TransferWorker.Pipeline;
+using TransferWorker.Model;
 using TransferWorker.Sources.Remote;
 
 namespace TransferWorker.Sources.Sftp;
@@ -32,7 +32,7 @@ internal readonly record struct SftpAttributes(FileType Type, FileStamp Stamp);
 internal struct SftpReply(Request request)
 {
     private const int LongestHandle = 256;
-    private const int LongestPath = 3 * RemoteSource.LongestPath;
+    private const int MaxPathLength = 3 * RemoteSource.MaxPathLength;
 
     private ReadOnlyMemory<byte> _rest = request.Reply[SftpPackets.HeaderSize..];
 
@@ -54,7 +54,7 @@ internal struct SftpReply(Request request)
 
     public byte[] Handle() => Bytes() is { Length: <= LongestHandle } handle ? handle.ToArray() : throw RemoteFailures.Malformed();
 
-    public ReadOnlyMemory<byte> OnlyName() => Number() > 0 && Bytes() is { Length: > 0 and <= LongestPath } name ? name : throw RemoteFailures.Malformed();
+    public ReadOnlyMemory<byte> OnlyName() => Number() > 0 && Bytes() is { Length: > 0 and <= MaxPathLength } name ? name : throw RemoteFailures.Malformed();
 
     public SftpAttributes Attributes()
     {
@@ -84,7 +84,7 @@ internal struct SftpReply(Request request)
         null or SftpStatus.Ok => RemoteFailures.Malformed(),
         SftpStatus.NoSuchFile => RemoteFailures.NotFound(address),
         SftpStatus.PermissionDenied => RemoteFailures.Forbidden(address),
-        SftpStatus.BadMessage or SftpStatus.Unsupported => Failure.Permanent(Stage.Source, Reason.Rejected, $"{address} was refused. The server says: {StatusText()}"),
+        SftpStatus.BadMessage or SftpStatus.Unsupported => TransferException.Permanent(Stage.Source, Reason.Rejected, $"{address} was refused. The server says: {StatusText()}"),
         _ => RemoteFailures.Failed(address, StatusText()),
     };
 

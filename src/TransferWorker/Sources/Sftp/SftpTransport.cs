@@ -1,6 +1,7 @@
 using System.Buffers.Binary;
 using Renci.SshNet;
 using Renci.SshNet.Messages.Connection;
+using TransferWorker.Model;
 using TransferWorker.Sources.Remote;
 
 namespace TransferWorker.Sources.Sftp;

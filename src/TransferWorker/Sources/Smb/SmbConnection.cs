@@ -1,7 +1,7 @@
 using System.Runtime.CompilerServices;
 using SMBLibrary;
 using TransferWorker.Configuration;
-using TransferWorker.Pipeline;
+using TransferWorker.Model;
 using TransferWorker.Sources.Remote;
 
 namespace TransferWorker.Sources.Smb;
@@ -124,6 +124,6 @@ internal sealed class SmbConnection(SourceAddress root) : SmbTransport
 
     // Checked here, as names from a listing have not been through the URL's parser.
     private ReadOnlySpan<char> PathInShare(SourceAddress address) => address.Path.AsSpan().ContainsAny('\\', ':', '\0') || UrlPath.HasDotSegment(address.Path)
-        ? throw Failure.Permanent(Stage.Source, Reason.NotAllowed, $"{address} is not allowed: in SMB, a backslash, a colon or dots would name something else.")
+        ? throw TransferException.Permanent(Stage.Source, Reason.NotAllowed, $"{address} is not allowed: in SMB, a backslash, a colon or dots would name something else.")
         : address.Path.AsSpan(_share.Length).Trim('/');
 }

@@ -4,7 +4,7 @@ using SMBLibrary.Client;
 using SMBLibrary.Client.Authentication;
 using SMBLibrary.SMB2;
 using TransferWorker.Configuration;
-using TransferWorker.Pipeline;
+using TransferWorker.Model;
 using TransferWorker.Sources.Remote;
 
 namespace TransferWorker.Sources.Smb;

@@ -1,5 +1,5 @@
 using SMBLibrary;
-using TransferWorker.Pipeline;
+using TransferWorker.Model;
 using TransferWorker.Sources.Remote;
 
 namespace TransferWorker.Sources.Smb;
@@ -34,7 +34,7 @@ internal static class SmbStatus
         NTStatus.STATUS_PATH_NOT_COVERED => RemoteFailures.Unsupported(address, "lies on another share, through DFS. Name that share's own server."),
         StoppedOnLink => RemoteFailures.Unsupported(address, "leads through a link that the server does not follow. Name its target."),
         NTStatus.STATUS_SHARING_VIOLATION or NTStatus.STATUS_FILE_LOCK_CONFLICT =>
-            Failure.Transient(Stage.Source, Reason.Changed, $"{address} is locked, or still open for writing."),
+            TransferException.Transient(Stage.Source, Reason.Changed, $"{address} is locked, or still open for writing."),
         _ => RemoteFailures.Failed(address, Name(status)),
     };
 }

@@ -1,6 +1,6 @@
 using Storage.Core.Buffers;
+using TransferWorker.Model;
 using TransferWorker.Pipeline;
-using TransferWorker.Queues;
 
 namespace TransferWorker.Tests.Pipeline.Simulation;
 
@@ -31,7 +31,7 @@ internal sealed class SimulatedAction(World world, Replica replica, SimulatedRou
 
         if (route.IsDestinationDown || replica.IsDead)
         {
-            throw Failure.Outage(Reason.Unavailable, "The destination is down.");
+            throw TransferException.Outage(Reason.Unavailable, "The destination is down.");
         }
 
         if (job.Fails is { } kind && job.Runs <= job.FailingRuns)
@@ -45,7 +45,7 @@ internal sealed class SimulatedAction(World world, Replica replica, SimulatedRou
     }
 
     public Task ProbeAsync(CancellationToken cancellationToken) =>
-        route.ProbeSucceeds ?? !route.IsDestinationDown ? Task.CompletedTask : throw Failure.Outage(Reason.Unavailable, "The probe failed.");
+        route.ProbeSucceeds ?? !route.IsDestinationDown ? Task.CompletedTask : throw TransferException.Outage(Reason.Unavailable, "The probe failed.");
 
     public Task<IReadOnlyList<string>> PreviewAsync(QueueMessage message, CancellationToken cancellationToken) => throw new NotSupportedException();
 

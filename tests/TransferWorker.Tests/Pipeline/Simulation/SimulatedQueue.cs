@@ -1,3 +1,4 @@
+using TransferWorker.Model;
 using TransferWorker.Queues;
 
 namespace TransferWorker.Tests.Pipeline.Simulation;
@@ -78,7 +79,7 @@ internal sealed class SimulatedQueue(World world, Replica replica, SimulatedRout
 
     private async Task ApplyAsync(IReadOnlyList<BatchEntry> batch, Func<Job, BatchEntry, EntryStatus> apply, CancellationToken cancellationToken)
     {
-        world.Require(batch.Count is > 0 and <= IMessageQueue.MaxBatch, $"A batch had {batch.Count} entries.");
+        world.Require(batch.Count is > 0 and <= IMessageQueue.MaxBatchSize, $"A batch had {batch.Count} entries.");
         await TravelAsync(cancellationToken);
         var statuses = batch.Select(entry => world.Chance(route.QueueFaultRate) ? EntryStatus.Unconfirmed : apply(route[entry.Message.Id], entry)).ToList();
         await TravelAsync(cancellationToken);

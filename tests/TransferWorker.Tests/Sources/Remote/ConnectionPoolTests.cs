@@ -1,6 +1,5 @@
 using Microsoft.Extensions.Time.Testing;
-using TransferWorker.Pipeline;
-using TransferWorker.Sources;
+using TransferWorker.Model;
 using TransferWorker.Sources.Remote;
 
 namespace TransferWorker.Tests.Sources.Remote;

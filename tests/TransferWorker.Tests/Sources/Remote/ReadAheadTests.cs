@@ -1,7 +1,7 @@
 using System.Security.Cryptography;
 using Microsoft.Extensions.Time.Testing;
 using TransferWorker.Configuration;
-using TransferWorker.Sources;
+using TransferWorker.Model;
 using TransferWorker.Sources.Remote;
 
 namespace TransferWorker.Tests.Sources.Remote;

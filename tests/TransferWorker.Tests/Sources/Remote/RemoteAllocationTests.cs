@@ -1,3 +1,4 @@
+using TransferWorker.Model;
 using TransferWorker.Sources;
 
 namespace TransferWorker.Tests.Sources.Remote;

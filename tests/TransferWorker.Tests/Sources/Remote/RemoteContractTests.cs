@@ -1,4 +1,4 @@
-using TransferWorker.Pipeline;
+using TransferWorker.Model;
 using TransferWorker.Sources;
 
 namespace TransferWorker.Tests.Sources.Remote;

@@ -1,6 +1,7 @@
 using System.Security.Cryptography;
 using TransferWorker.Cli;
 using TransferWorker.Hosting;
+using TransferWorker.Model;
 using TransferWorker.Sources;
 using TransferWorker.Telemetry;
 

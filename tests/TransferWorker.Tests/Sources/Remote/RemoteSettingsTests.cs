@@ -1,5 +1,4 @@
-using TransferWorker.Pipeline;
-using TransferWorker.Sources;
+using TransferWorker.Model;
 using TransferWorker.Sources.Sftp;
 
 namespace TransferWorker.Tests.Sources.Remote;

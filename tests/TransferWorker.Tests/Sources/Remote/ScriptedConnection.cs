@@ -1,4 +1,5 @@
 using System.Buffers.Binary;
+using TransferWorker.Model;
 using TransferWorker.Sources;
 using TransferWorker.Sources.Remote;
 using Request = TransferWorker.Sources.Remote.Request;

@@ -1,7 +1,7 @@
 using System.Net;
 using SMBLibrary;
 using SMBLibrary.Client;
-using TransferWorker.Pipeline;
+using TransferWorker.Model;
 using TransferWorker.Sources.Smb;
 
 namespace TransferWorker.Tests.Sources.Remote;

@@ -2,6 +2,7 @@ using System.Buffers;
 using System.Buffers.Binary;
 using System.Buffers.Text;
 using System.Text;
+using Storage.Common;
 using Storage.Core.Buffers;
 
 namespace TransferWorker.Actions.Index.Bulk;
@@ -13,11 +14,11 @@ internal record struct BulkItem(int Start, int Length, long Line, short Status);
 internal sealed class BulkBatch(ObjectPool<BulkBatch> idle) : IDisposable
 {
     // Keeps the list, and the reply, small however short the rows are.
-    public const int MostItems = 3000;
+    public const int MaxItems = 3000;
 
     private const int IdLength = 22;
 
-    private readonly BulkItem[] _items = new BulkItem[MostItems];
+    private readonly BulkItem[] _items = new BulkItem[MaxItems];
     private BlockChain _chain = null!;
     private Memory<byte> _free;
 
@@ -42,7 +43,7 @@ internal sealed class BulkBatch(ObjectPool<BulkBatch> idle) : IDisposable
     public bool TryAdd(byte[] actionStart, UInt128 id, ReadOnlySpan<byte> document, long line)
     {
         var size = SizeOf(actionStart, document.Length);
-        if (Count == MostItems || _chain.Length + size > _chain.Capacity)
+        if (Count == MaxItems || _chain.Length + size > _chain.Capacity)
         {
             return false;
         }

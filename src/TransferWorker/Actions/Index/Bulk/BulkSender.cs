@@ -1,5 +1,5 @@
-using Storage.Core.S3.Http;
-using TransferWorker.Pipeline;
+using Storage.Common;
+using TransferWorker.Model;
 
 namespace TransferWorker.Actions.Index.Bulk;
 
@@ -100,7 +100,7 @@ internal sealed class BulkSender(SearchCluster cluster, LogTally tally, TimeProv
     {
         if (item.Status is 401 or 403 || ErrorsOfTheIndex.Any(type => error.StartsWith(type, StringComparison.Ordinal)))
         {
-            throw Failure.Outage(item.Status is 401 or 403 ? Reason.Forbidden : Reason.Rejected, $"The cluster takes no rows for this index. {error}");
+            throw TransferException.Outage(item.Status is 401 or 403 ? Reason.Forbidden : Reason.Rejected, $"The cluster takes no rows for this index. {error}");
         }
 
         tally.Reject(item.Line, batch.IdOf(item), error);

@@ -3,12 +3,12 @@ using System.Net;
 using System.Security.Cryptography;
 using System.Text;
 using System.Text.Json;
-using Storage.Core.Buffers;
+using Storage.Common;
 using Storage.Core.S3;
 using Storage.Core.S3.Http;
 using Storage.Core.S3.Signing;
 using TransferWorker.Configuration;
-using TransferWorker.Pipeline;
+using TransferWorker.Model;
 
 namespace TransferWorker.Actions.Index.Bulk;
 
@@ -29,7 +29,7 @@ internal sealed class SearchCluster : IDisposable
     public SearchCluster(IndexSettings settings, IS3CredentialsProvider credentials, string defaultRegion, TimeProvider clock)
     {
         (_settings, _credentials, _clock) = (settings, credentials, clock);
-        _invoker = new(HttpHandlers.Create(2 * Settings.MostWorkers, settings.Timeout, settings.TrustedRoots));
+        _invoker = new(HttpHandlers.Create(2 * Settings.MaxWorkers, settings.Timeout, settings.TrustedRoots));
         var regionInHost = settings.Cluster.Host.Split('.') is [.., var region, "es" or "aoss", "amazonaws", "com"] ? region : null;
         _signer = settings.AwsService is { } service ? new SigV4Signer(settings.Region ?? regionInHost ?? defaultRegion, service) : null;
 
@@ -105,7 +105,7 @@ internal sealed class SearchCluster : IDisposable
         }
         catch (S3Exception noCredentials)
         {
-            throw Failure.Outage(Reason.Forbidden, noCredentials.Message);
+            throw TransferException.Outage(Reason.Forbidden, noCredentials.Message);
         }
         catch (Exception failure) when (HttpTransport.IsNetworkFailure(failure, cancellationToken))
         {
@@ -154,10 +154,10 @@ internal sealed class SearchCluster : IDisposable
         var answer = $"answered HTTP {status}. {(status is 401 or 403 ? "Check the route's credentials, and that they may write to its index." : Encoding.UTF8.GetString(start, 0, length))}";
         return status is 408 or 429 or >= 500
             ? Transient(status == 429 ? Reason.Throttled : Reason.Unavailable, answer)
-            : Failure.Outage(status is 401 or 403 ? Reason.Forbidden : Reason.Rejected, $"{_settings.Cluster} {answer}");
+            : TransferException.Outage(status is 401 or 403 ? Reason.Forbidden : Reason.Rejected, $"{_settings.Cluster} {answer}");
     }
 
-    private TransferException Transient(Reason reason, string what) => Failure.Transient(Stage.Store, reason, $"{_settings.Cluster} {what}");
+    private TransferException Transient(Reason reason, string what) => TransferException.Transient(Stage.Store, reason, $"{_settings.Cluster} {what}");
 
     private sealed class BulkContent(List<ReadOnlyMemory<byte>> slices, SilenceTimer silence) : HttpContent
     {

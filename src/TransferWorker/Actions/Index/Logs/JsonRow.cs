@@ -1,5 +1,5 @@
 using System.Text.Json;
-using TransferWorker.Messages;
+using TransferWorker.Model;
 
 namespace TransferWorker.Actions.Index.Logs;
 

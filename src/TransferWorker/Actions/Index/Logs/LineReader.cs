@@ -7,7 +7,7 @@ namespace TransferWorker.Actions.Index.Logs;
 internal sealed class LineReader(PipeReader pipe) : IDisposable
 {
     /// <summary>Four times what CloudFront accepts of a URL and its headers together.</summary>
-    public const int LongestLine = 128 * 1024;
+    public const int MaxLineLength = 128 * 1024;
 
     private ReadOnlySequence<byte> _buffer;
     private SequencePosition _nextSegment;
@@ -75,7 +75,7 @@ internal sealed class LineReader(PipeReader pipe) : IDisposable
     private ReadOnlyMemory<byte> Finish(ReadOnlyMemory<byte> end)
     {
         Number++;
-        IsTooLong = _carried + end.Length > LongestLine;
+        IsTooLong = _carried + end.Length > MaxLineLength;
         if (_carried > 0 && !IsTooLong)
         {
             Carry(end.Span);
@@ -88,8 +88,8 @@ internal sealed class LineReader(PipeReader pipe) : IDisposable
 
     private void Carry(ReadOnlySpan<byte> bytes)
     {
-        var total = Math.Min(_carried + bytes.Length, LongestLine + 1);
-        if (total <= LongestLine)
+        var total = Math.Min(_carried + bytes.Length, MaxLineLength + 1);
+        if (total <= MaxLineLength)
         {
             if (total > _carry.Length)
             {

@@ -1,4 +1,4 @@
-using TransferWorker.Pipeline;
+using TransferWorker.Model;
 
 namespace TransferWorker.Actions.Index.Logs;
 
@@ -28,12 +28,12 @@ internal sealed class LogLayout
         HasTimestamp = Math.Max(Date, Math.Max(Milliseconds, Seconds)) >= 0;
         if (choice.Wanted.FirstOrDefault(column => column.Kind == ColumnKind.Clock ? !HasTimestamp : Find(column.Field) < 0) is { } missing)
         {
-            throw Failure.Permanent(Stage.Source, Reason.MissingColumn, $"It has no column {missing.Field}. Remove that from Columns, or have CloudFront log it.");
+            throw TransferException.Permanent(Stage.Source, Reason.MissingColumn, $"It has no column {missing.Field}. Remove that from Columns, or have CloudFront log it.");
         }
 
         if (choice.NeedsTimestamp && !HasTimestamp)
         {
-            throw Failure.Permanent(Stage.Source, Reason.MissingColumn, "It has no date or timestamp column, which the date in Index needs.");
+            throw TransferException.Permanent(Stage.Source, Reason.MissingColumn, "It has no date or timestamp column, which the date in Index needs.");
         }
 
         Taken = [.. columns.Index().Where(entry => entry.Item.Kind != ColumnKind.Clock && (choice.Wanted.Length == 0 || choice.Wanted.Any(wanted => wanted.Field == entry.Item.Field)))];
@@ -61,5 +61,5 @@ internal sealed class LogLayout
 
     public int RequestId { get; }
 
-    public static TransferException Unsupported(string why) => Failure.Permanent(Stage.Source, Reason.Unsupported, why);
+    public static TransferException Unsupported(string why) => TransferException.Permanent(Stage.Source, Reason.Unsupported, why);
 }

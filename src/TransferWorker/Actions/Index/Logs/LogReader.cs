@@ -2,7 +2,7 @@ using System.Buffers;
 using System.IO.Hashing;
 using System.IO.Pipelines;
 using System.Text;
-using TransferWorker.Messages;
+using TransferWorker.Model;
 
 namespace TransferWorker.Actions.Index.Logs;
 
@@ -50,7 +50,7 @@ internal sealed class LogReader(PipeReader pipe, ColumnChoice choice, string fil
         {
             var line = _restOfLine;
             _restOfLine = default;
-            if (_lines.IsTooLong ? Malformed($"It is over {LineReader.LongestLine} bytes long.") : Parse(line))
+            if (_lines.IsTooLong ? Malformed($"It is over {LineReader.MaxLineLength} bytes long.") : Parse(line))
             {
                 Rows++;
                 return true;

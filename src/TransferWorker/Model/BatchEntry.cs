@@ -1,4 +1,4 @@
-namespace TransferWorker.Queues;
+namespace TransferWorker.Model;
 
 internal enum EntryStatus
 {

@@ -1,4 +1,4 @@
-namespace TransferWorker.Queues;
+namespace TransferWorker.Model;
 
 /// <summary>A message attribute. A binary one has its bytes in <paramref name="Value"/> as base64.</summary>
 internal sealed record MessageAttribute(string Name, string Type, string Value)

@@ -1,7 +1,7 @@
 using System.Buffers;
 using System.Text;
 
-namespace Storage.Core.Buffers;
+namespace Storage.Common;
 
 /// <summary>Builds text on the stack, and moves to a pooled array only if it outgrows it.</summary>
 internal ref struct TextBuilder(Span<char> initial)

@@ -1,6 +1,6 @@
 using System.Buffers;
 
-namespace Storage.Core.Buffers;
+namespace Storage.Common;
 
 /// <summary>Character sets to search by. The <c>InRange</c> span methods would do, but they box until the JIT has optimised them.</summary>
 internal static class Characters

@@ -1,4 +1,4 @@
-namespace Storage.Core.S3.Http;
+namespace Storage.Common;
 
 /// <summary>A reusable token that is cancelled with its caller's, or when nothing has moved for a while.</summary>
 internal sealed class SilenceTimer(TimeProvider clock) : IDisposable

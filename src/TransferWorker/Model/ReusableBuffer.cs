@@ -1,6 +1,6 @@
 using System.Buffers;
 
-namespace TransferWorker.Messages;
+namespace TransferWorker.Model;
 
 /// <summary>Contiguous space for a message or a row. It keeps an array of a usual size between uses, and gives back a large one.</summary>
 internal sealed class ReusableBuffer

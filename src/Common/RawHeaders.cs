@@ -1,4 +1,4 @@
-namespace Storage.Core.S3.Http;
+namespace Storage.Common;
 
 internal static class RawHeaders
 {

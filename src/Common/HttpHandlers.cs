@@ -1,6 +1,6 @@
 using System.Security.Cryptography.X509Certificates;
 
-namespace Storage.Core.S3.Http;
+namespace Storage.Common;
 
 internal static class HttpHandlers
 {

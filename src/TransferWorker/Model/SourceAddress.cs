@@ -1,13 +1,11 @@
 using System.Buffers;
 using System.Globalization;
 using System.Text;
-using Storage.Core.Buffers;
+using Storage.Common;
 using Storage.Core.S3;
-using Storage.Core.S3.Http;
 using TransferWorker.Messages;
-using TransferWorker.Pipeline;
 
-namespace TransferWorker.Sources;
+namespace TransferWorker.Model;
 
 /// <summary>A parsed URL of a file to read. Its text form has no query, so it is safe to log.</summary>
 /// <param name="Scheme">In lower case.</param>
@@ -75,7 +73,7 @@ internal sealed record SourceAddress(string Scheme, string Host, int Port, strin
 
     public override string ToString() => $"{Origin}/{Path}";
 
-    private static TransferException Malformed(string remedy) => Failure.BadMessage($"The source is not a usable URL. {remedy}");
+    private static TransferException Malformed(string remedy) => TransferException.BadMessage($"The source is not a usable URL. {remedy}");
 
     private static SourceAddress ParseS3(ReadOnlySpan<char> rest)
     {
@@ -86,7 +84,7 @@ internal sealed record SourceAddress(string Scheme, string Host, int Port, strin
     private static SourceAddress ParseFile(ReadOnlySpan<char> rest)
     {
         rest = rest.StartsWith("localhost/", StringComparison.OrdinalIgnoreCase) ? rest["localhost".Length..] : rest;
-        var path = rest.StartsWith('/') ? UrlPath.Normalise(rest[1..], out _) : throw Malformed("A file's URL has three slashes: file:///mnt/a.jpg.");
+        var path = rest.StartsWith('/') ? UrlPath.Normalize(rest[1..], out _) : throw Malformed("A file's URL has three slashes: file:///mnt/a.jpg.");
         return path.Contains('\0', StringComparison.Ordinal) ? throw Malformed("Its path holds a zero byte.") : new("file", "", 0, path);
     }
 
@@ -106,7 +104,7 @@ internal sealed record SourceAddress(string Scheme, string Host, int Port, strin
             throw Malformed($"Its host or port is invalid. Write {scheme}://host/path or {scheme}://host:port/path.");
         }
 
-        var path = UrlPath.Normalise(rest[Math.Min(server.Length + 1, rest.Length)..], out var isAmbiguous);
+        var path = UrlPath.Normalize(rest[Math.Min(server.Length + 1, rest.Length)..], out var isAmbiguous);
         return path.Contains('\0', StringComparison.Ordinal) ? throw Malformed("Its path holds a zero byte.")
             : scheme == "smb" && path.AsSpan().ContainsAny('\\', ':') ? throw Malformed("An SMB path has slashes between its names, and no backslash or colon.")
             : new(scheme, host, port, path) { IsAmbiguous = isAmbiguous };
@@ -129,7 +127,7 @@ internal sealed record SourceAddress(string Scheme, string Host, int Port, strin
         }
 
         var rawPath = target.IndexOf('?') is >= 0 and var query ? target[..query] : target;
-        var path = UrlPath.Normalise(rawPath.IsEmpty ? rawPath : rawPath[1..], out var isAmbiguous);
+        var path = UrlPath.Normalize(rawPath.IsEmpty ? rawPath : rawPath[1..], out var isAmbiguous);
         return new(uri.Scheme, host, uri.Port, path) { Url = uri, IsAmbiguous = isAmbiguous };
     }
 

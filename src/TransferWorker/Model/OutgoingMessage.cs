@@ -1,6 +1,6 @@
 using System.Text;
 
-namespace TransferWorker.Queues;
+namespace TransferWorker.Model;
 
 internal sealed record OutgoingMessage(string Body)
 {

@@ -1,4 +1,4 @@
-namespace Storage.Core.Buffers;
+namespace Storage.Common;
 
 /// <summary>Keeps a bounded number of idle objects for reuse.</summary>
 internal sealed class ObjectPool<T>

@@ -1,4 +1,4 @@
-namespace TransferWorker.Queues;
+namespace TransferWorker.Model;
 
 /// <summary>How many messages a queue holds. SQS's figures lag by up to a minute.</summary>
 internal readonly record struct QueueDepth(long Visible, long Hidden)
@@ -8,22 +8,10 @@ internal readonly record struct QueueDepth(long Visible, long Hidden)
 
 internal readonly record struct ReceiveRequest(int MaxMessages, TimeSpan Wait, TimeSpan InvisibleFor);
 
-/// <summary>A call that the queue refused or did not answer.</summary>
-internal sealed class QueueException(string message, Exception? cause = null) : Exception(message, cause)
-{
-    /// <summary>Whether the queue works, and objects to this message.</summary>
-    public bool RejectsMessage { get; init; }
-
-    public bool IsQueueMissing { get; init; }
-
-    /// <summary>Where a batch was taken in part, the positions of the messages that were not.</summary>
-    public IReadOnlyList<int>? NotTaken { get; init; }
-}
-
 /// <summary>A queue with SQS's semantics. Failures are <see cref="QueueException"/>.</summary>
 internal interface IMessageQueue : IDisposable
 {
-    const int MaxBatch = 10;
+    const int MaxBatchSize = 10;
 
     /// <summary>The queue's URL or folder.</summary>
     string Address { get; }

@@ -1,6 +1,6 @@
 using System.Runtime.ExceptionServices;
 
-namespace Storage.Core.S3.Multipart;
+namespace Storage.Common;
 
 /// <summary>Moves one part of an object whose length is known.</summary>
 internal delegate Task PartMover(int number, long offset, long length, CancellationToken cancellationToken);

@@ -1,4 +1,4 @@
-namespace TransferWorker.Sources;
+namespace TransferWorker.Model;
 
 /// <summary>Works out where a URL's path leads.</summary>
 internal static class UrlPath
@@ -6,7 +6,7 @@ internal static class UrlPath
     /// <summary>Decodes a path that has no leading slash, and resolves its dot segments.</summary>
     /// <param name="raw">The path as it stands in the URL.</param>
     /// <param name="isAmbiguous">Whether it mixes dot segments with separators that only some servers honour.</param>
-    public static string Normalise(ReadOnlySpan<char> raw, out bool isAmbiguous)
+    public static string Normalize(ReadOnlySpan<char> raw, out bool isAmbiguous)
     {
         var path = Uri.UnescapeDataString(raw);
         isAmbiguous = false;

@@ -1,7 +1,7 @@
 using System.Text;
 using System.Text.RegularExpressions;
 
-namespace TransferWorker.Telemetry;
+namespace TransferWorker.Model;
 
 /// <summary>Makes text from messages, servers and exceptions fit for a log line or a dead letter's attribute.</summary>
 internal static partial class SafeText

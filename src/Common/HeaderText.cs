@@ -1,8 +1,7 @@
 using System.Buffers;
 using System.Diagnostics.CodeAnalysis;
-using Storage.Core.Buffers;
 
-namespace Storage.Core.S3;
+namespace Storage.Common;
 
 /// <summary>Keeps callers' text from breaking out of a header.</summary>
 internal static class HeaderText

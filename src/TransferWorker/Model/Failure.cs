@@ -1,0 +1,44 @@
+using System.Diagnostics.CodeAnalysis;
+using System.Text.Json;
+
+namespace TransferWorker.Model;
+
+/// <summary>The one value that drives the retry, the log line, the metric label and the dead letter.</summary>
+internal sealed record Failure(FailureKind Kind, Stage Stage, Reason Reason, string Detail)
+{
+    /// <summary>The cause and the remedy, safe to log.</summary>
+    public string Detail { get; init => field = SafeText.Clean(value); } = SafeText.Clean(Detail);
+
+    /// <summary>The minimum wait that the other side asked for.</summary>
+    public TimeSpan RetryAfter { get; init; }
+
+    /// <summary>Whether the part that failed has had its quick retries, so that the whole message need not.</summary>
+    public bool WasRetried { get; init; }
+
+    public string Label => $"{LabelOf(Stage)}/{LabelOf(Reason)}";
+
+    public static string LabelOf<T>(T value)
+        where T : struct, Enum => JsonNamingPolicy.SnakeCaseLower.ConvertName(value.ToString());
+
+    /// <summary>Explains any exception. One we did not foresee counts as transient, which loses nothing.</summary>
+    public static Failure From(Exception exception, Stage stage) => exception switch
+    {
+        TransferException known => known.Failure,
+        QueueException { IsQueueMissing: true } => new(FailureKind.Transient, stage, Reason.NotFound, exception.Message),
+        QueueException => new(FailureKind.Transient, stage, Reason.Unavailable, exception.Message),
+        OperationCanceledException => new(FailureKind.Transient, stage, Reason.Timeout, "No answer came in time."),
+        _ => new(FailureKind.Transient, stage, Reason.Internal, $"{exception.GetType().Name}: {exception.Message} {exception.StackTrace}"),
+    };
+
+    /// <summary>Whether this one decides a message's fate, rather than an earlier failure of the same message.</summary>
+    /// <remarks>While a retry could still store something, the message must not be dead-lettered.</remarks>
+    public bool Outranks([NotNullWhen(false)] Failure? earlier)
+    {
+        if (earlier is null)
+        {
+            return true;
+        }
+
+        return earlier.Kind == FailureKind.Permanent && Kind != FailureKind.Permanent;
+    }
+}
