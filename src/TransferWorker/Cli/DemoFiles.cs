@@ -7,7 +7,8 @@ namespace TransferWorker.Cli;
 internal sealed class DemoFiles(string folder)
 {
     private const int EventCount = 500;
-    private const int VideoMebibytes = 40;
+    private const int VideoBytes = 40 * 1024 * 1024;
+    private const string Photo = "sunset.png";
 
     private static readonly string[] Products = ["My Product", "Other Product"];
     private static readonly string[] EventNames = ["PageView", "Sign Up"];
@@ -56,18 +57,16 @@ internal sealed class DemoFiles(string folder)
             """;
 
         // Someone's own config could name real queues, and must not get sample messages.
-        if (File.Exists(Config) ? File.ReadAllText(Config) != config : Directory.Exists(folder) && Directory.EnumerateFileSystemEntries(folder).Any())
+        if (HoldsOtherFiles(config))
         {
-            throw new UsageException($"{folder} holds something other than an unchanged demo. Name a new or empty folder: transfer-worker demo DIR.");
+            throw new UsageException(
+                $"{folder} holds something other than an unchanged demo. Name a new or empty folder: transfer-worker demo DIR.");
         }
 
         Directory.CreateDirectory(Samples);
-        Directory.CreateDirectory(Path.Join(folder, "messages"));
         File.WriteAllText(Config, config);
         WriteSamples();
-        File.WriteAllLines(MessagesOf("events"), Enumerable.Range(0, EventCount).Select(Event));
-        File.WriteAllLines(MessagesOf("files"), [Pointer("North Motors", "price list.csv"), Pointer("North Motors", "tour.mp4"), Pointer("Café Autos", "logo.svg")]);
-        File.WriteAllLines(MessagesOf("photos"), [Pointer("North Motors", "sunset.png")]);
+        WriteMessages();
     }
 
     private static string Event(int number) => new JsonObject
@@ -78,20 +77,61 @@ internal sealed class DemoFiles(string folder)
         ["eventDateUtc"] = new DateTime(2026, 4, 11, 2, 0, 0, DateTimeKind.Utc).AddSeconds(number),
     }.ToJsonString();
 
-    private string Pointer(string dealer, string file) =>
-        new JsonObject { ["dealer"] = dealer, ["file"] = new JsonObject { ["url"] = SamplesUrl + Uri.EscapeDataString(file) } }.ToJsonString();
+    private bool HoldsOtherFiles(string demoConfig)
+    {
+        if (File.Exists(Config))
+        {
+            return File.ReadAllText(Config) != demoConfig;
+        }
+
+        return Directory.Exists(folder) && Directory.EnumerateFileSystemEntries(folder).Any();
+    }
+
+    private string Pointer(string dealer, string file) => new JsonObject
+    {
+        ["dealer"] = dealer,
+        ["file"] = new JsonObject { ["url"] = SamplesUrl + Uri.EscapeDataString(file) },
+    }.ToJsonString();
+
+    private void WriteMessages()
+    {
+        string[] files =
+        [
+            Pointer("North Motors", "price list.csv"),
+            Pointer("North Motors", "tour.mp4"),
+            Pointer("Café Autos", "logo.svg"),
+        ];
+
+        Directory.CreateDirectory(Path.Join(folder, "messages"));
+        File.WriteAllLines(MessagesOf("events"), Enumerable.Range(0, EventCount).Select(Event));
+        File.WriteAllLines(MessagesOf("files"), files);
+        File.WriteAllLines(MessagesOf("photos"), [Pointer("North Motors", Photo)]);
+    }
 
     private void WriteSamples()
     {
         File.WriteAllText(Path.Join(Samples, "price list.csv"), "model,price\nhatchback,14900\nestate,21400\n");
-        File.WriteAllText(Path.Join(Samples, "logo.svg"), """<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 2 2"><circle cx="1" cy="1" r="1" fill="teal"/></svg>""");
-        DemoPhoto.Write(Path.Join(Samples, "sunset.png"));
+        File.WriteAllText(
+            Path.Join(Samples, "logo.svg"),
+            """<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 2 2"><circle cx="1" cy="1" r="1" fill="teal"/></svg>""");
+        WritePhoto();
+        WriteVideo();
+    }
 
-        // Noise, not a film. It only has to be larger than the memory budget.
+    private void WritePhoto()
+    {
+        using var resource = typeof(DemoFiles).Assembly.GetManifestResourceStream(Photo)!;
+        using var photo = File.Create(Path.Join(Samples, Photo));
+        resource.CopyTo(photo);
+    }
+
+    // Noise, not a film. It only has to be larger than the memory budget.
+    private void WriteVideo()
+    {
         using var video = File.Create(Path.Join(Samples, "tour.mp4"));
         var random = new Random(1);
         var chunk = new byte[64 * 1024];
-        while (video.Position < VideoMebibytes << 20)
+        while (video.Position < VideoBytes)
         {
             random.NextBytes(chunk);
             video.Write(chunk);

@@ -13,10 +13,22 @@ internal sealed class MessageFiles : IDisposable
         var files = new MessageFiles();
         foreach (var name in names)
         {
-            await using var input = name == "-" ? terminal.OpenInput() : OpenFile(name);
-            var spool = name != "-" && input.CanSeek ? null : CreateSpool();
-            files._files.Add((name == "-" ? "standard input" : name, spool));
-            await (spool is null ? Task.CompletedTask : input.CopyToAsync(spool, cancellationToken).WaitAsync(cancellationToken));
+            if (name == "-")
+            {
+                await using var input = terminal.OpenInput();
+                await files.AddSpooledAsync("standard input", input, cancellationToken);
+                continue;
+            }
+
+            await using var file = OpenFile(name);
+            if (file.CanSeek)
+            {
+                files._files.Add((name, Spool: null));
+            }
+            else
+            {
+                await files.AddSpooledAsync(name, file, cancellationToken);
+            }
         }
 
         return files;
@@ -36,7 +48,13 @@ internal sealed class MessageFiles : IDisposable
         }
     }
 
-    public void Dispose() => _files.ForEach(file => file.Spool?.Dispose());
+    public void Dispose()
+    {
+        foreach (var file in _files)
+        {
+            file.Spool?.Dispose();
+        }
+    }
 
     private static FileStream OpenFile(string name)
     {
@@ -46,10 +64,19 @@ internal sealed class MessageFiles : IDisposable
         }
         catch (Exception failure) when (failure is IOException or UnauthorizedAccessException or ArgumentException)
         {
-            throw new UsageException($"{name} cannot be read. {(Directory.Exists(name) ? "It is a folder: name the files in it." : failure.Message)}");
+            var cause = Directory.Exists(name) ? "It is a folder: name the files in it." : failure.Message;
+            throw new UsageException($"{name} cannot be read. {cause}");
         }
     }
 
     // A pipe can be read only once, and may hold more than fits in memory.
-    private static FileStream CreateSpool() => new(Path.GetTempFileName(), FileMode.Open, FileAccess.ReadWrite, FileShare.None, 4096, FileOptions.DeleteOnClose);
+    private async Task AddSpooledAsync(string name, Stream input, CancellationToken cancellationToken)
+    {
+        var options = new FileStreamOptions { Access = FileAccess.ReadWrite, Share = FileShare.None, Options = FileOptions.DeleteOnClose };
+        var spool = new FileStream(Path.GetTempFileName(), options);
+        _files.Add((name, spool));
+
+        // A read of standard input ignores its token.
+        await input.CopyToAsync(spool, cancellationToken).WaitAsync(cancellationToken);
+    }
 }

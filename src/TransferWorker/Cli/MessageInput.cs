@@ -10,6 +10,9 @@ namespace TransferWorker.Cli;
 /// <summary>Splits JSON, a JSON array or JSON Lines into messages, each exactly as it was written. It holds one at a time.</summary>
 internal sealed class MessageInput(TextReader reader, string name)
 {
+    private const int EndOfInput = -1;
+    private const string NotAnObject = "A message must be a JSON object.";
+
     private readonly StringBuilder _text = new();
     private int _line = 1;
     private int _next;
@@ -17,101 +20,180 @@ internal sealed class MessageInput(TextReader reader, string name)
     /// <exception cref="UsageException">The input is malformed from some line on.</exception>
     public IEnumerable<string> Read()
     {
-        for (Advance(); SkipSpace() >= 0;)
+        Advance();
+        SkipSpace();
+        while (_next != EndOfInput)
         {
-            _text.Clear();
-            if (_next != '[')
+            if (_next == '[')
             {
-                yield return ReadMessage(depth: 0);
-                continue;
-            }
-
-            Advance();
-            if (SkipSpace() == '"')
-            {
-                // An extended-client pointer is one message, though it is an array.
-                _text.Append('[');
-                yield return ReadMessage(depth: 1);
-                continue;
-            }
-
-            while (SkipSpace() != ']')
-            {
-                _text.Clear();
-                yield return ReadMessage(depth: 0);
-                if (SkipSpace() == ',')
+                foreach (var message in ReadArray())
                 {
-                    Advance();
-                }
-                else if (_next != ']')
-                {
-                    throw Malformed(_line, "The array needs a ',' or a ']' here.");
+                    yield return message;
                 }
             }
+            else
+            {
+                yield return ReadMessage();
+            }
 
-            Advance();
+            SkipSpace();
         }
     }
 
-    private string ReadMessage(int depth)
+    private static bool IsPointer(JsonElement message)
     {
-        var line = _line;
-        if (depth == 0 && _next is not ('{' or '['))
+        if (message.ValueKind != JsonValueKind.Array || message.GetArrayLength() != 2)
         {
-            throw Malformed(line, "A message must be a JSON object.");
+            return false;
         }
 
-        var (inString, isEscaped) = (false, false);
-        do
-        {
-            if (_next < 0 || _text.Length > QueueMessage.MaxBytes)
-            {
-                throw Malformed(line, _next < 0 ? "The message that starts here never ends." : "The message that starts here is over 1 MiB, or lacks its closing brace.");
-            }
-
-            var character = (char)_next;
-            _text.Append(character);
-            depth += inString ? 0 : character is '{' or '[' ? 1 : character is '}' or ']' ? -1 : 0;
-            (inString, isEscaped) = (inString ^ (character == '"' && !isEscaped), inString && !isEscaped && character == '\\');
-            Advance();
-        }
-        while (depth > 0);
-
-        return Validated(_text.ToString(), line);
+        var tag = message[0].GetRawText().Trim('"');
+        return Envelopes.IsPointerTag(Encoding.UTF8.GetBytes(tag));
     }
 
-    private string Validated(string message, int line)
+    private IEnumerable<string> ReadArray()
+    {
+        Advance();
+        SkipSpace();
+        if (_next == '"')
+        {
+            // An extended-client pointer is one message, though it is an array.
+            yield return ReadRestOfMessage(opening: '[', _line);
+            yield break;
+        }
+
+        while (_next != ']')
+        {
+            yield return ReadMessage();
+            SkipSpace();
+            if (_next == ',')
+            {
+                Advance();
+                SkipSpace();
+            }
+            else if (_next != ']')
+            {
+                throw Malformed(_line, "The array needs a ',' or a ']' here.");
+            }
+        }
+
+        Advance();
+    }
+
+    private string ReadMessage()
+    {
+        if (_next is not ('{' or '['))
+        {
+            throw Malformed(_line, NotAnObject);
+        }
+
+        var opening = (char)_next;
+        Advance();
+        return ReadRestOfMessage(opening, _line);
+    }
+
+    /// <summary>Reads up to the bracket that closes <paramref name="opening"/>, which has been read already.</summary>
+    private string ReadRestOfMessage(char opening, int line)
+    {
+        _text.Clear();
+        _text.Append(opening);
+        var depth = 1;
+        while (depth > 0)
+        {
+            switch (Take(line))
+            {
+                case '"':
+                    TakeRestOfString(line);
+                    break;
+                case '{' or '[':
+                    depth++;
+                    break;
+                case '}' or ']':
+                    depth--;
+                    break;
+            }
+        }
+
+        var message = _text.ToString();
+        Validate(message, line);
+        return message;
+    }
+
+    private void TakeRestOfString(int line)
+    {
+        for (var character = Take(line); character != '"'; character = Take(line))
+        {
+            if (character == '\\')
+            {
+                // An escaped quote does not end the string.
+                Take(line);
+            }
+        }
+    }
+
+    /// <summary>Moves the next character into the message that starts on <paramref name="line"/>.</summary>
+    private char Take(int line)
+    {
+        if (_next == EndOfInput)
+        {
+            throw Malformed(line, "The message that starts here never ends.");
+        }
+
+        if (_text.Length > QueueMessage.MaxBytes)
+        {
+            throw Malformed(line, "The message that starts here is over 1 MiB, or lacks its closing brace.");
+        }
+
+        var character = (char)_next;
+        _text.Append(character);
+        Advance();
+        return character;
+    }
+
+    private void Validate(string message, int line)
     {
         var utf8 = Encoding.UTF8.GetBytes(message);
+        using var json = Parse(utf8, line);
+        if (json.RootElement.ValueKind != JsonValueKind.Object && !IsPointer(json.RootElement))
+        {
+            throw Malformed(line, NotAnObject);
+        }
+
+        if (utf8.Length > QueueMessage.MaxBytes)
+        {
+            throw Malformed(line, "The message is over SQS's limit of 1 MiB. Store it, and send its URL.");
+        }
+    }
+
+    private JsonDocument Parse(byte[] utf8, int line)
+    {
         try
         {
-            using var json = JsonDocument.Parse(utf8, new JsonDocumentOptions { MaxDepth = JsonFieldReader.MaxDepth });
-            var root = json.RootElement;
-            var isPointer = root.ValueKind == JsonValueKind.Array && root.GetArrayLength() == 2 && Envelopes.IsPointerTag(Encoding.UTF8.GetBytes(root[0].GetRawText().Trim('"')));
-            return root.ValueKind != JsonValueKind.Object && !isPointer ? throw Malformed(line, "A message must be a JSON object.")
-                : utf8.Length > QueueMessage.MaxBytes ? throw Malformed(line, "The message is over SQS's limit of 1 MiB. Store it, and send its URL.")
-                : message;
+            return JsonDocument.Parse(utf8, new JsonDocumentOptions { MaxDepth = JsonFieldReader.MaxDepth });
         }
         catch (JsonException error)
         {
-            throw Malformed(line + (int)(error.LineNumber ?? 0), $"It is not valid JSON, or is nested more than {JsonFieldReader.MaxDepth} levels deep.");
+            var lineOfError = line + (int)(error.LineNumber ?? 0);
+            throw Malformed(lineOfError, $"It is not valid JSON, or is nested more than {JsonFieldReader.MaxDepth} levels deep.");
         }
     }
 
     // Files that were joined keep their byte order marks, and DOS tools end a file with Ctrl-Z.
-    private int SkipSpace()
+    private void SkipSpace()
     {
-        while (_next is '\uFEFF' or '\x1A' || (_next >= 0 && char.IsWhiteSpace((char)_next)))
+        while (_next is '\uFEFF' or '\x1A' || (_next != EndOfInput && char.IsWhiteSpace((char)_next)))
         {
             Advance();
         }
-
-        return _next;
     }
 
     private void Advance()
     {
-        _line += _next == '\n' ? 1 : 0;
+        if (_next == '\n')
+        {
+            _line++;
+        }
+
         try
         {
             _next = reader.Read();
