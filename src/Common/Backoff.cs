@@ -2,7 +2,14 @@ namespace Storage.Common;
 
 internal static class Backoff
 {
-    /// <summary>Doubles with each attempt up to <paramref name="longest"/>, less a jitter of up to half.</summary>
-    public static TimeSpan After(int attempt, TimeSpan first, TimeSpan longest, Random? random = null) =>
-        TimeSpan.FromSeconds(Math.Min(first.TotalSeconds * Math.Pow(2, Math.Clamp(attempt - 1, 0, 30)), longest.TotalSeconds) * (1 + (random ?? Random.Shared).NextDouble()) / 2);
+    private const int MaxDoublings = 30;
+
+    /// <summary>Doubles with each attempt up to <paramref name="max"/>, less a jitter of up to half.</summary>
+    public static TimeSpan After(int attempt, TimeSpan first, TimeSpan max, Random? random = null)
+    {
+        var doublings = Math.Clamp(attempt - 1, 0, MaxDoublings);
+        var seconds = Math.Min(first.TotalSeconds * Math.Pow(2, doublings), max.TotalSeconds);
+        var jitter = (random ?? Random.Shared).NextDouble();
+        return TimeSpan.FromSeconds(seconds * (1 + jitter) / 2);
+    }
 }

@@ -1,4 +1,5 @@
 using System.Buffers;
+using System.Diagnostics.CodeAnalysis;
 using System.Runtime.CompilerServices;
 
 namespace Storage.Core.Buffers;
@@ -7,12 +8,14 @@ namespace Storage.Core.Buffers;
 /// A small object or one part of a large one, held in blocks. One writer fills it; any number of readers then share it,
 /// and the last to dispose it returns the blocks.
 /// </summary>
-internal sealed class BlockChain(BlockPool pool) : IDisposable
+[Experimental(Experiments.DiagnosticId)]
+public sealed class BlockChain : IDisposable
 {
     // Most bodies of unknown length are small. Past this many blocks the rest is reserved at once, since many chains
     // that each hold half a part would leave room for only one of them to move.
     private const int BlocksGrownSingly = 16;
 
+    private readonly BlockPool _pool;
     private readonly Reservation _reservation = new();
     private readonly Reservation _shareReservation = new();
     private BufferShare? _share;
@@ -22,15 +25,21 @@ internal sealed class BlockChain(BlockPool pool) : IDisposable
     private int _references;
     private bool _expectsToFill;
 
+    internal BlockChain(BlockPool pool) => _pool = pool;
+
+    /// <summary>The most bytes the chain can hold.</summary>
     public long Capacity { get; private set; }
 
+    /// <summary>The bytes written so far.</summary>
     public long Length { get; private set; }
 
-    /// <summary>For a capacity that is only a limit, far above what is likely: never reserves ahead.</summary>
+    /// <summary>Whether to reserve one block at a time. Set it when the capacity is only a limit, far above the likely length.</summary>
     public bool GrowsSingly { get; set; }
 
+    /// <summary>Whether <see cref="Length"/> has reached <see cref="Capacity"/>.</summary>
     public bool IsFull => Length == Capacity;
 
+    /// <summary>The bytes written so far, valid until the chain is disposed.</summary>
     public ReadOnlySequence<byte> Content
     {
         get
@@ -38,14 +47,6 @@ internal sealed class BlockChain(BlockPool pool) : IDisposable
             ThrowIfReturned();
             return _last is null ? ReadOnlySequence<byte>.Empty : new(_first!, 0, _last, (int)(Length - _last.RunningIndex));
         }
-    }
-
-    public void Open(long capacity, bool expectsToFill)
-    {
-        (Capacity, Length, GrowsSingly) = (capacity, 0, false);
-        _expectsToFill = expectsToFill;
-        _reservation.Claim = (int)((capacity + Block.Size - 1) / Block.Size);
-        _references = 1;
     }
 
     /// <summary>Reads until the chain is full or the source ends.</summary>
@@ -82,7 +83,7 @@ internal sealed class BlockChain(BlockPool pool) : IDisposable
 
         var growsSingly = GrowsSingly || (!_expectsToFill && _reservation.Held < BlocksGrownSingly);
         var count = growsSingly ? 1 : _reservation.Claim - _reservation.Held;
-        return _share?.GrowAsync(pool.BlockBudget, _reservation, count, cancellationToken) ?? pool.BlockBudget.GrowAsync(_reservation, count, cancellationToken);
+        return _share?.GrowAsync(_pool.BlockBudget, _reservation, count, cancellationToken) ?? _pool.BlockBudget.GrowAsync(_reservation, count, cancellationToken);
     }
 
     /// <summary>The free end of the chain. Call <see cref="MakeRoomAsync"/> first.</summary>
@@ -92,10 +93,10 @@ internal sealed class BlockChain(BlockPool pool) : IDisposable
         {
             if (_blocks == _reservation.Held)
             {
-                throw pool.Misuse("A chain was written beyond its reservation.");
+                throw _pool.Misuse("A chain was written beyond its reservation.");
             }
 
-            var segment = pool.Take().Segment;
+            var segment = _pool.Take().Segment;
             segment.AppendTo(_last);
             _first ??= segment;
             _last = segment;
@@ -106,6 +107,7 @@ internal sealed class BlockChain(BlockPool pool) : IDisposable
         return _last.Block.Memory.Slice(used, (int)Math.Min(Block.Size - used, Capacity - Length));
     }
 
+    /// <summary>Counts bytes that were written to the memory from <see cref="GetMemory"/>.</summary>
     public void Advance(int count) => Length += count;
 
     /// <summary>Adds a reader, who must dispose the chain too.</summary>
@@ -116,6 +118,7 @@ internal sealed class BlockChain(BlockPool pool) : IDisposable
         return this;
     }
 
+    /// <summary>Removes a reader. The last one returns the blocks to the pool.</summary>
     public void Dispose()
     {
         ThrowIfReturned();
@@ -127,22 +130,32 @@ internal sealed class BlockChain(BlockPool pool) : IDisposable
         for (var segment = _first; segment is not null;)
         {
             var next = (BlockSegment?)segment.Next;
-            pool.Return(segment.Block);
+            _pool.Return(segment.Block);
             segment = next;
         }
 
         (_first, _last, _blocks) = (null, null, 0);
-        pool.BlockBudget.Release(_reservation);
+        _pool.BlockBudget.Release(_reservation);
         _share?.Leave(_shareReservation);
         _share = null;
-        pool.Return(this);
+        _pool.Return(this);
+    }
+
+    internal void Open(long capacity, bool expectsToFill)
+    {
+        Capacity = capacity;
+        Length = 0;
+        GrowsSingly = false;
+        _expectsToFill = expectsToFill;
+        _reservation.Claim = (int)((capacity + Block.Size - 1) / Block.Size);
+        _references = 1;
     }
 
     private void ThrowIfReturned()
     {
         if (Volatile.Read(ref _references) <= 0)
         {
-            throw pool.Misuse("A chain was used or returned after its last reader had returned it.");
+            throw _pool.Misuse("A chain was used or returned after its last reader had returned it.");
         }
     }
 }

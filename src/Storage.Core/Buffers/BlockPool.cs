@@ -1,5 +1,6 @@
 using System.Buffers;
 using System.Collections.Concurrent;
+using System.Diagnostics.CodeAnalysis;
 using Storage.Common;
 
 namespace Storage.Core.Buffers;
@@ -13,6 +14,10 @@ namespace Storage.Core.Buffers;
 /// </remarks>
 public sealed class BlockPool : MemoryPool<byte>
 {
+    /// <summary>The size of every block in bytes.</summary>
+    [Experimental(Experiments.DiagnosticId)]
+    public const int BlockSize = Block.Size;
+
     private readonly Lock _lock = new();
     private readonly Stack<Block> _idleBlocks = new();
     private readonly ObjectPool<BlockChain> _idleChains = new();
@@ -54,9 +59,11 @@ public sealed class BlockPool : MemoryPool<byte>
     /// <summary>The size of every block.</summary>
     public override int MaxBufferSize => Block.Size;
 
-    internal BlockBudget BlockBudget { get; }
+    /// <summary>The largest capacity of a chain: the budget, less the eighth that is kept for small objects.</summary>
+    [Experimental(Experiments.DiagnosticId)]
+    public long MaxChainLength => (long)BlockBudget.LargestClaim * Block.Size;
 
-    internal long MaxChainLength => (long)BlockBudget.LargestClaim * Block.Size;
+    internal BlockBudget BlockBudget { get; }
 
     /// <summary>Rents one block, blocking the thread while the budget is spent. Prefer <see cref="RentAsync"/>.</summary>
     /// <param name="minBufferSize">At most <see cref="MaxBufferSize"/>.</param>
@@ -82,9 +89,11 @@ public sealed class BlockPool : MemoryPool<byte>
     }
 
     /// <summary>Starts an empty chain, which takes blocks as it is filled.</summary>
-    /// <param name="capacity">The most bytes it will hold.</param>
+    /// <param name="capacity">The most bytes it will hold, up to <see cref="MaxChainLength"/>.</param>
     /// <param name="expectsToFill">Whether to reserve the whole capacity at the first byte.</param>
-    internal BlockChain CreateChain(long capacity, bool expectsToFill)
+    /// <returns>The chain. Dispose it once.</returns>
+    [Experimental(Experiments.DiagnosticId)]
+    public BlockChain CreateChain(long capacity, bool expectsToFill)
     {
         ObjectDisposedException.ThrowIf(_isDisposed, this);
         ArgumentOutOfRangeException.ThrowIfGreaterThan(capacity, MaxChainLength);

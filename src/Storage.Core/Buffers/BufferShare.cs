@@ -1,28 +1,35 @@
+using System.Diagnostics.CodeAnalysis;
+
 namespace Storage.Core.Buffers;
 
 /// <summary>Caps how much of a pool one kind of stream may hold, and how long it waits for blocks.</summary>
 /// <remarks>A chain takes its whole claim from the share before any block from the pool, so the two cannot deadlock.</remarks>
-internal sealed class BufferShare(long bytes, TimeSpan longestWait, TimeProvider clock)
+/// <param name="bytes">The most bytes that the streams may hold together.</param>
+/// <param name="maxWait">How long a chain waits for blocks before it throws <see cref="TimeoutException"/>.</param>
+/// <param name="clock">The clock for that wait.</param>
+[Experimental(Experiments.DiagnosticId)]
+public sealed class BufferShare(long bytes, TimeSpan maxWait, TimeProvider clock)
 {
     private readonly BlockBudget _budget = new((int)(bytes / Block.Size));
 
+    /// <summary>The most bytes that one chain can take from the share.</summary>
     public long MaxChainLength => (long)_budget.LargestClaim * Block.Size;
 
     /// <exception cref="TimeoutException">The share stayed spent.</exception>
-    public ValueTask EnterAsync(Reservation reservation, int claim, CancellationToken cancellationToken) =>
+    internal ValueTask EnterAsync(Reservation reservation, int claim, CancellationToken cancellationToken) =>
         GrowAsync(_budget, reservation, reservation.Claim = Math.Min(claim, _budget.LargestClaim), cancellationToken);
 
-    public void Leave(Reservation reservation) => _budget.Release(reservation);
+    internal void Leave(Reservation reservation) => _budget.Release(reservation);
 
     /// <exception cref="TimeoutException">The budget stayed spent.</exception>
-    public async ValueTask GrowAsync(BlockBudget budget, Reservation reservation, int count, CancellationToken cancellationToken)
+    internal async ValueTask GrowAsync(BlockBudget budget, Reservation reservation, int count, CancellationToken cancellationToken)
     {
         if (budget.TryGrow(reservation, count))
         {
             return;
         }
 
-        using var deadline = new CancellationTokenSource(longestWait, clock);
+        using var deadline = new CancellationTokenSource(maxWait, clock);
         using var either = CancellationTokenSource.CreateLinkedTokenSource(deadline.Token, cancellationToken);
         try
         {
@@ -30,7 +37,7 @@ internal sealed class BufferShare(long bytes, TimeSpan longestWait, TimeProvider
         }
         catch (OperationCanceledException) when (!cancellationToken.IsCancellationRequested)
         {
-            throw new TimeoutException($"No buffer came free in {longestWait.TotalSeconds} s.");
+            throw new TimeoutException($"No buffer came free in {maxWait.TotalSeconds} s.");
         }
     }
 }

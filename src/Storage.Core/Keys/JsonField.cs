@@ -1,4 +1,5 @@
 using System.Buffers;
+using System.Diagnostics.CodeAnalysis;
 using System.Text.Json;
 using System.Text.Unicode;
 using Storage.Common;
@@ -6,16 +7,52 @@ using Storage.Common;
 namespace Storage.Core.Keys;
 
 /// <summary>Where a field's value stands in the JSON text. The default is a field that was not found.</summary>
-internal readonly record struct JsonField(JsonTokenType Type, int Start, int Length, bool IsEscaped)
+[Experimental(Experiments.DiagnosticId)]
+public readonly struct JsonField
 {
-    public static JsonField At(ref Utf8JsonReader reader) =>
-        new(reader.TokenType, (int)reader.TokenStartIndex, reader.ValueSpan.Length, reader.ValueIsEscaped);
+    private readonly bool _isEscaped;
+
+    /// <summary>The token that the reader stands on.</summary>
+    internal JsonField(ref Utf8JsonReader reader)
+    {
+        Type = reader.TokenType;
+        Start = (int)reader.TokenStartIndex;
+        Length = reader.ValueSpan.Length;
+        _isEscaped = reader.ValueIsEscaped;
+    }
+
+    /// <summary>The value's first token, or <see cref="JsonTokenType.None"/> if the field was not found.</summary>
+    public JsonTokenType Type { get; }
+
+    /// <summary>The offset of that token in bytes. For a string, that of its opening quote.</summary>
+    public int Start { get; }
+
+    /// <summary>The length of that token in bytes. For a string, with its escapes and without its quotes.</summary>
+    public int Length { get; }
+
+    /// <summary>Gives a string decoded, and a number or a boolean as it was written.</summary>
+    /// <param name="json">The text in which the field was found.</param>
+    /// <param name="text">The value, or null.</param>
+    /// <returns>False for any other kind of value, a field that was not found, and a string that is not valid Unicode.</returns>
+    public bool TryGetText(ReadOnlySpan<byte> json, [NotNullWhen(true)] out string? text)
+    {
+        if (Type is not (JsonTokenType.String or JsonTokenType.Number or JsonTokenType.True or JsonTokenType.False))
+        {
+            text = null;
+            return false;
+        }
+
+        var builder = new TextBuilder(stackalloc char[256]);
+        text = TryAppendTo(ref builder, json) ? builder.ToString() : null;
+        builder.Dispose();
+        return text is not null;
+    }
 
     /// <summary>Appends the decoded text, or returns false if it is not valid Unicode.</summary>
-    public bool TryAppendTo(ref TextBuilder text, scoped ReadOnlySpan<byte> json)
+    internal bool TryAppendTo(ref TextBuilder text, scoped ReadOnlySpan<byte> json)
     {
         var space = text.Reserve(Length);
-        if (!IsEscaped)
+        if (!_isEscaped)
         {
             var utf8 = json.Slice(Type is JsonTokenType.String or JsonTokenType.PropertyName ? Start + 1 : Start, Length);
             var status = Utf8.ToUtf16(utf8, space, out _, out var written, replaceInvalidSequences: false);

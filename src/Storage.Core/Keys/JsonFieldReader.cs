@@ -163,7 +163,7 @@ internal ref struct JsonFieldReader
     private bool DecodedNameMatches(string wanted, out bool exactly)
     {
         var name = new TextBuilder(stackalloc char[128]);
-        var matches = JsonField.At(ref _reader).TryAppendTo(ref name, _json) && MemoryExtensions.Equals(name.Text, wanted, StringComparison.OrdinalIgnoreCase);
+        var matches = new JsonField(ref _reader).TryAppendTo(ref name, _json) && MemoryExtensions.Equals(name.Text, wanted, StringComparison.OrdinalIgnoreCase);
         exactly = matches && name.Text.SequenceEqual(wanted);
         name.Dispose();
         return matches;
@@ -173,7 +173,7 @@ internal ref struct JsonFieldReader
     {
         if (_found[field].Type == JsonTokenType.None || _currentRanks[field] < _foundRanks[field])
         {
-            _found[field] = JsonField.At(ref _reader);
+            _found[field] = new JsonField(ref _reader);
             _foundRanks[field] = _currentRanks[field];
             _unsettled &= _currentRanks[field] == 0 ? ~(1u << field) : uint.MaxValue;
         }

@@ -1,3 +1,4 @@
+using System.Diagnostics.CodeAnalysis;
 using System.Runtime.CompilerServices;
 using Storage.Common;
 
@@ -14,7 +15,9 @@ public sealed class KeyTemplate
 
     private KeyTemplate(TextTemplate text) => Text = text;
 
-    internal TextTemplate Text { get; }
+    /// <summary>The same template without the rules for keys.</summary>
+    [Experimental(Experiments.DiagnosticId)]
+    public TextTemplate Text { get; }
 
     /// <summary>Compiles a template.</summary>
     /// <param name="template">Literal text and placeholders.</param>
@@ -24,7 +27,7 @@ public sealed class KeyTemplate
     {
         ArgumentNullException.ThrowIfNull(template);
         var text = new TextTemplate(template);
-        var shortestKey = string.Join('/', text.Segments.Select(parts => string.Concat(parts.Select(part => part.Literal ?? "x"))));
+        var shortestKey = text.WithPlaceholdersAs("x");
         return KeyRules.Check(shortestKey) switch
         {
             TemplateProblem.None => new KeyTemplate(text),
@@ -33,6 +36,12 @@ public sealed class KeyTemplate
             _ => throw new FormatException("A key has no control character."),
         };
     }
+
+    /// <summary>Whether a key fits S3's limit, and has no control character and no empty, <c>.</c> or <c>..</c> segment.</summary>
+    /// <param name="key">The key as S3 lists it, not percent-encoded.</param>
+    /// <returns>Whether a template may give this key.</returns>
+    [Experimental(Experiments.DiagnosticId)]
+    public static bool IsValidKey(ReadOnlySpan<char> key) => KeyRules.Check(key) == TemplateProblem.None;
 
     /// <summary>Writes the key for an input. The JSON is read once, and only as far as the last field needed.</summary>
     /// <param name="input">The values to read.</param>

@@ -42,6 +42,13 @@ internal sealed class Placeholder
 
     /// <summary>Whether a filter stands in for an absent value, which the date 0001-01-01 then counts as.</summary>
     public required bool HasFallback { get; init; }
+
+    /// <summary>Whether the value is cut from a file's path.</summary>
+    public bool ReadsPath =>
+        Source is ValueSource.Path or ValueSource.Name or ValueSource.Stem or ValueSource.Extension or ValueSource.Relative;
+
+    /// <summary>Whether an absent value drops the whole segment.</summary>
+    public bool IsOptional => Filters.Any(filter => filter.Kind == FilterKind.Optional);
 }
 
 /// <summary>Literal text, or a placeholder.</summary>

@@ -1,3 +1,5 @@
+using System.Diagnostics.CodeAnalysis;
+
 namespace Storage.Core.Keys;
 
 /// <summary>The values a <see cref="KeyTemplate"/> can read. Leave out what the template does not use.</summary>
@@ -22,5 +24,6 @@ public readonly ref struct TemplateInput
     public ReadOnlySpan<char> RelativePath { get; init; }
 
     /// <summary>Whether <see cref="Json"/> is only the start of a document, so that a field not found may still exist.</summary>
-    internal bool JsonIsPartial { get; init; }
+    [Experimental(Experiments.DiagnosticId)]
+    public bool JsonIsPartial { get; init; }
 }

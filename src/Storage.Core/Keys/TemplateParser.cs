@@ -1,11 +1,10 @@
 using System.Globalization;
 using System.Text;
-using System.Text.RegularExpressions;
 
 namespace Storage.Core.Keys;
 
 /// <summary>Turns a template's text into path segments, each a list of literals and placeholders.</summary>
-internal sealed partial class TemplateParser
+internal sealed class TemplateParser
 {
     private readonly List<TemplatePart> _parts = [];
     private readonly StringBuilder _literal = new();
@@ -105,21 +104,17 @@ internal sealed partial class TemplateParser
 
     private FieldStep[] ParseField(string name, string text)
     {
-        var match = FieldSyntax().Match(name);
-        if (!match.Success)
+        if (!FieldPath.TryParse(name, out var steps))
         {
             throw new FormatException($"{text} does not name a field. Write it as {{a}}, {{a.b}} or {{a[0].b}}.");
         }
 
-        var steps = match.Groups["step"].Captures;
-        if (Fields.Count == JsonFieldReader.MaxFields || steps.Count > JsonFieldReader.MaxSteps)
+        if (Fields.Count == JsonFieldReader.MaxFields || steps.Length > JsonFieldReader.MaxSteps)
         {
             throw new FormatException($"A template may read {JsonFieldReader.MaxFields} fields, each at most {JsonFieldReader.MaxSteps} levels deep.");
         }
 
-        return [.. steps.Select(step => step.Value[0] == '['
-            ? FieldStep.ForIndex(int.Parse(step.ValueSpan[1..^1], CultureInfo.InvariantCulture))
-            : FieldStep.ForName(step.Value))];
+        return steps;
     }
 
     private static Filter ParseFilter(string filter, string text)
@@ -157,7 +152,4 @@ internal sealed partial class TemplateParser
 
         FormatException Unusable() => new($"'{format}' in {text} is not a date format. Build one from yyyy, MM, dd, HH, mm and ss.");
     }
-
-    [GeneratedRegex(@"^((?<step>[^.\[\]]+)|(?<step>\[[0-9]{1,9}\]))(\.(?<step>[^.\[\]]+)|(?<step>\[[0-9]{1,9}\]))*\z", RegexOptions.ExplicitCapture)]
-    private static partial Regex FieldSyntax();
 }

@@ -1,37 +1,113 @@
+using System.Diagnostics.CodeAnalysis;
 using System.Text.Json;
 using Storage.Common;
 
 namespace Storage.Core.Keys;
 
-/// <summary>The template engine, without the rules for keys: it also renders URLs, metadata and tags.</summary>
-internal sealed class TextTemplate
+/// <summary>A compiled template without the rules for keys, for URLs, metadata and tags. Safe to share between threads.</summary>
+[Experimental(Experiments.DiagnosticId)]
+public sealed class TextTemplate
 {
     private readonly TemplatePart[][] _segments;
     private readonly FieldStep[][] _fields;
     private readonly string _text;
 
+    /// <summary>Compiles a template.</summary>
+    /// <param name="text">Literal text and placeholders.</param>
+    /// <exception cref="FormatException">The template is malformed.</exception>
     public TextTemplate(string text)
     {
+        ArgumentNullException.ThrowIfNull(text);
         var parser = new TemplateParser(text);
         _text = text;
         _segments = [.. parser.Segments];
         _fields = [.. parser.Fields];
-        Constant = Placeholders.Any() ? null : string.Join('/', _segments.Select(parts => string.Concat(parts.Select(part => part.Literal))));
+        Constant = Placeholders.Any() ? null : WithPlaceholdersAs("");
     }
 
     /// <summary>The result, if the template has no placeholder.</summary>
     public string? Constant { get; }
 
     /// <summary>The whole segments of literal text that every result starts with, each with its slash.</summary>
-    public string LiteralStart => string.Concat(_segments.SkipLast(1).TakeWhile(parts => parts is [{ Literal: not null }]).Select(parts => parts[0].Literal + "/"));
+    public string LiteralStart => string.Concat(_segments.SkipLast(1).TakeWhile(IsLiteral).Select(parts => parts[0].Literal + "/"));
 
+    /// <summary>Whether a placeholder reads <see cref="TemplateInput.Json"/>.</summary>
     public bool ReadsJson => _fields.Length > 0;
 
-    public IReadOnlyList<TemplatePart[]> Segments => _segments;
+    /// <summary>The first placeholder that is cut from a file's path, as it was written. Null if there is none.</summary>
+    public string? FirstPathPlaceholder => Placeholders.FirstOrDefault(placeholder => placeholder.ReadsPath)?.Text;
 
-    public IEnumerable<Placeholder> Placeholders => _segments.SelectMany(parts => parts).Select(part => part.Placeholder).OfType<Placeholder>();
+    /// <summary>Whether the result holds a file's whole path, unfiltered, and nothing else that differs between files.</summary>
+    public bool IsUniquePerPath
+    {
+        get
+        {
+            var fromPath = Placeholders.Where(placeholder => placeholder.ReadsPath).ToList();
+            if (fromPath.Count != 1)
+            {
+                return false;
+            }
 
-    public TemplateError AppendTo(ref TextBuilder text, scoped in TemplateInput input)
+            var path = fromPath[0];
+            var isWholePath = path.Source is ValueSource.Path or ValueSource.Relative;
+            var isUnchanged = path.Filters.Length == 0 && path.DateFormat is null;
+            return isWholePath && isUnchanged && !_segments.Any(MayDropOtherParts);
+        }
+    }
+
+    internal IReadOnlyList<TemplatePart[]> Segments => _segments;
+
+    internal IEnumerable<Placeholder> Placeholders =>
+        _segments.SelectMany(parts => parts).Select(part => part.Placeholder).OfType<Placeholder>();
+
+    /// <summary>Renders the template. One without a placeholder gives <see cref="Constant"/>, and allocates nothing.</summary>
+    /// <param name="input">The values to read.</param>
+    /// <param name="text">The result, or null.</param>
+    /// <param name="error">Why there is no result.</param>
+    /// <returns>Whether the input gives a result.</returns>
+    public bool TryRender(in TemplateInput input, [NotNullWhen(true)] out string? text, out TemplateError error)
+    {
+        if (Constant is not null)
+        {
+            text = Constant;
+            error = default;
+            return true;
+        }
+
+        var builder = new TextBuilder(stackalloc char[512]);
+        error = AppendTo(ref builder, input);
+        text = error.Problem == TemplateProblem.None ? builder.ToString() : null;
+        builder.Dispose();
+        return text is not null;
+    }
+
+    /// <summary>Finds the first placeholder that by itself gives only white space. One that fails to render is not empty.</summary>
+    /// <param name="input">The values to read.</param>
+    /// <returns>The placeholder as it was written, or null.</returns>
+    /// <remarks>This compiles each placeholder anew, so keep it off hot paths.</remarks>
+    public string? FindEmptyPlaceholder(in TemplateInput input)
+    {
+        foreach (var placeholder in Placeholders)
+        {
+            var alone = new TextTemplate(placeholder.Text);
+            if (alone.TryRender(input, out var text, out _) && string.IsNullOrWhiteSpace(text))
+            {
+                return placeholder.Text;
+            }
+        }
+
+        return null;
+    }
+
+    /// <summary>The template as it was written.</summary>
+    /// <returns>Its text.</returns>
+    public override string ToString() => _text;
+
+    /// <summary>The literal text, with <paramref name="standIn"/> in place of each placeholder.</summary>
+    internal string WithPlaceholdersAs(string standIn) =>
+        string.Join('/', _segments.Select(parts => string.Concat(parts.Select(part => part.Literal ?? standIn))));
+
+    internal TemplateError AppendTo(ref TextBuilder text, scoped in TemplateInput input)
     {
         if (!ReadsJson)
         {
@@ -48,7 +124,10 @@ internal sealed class TextTemplate
         return AppendSegments(ref text, input with { Json = json }, fields);
     }
 
-    public override string ToString() => _text;
+    private static bool IsLiteral(TemplatePart[] segment) => segment.Length == 1 && segment[0].Literal is not null;
+
+    private static bool MayDropOtherParts(TemplatePart[] segment) =>
+        segment.Length > 1 && segment.Any(part => part.Placeholder is { IsOptional: true });
 
     private TemplateError AppendSegments(ref TextBuilder text, scoped in TemplateInput input, scoped ReadOnlySpan<JsonField> fields)
     {

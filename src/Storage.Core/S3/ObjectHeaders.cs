@@ -8,7 +8,7 @@ namespace Storage.Core.S3;
 internal static class ObjectHeaders
 {
     public const string MetadataPrefix = "x-amz-meta-";
-    public const int MaxTags = 10;
+    public const int MaxTags = S3Rules.MaxTags;
 
     private const int MaxMetadataBytes = 2048;
     private const int MaxTagNameLength = 128;
@@ -83,10 +83,10 @@ internal static class ObjectHeaders
         var text = new TextBuilder(stackalloc char[512]);
         foreach (var (name, value) in tags)
         {
-            if (tags.Count > MaxTags || name.Length is 0 or > MaxTagNameLength || value.Length > MaxTagValueLength)
+            if (tags.Count > S3Rules.MaxTags || name.Length is 0 or > MaxTagNameLength || value.Length > MaxTagValueLength)
             {
                 throw new ArgumentException(
-                    $"Tag '{name}' is over S3's limits: {MaxTags} tags, with names of 1 to {MaxTagNameLength} characters and values of up to {MaxTagValueLength}.");
+                    $"Tag '{name}' is over S3's limits: {S3Rules.MaxTags} tags, with names of 1 to {MaxTagNameLength} characters and values of up to {MaxTagValueLength}.");
             }
 
             text.Append(text.Length == 0 ? "" : "&");

@@ -53,19 +53,12 @@ internal sealed class ObjectLister(S3Sender sender)
         var page = xml.Children.Where(child => child.Name is "Contents" or "CommonPrefixes").Select(entry => Read(entry, isEncoded) ?? throw reply.ToException()).ToList();
 
         // S3 sends a page's folders after its objects.
-        page.Sort((left, right) => CompareAsUtf8(left.Key, right.Key));
+        page.Sort((left, right) => S3Rules.CompareKeys(left.Key, right.Key));
 
         // A page that promises more must say where, or the listing would end early or never.
         var next = xml["NextContinuationToken"];
         return xml["IsTruncated"] != "true" ? (page, null) : next is not null && next != token ? (page, next) : throw reply.ToException();
     }
 
-    /// <summary>S3's order, which differs from UTF-16's where one side has a surrogate.</summary>
-    internal static int CompareAsUtf8(string left, string right)
-    {
-        var at = left.AsSpan().CommonPrefixLength(right);
-        return at == left.Length || at == right.Length ? left.Length - right.Length : Rank(left[at]) - Rank(right[at]);
-
-        static int Rank(char unit) => char.IsSurrogate(unit) ? unit + 0x10000 : unit;
-    }
+    internal static int CompareAsUtf8(string left, string right) => S3Rules.CompareKeys(left, right);
 }

@@ -1,5 +1,6 @@
 using System.Buffers;
 using System.Runtime.CompilerServices;
+using Storage.Common;
 using Storage.Core.Buffers;
 using Storage.Core.S3.Http;
 using Storage.Core.S3.Multipart;
@@ -29,7 +30,7 @@ internal sealed class ObjectWriter(S3Sender sender)
                 return await new StreamUpload(sender, pool, source, length, partSize).RunAsync(bucket, key, options, part, cancellationToken).ConfigureAwait(false);
             }
 
-            if (length is { } expected && (!first.IsFull || await StreamUpload.ReadPastEndAsync(source, cancellationToken).ConfigureAwait(false) > 0))
+            if (length is { } expected && (!first.IsFull || await source.ReadPastEndAsync(cancellationToken).ConfigureAwait(false) > 0))
             {
                 throw StreamUpload.WrongLength(expected);
             }

@@ -6,8 +6,8 @@ namespace Storage.Core.S3;
 /// <summary>The settings of an <see cref="S3Client"/>. Only <see cref="Credentials"/> is required.</summary>
 public sealed record S3ClientOptions
 {
-    internal const long MinPartSize = 5L << 20;
-    internal const long MaxPartSize = 5L << 30;
+    internal const long MinPartSize = S3Rules.MinPartSize;
+    internal const long MaxPartSize = S3Rules.MaxPartSize;
 
     /// <summary>The keys to sign with: an <see cref="S3Credentials"/>, or a provider of rotating ones.</summary>
     public required IS3CredentialsProvider Credentials { get; init; }
@@ -54,14 +54,14 @@ public sealed record S3ClientOptions
     internal void Validate()
     {
         ArgumentNullException.ThrowIfNull(Credentials);
-        ArgumentOutOfRangeException.ThrowIfLessThan(PartSize, MinPartSize);
-        ArgumentOutOfRangeException.ThrowIfGreaterThan(PartSize, MaxPartSize);
+        ArgumentOutOfRangeException.ThrowIfLessThan(PartSize, S3Rules.MinPartSize);
+        ArgumentOutOfRangeException.ThrowIfGreaterThan(PartSize, S3Rules.MaxPartSize);
         ArgumentOutOfRangeException.ThrowIfNegativeOrZero(PartConcurrency);
         ArgumentOutOfRangeException.ThrowIfNegativeOrZero(MaxAttempts);
         ArgumentOutOfRangeException.ThrowIfNegativeOrZero(MaxConnections);
         ArgumentOutOfRangeException.ThrowIfLessThan(RetryDelay, TimeSpan.Zero);
         ArgumentOutOfRangeException.ThrowIfLessThanOrEqual(SilenceTimeout, TimeSpan.Zero);
-        if (!Names.IsRegion(Region))
+        if (!S3Rules.IsRegionName(Region))
         {
             throw new ArgumentException($"'{Region}' is not a region. Write it like 'eu-west-1'.");
         }

@@ -1,14 +1,26 @@
+using System.Diagnostics.CodeAnalysis;
+
 namespace Storage.Core.S3;
 
 /// <summary>A request that the store refused, or that got no usable reply, after the client's own retries.</summary>
 public sealed class S3Exception : Exception
 {
+    /// <summary>The <see cref="Code"/> of a request during which the store stayed silent for too long.</summary>
+    [Experimental(Experiments.DiagnosticId)]
+    public const string TimedOut = "TimedOut";
+
     internal const string ConnectionFailed = "ConnectionFailed";
-    internal const string TimedOut = "TimedOut";
     internal const string InvalidReply = "InvalidReply";
 
-    internal S3Exception(int statusCode, string code, string detail, string? requestId = null, Exception? cause = null)
-        : base($"{code}{(statusCode > 0 ? $" (HTTP {statusCode})" : "")}: {detail}{(requestId is null ? "" : $"{(detail.EndsWith('.') ? "" : ".")} Request id {requestId}.")}", cause)
+    /// <summary>Creates a failure, such as that of an <see cref="IS3CredentialsProvider"/> that has no keys.</summary>
+    /// <param name="statusCode">The HTTP status, or 0 if no reply came.</param>
+    /// <param name="code">The error code.</param>
+    /// <param name="detail">What went wrong, and what to do about it.</param>
+    /// <param name="requestId">The store's id for the request.</param>
+    /// <param name="cause">The inner exception.</param>
+    [Experimental(Experiments.DiagnosticId)]
+    public S3Exception(int statusCode, string code, string detail, string? requestId = null, Exception? cause = null)
+        : base(FormatMessage(statusCode, code, detail, requestId), cause)
     {
         StatusCode = statusCode;
         Code = code;
@@ -33,4 +45,16 @@ public sealed class S3Exception : Exception
             or "InternalError" or "ServiceUnavailable" or "SlowDown" or "RequestTimeout"
             or "ConditionalRequestConflict" or "OperationAborted" or "NoSuchUpload" or "KMS.ThrottlingException"
             or "BadDigest" or "IncompleteBody" or "XAmzContentSHA256Mismatch" or "XAmzContentChecksumMismatch";
+
+    private static string FormatMessage(int statusCode, string code, string detail, string? requestId)
+    {
+        var status = statusCode > 0 ? $" (HTTP {statusCode})" : "";
+        if (requestId is null)
+        {
+            return $"{code}{status}: {detail}";
+        }
+
+        var fullStop = detail.EndsWith('.') ? "" : ".";
+        return $"{code}{status}: {detail}{fullStop} Request id {requestId}.";
+    }
 }

@@ -7,13 +7,13 @@ internal sealed class BucketAddress
 {
     public BucketAddress(S3ClientOptions options, string bucket, string region)
     {
-        if (!Names.IsBucket(bucket))
+        if (!S3Rules.IsBucketName(bucket))
         {
             throw new ArgumentException($"'{bucket}' is not a bucket's name. Use letters, digits, '.' and '-', without 's3://' or a path.");
         }
 
         var endpoint = options.Endpoint ?? new Uri($"https://s3.{region}.amazonaws.com{(region.StartsWith("cn-", StringComparison.Ordinal) ? ".cn" : "")}");
-        var isInHost = !(options.UsePathStyle ?? options.Endpoint is not null) && Names.FitsInHostName(bucket) && endpoint.HostNameType == UriHostNameType.Dns;
+        var isInHost = !(options.UsePathStyle ?? options.Endpoint is not null) && S3Rules.FitsInHostName(bucket) && endpoint.HostNameType == UriHostNameType.Dns;
         var authority = endpoint.HostNameType == UriHostNameType.Dns ? endpoint.IdnHost : endpoint.Host;
         Host = (isInHost ? bucket + "." : "") + authority + (endpoint.IsDefaultPort ? "" : $":{endpoint.Port}");
         Origin = $"{endpoint.Scheme}://{Host}";

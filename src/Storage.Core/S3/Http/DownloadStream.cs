@@ -20,7 +20,7 @@ internal sealed class DownloadStream(S3Reply reply, S3ClientOptions options, IPr
             progress?.Report(_total += read);
             return read;
         }
-        catch (Exception failure) when (HttpTransport.IsNetworkFailure(failure, cancellationToken))
+        catch (Exception failure) when (NetworkFailures.Is(failure, cancellationToken))
         {
             throw HttpTransport.Explain(failure, options.SilenceTimeout);
         }

@@ -12,9 +12,7 @@ internal sealed class HttpTransport(S3ClientOptions options) : IDisposable
 
     private readonly HttpMessageInvoker _invoker = new(HttpHandlers.Create(options.MaxConnections, options.SilenceTimeout, options.TrustedRoots));
 
-    /// <summary>Whether an exception means that the network or the peer failed, rather than this program or its caller.</summary>
-    public static bool IsNetworkFailure(Exception exception, CancellationToken callerToken) =>
-        exception is HttpRequestException or IOException or OperationCanceledException && !callerToken.IsCancellationRequested;
+    public static bool IsNetworkFailure(Exception exception, CancellationToken callerToken) => NetworkFailures.Is(exception, callerToken);
 
     public static S3Exception Explain(Exception failure, TimeSpan silenceTimeout) => failure is OperationCanceledException
         ? new S3Exception(0, S3Exception.TimedOut, $"The store was silent for {silenceTimeout.TotalSeconds} s.", cause: failure)

@@ -95,7 +95,7 @@ internal sealed class S3Sender(S3ClientOptions options) : IDisposable
                     throw unreadable;
                 }
 
-                if (!HttpTransport.IsNetworkFailure(exception, cancellationToken))
+                if (!NetworkFailures.Is(exception, cancellationToken))
                 {
                     throw;
                 }
@@ -153,7 +153,7 @@ internal sealed class S3Sender(S3ClientOptions options) : IDisposable
     private bool TryCorrectRegion(S3Reply reply, S3Request request, BucketAddress address)
     {
         var region = reply.Header("x-amz-bucket-region") ?? reply.Xml?["Region"];
-        if (reply.Status is not (301 or 307 or 400) || region is null || region == address.Region || !Names.IsRegion(region))
+        if (reply.Status is not (301 or 307 or 400) || region is null || region == address.Region || !S3Rules.IsRegionName(region))
         {
             return false;
         }

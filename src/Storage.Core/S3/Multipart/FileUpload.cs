@@ -14,7 +14,7 @@ internal sealed class FileUpload(S3Sender sender, BlockPool pool, SafeFileHandle
         try
         {
             // Two parts would take four requests, and save less time than the other two cost.
-            return await (length <= Math.Min(2 * sender.Options.PartSize, S3ClientOptions.MaxPartSize)
+            return await (length <= Math.Min(2 * sender.Options.PartSize, S3Rules.MaxPartSize)
                 ? PutWholeAsync(bucket, key, options, cancellationToken)
                 : PutPartsAsync(bucket, key, options, cancellationToken)).ConfigureAwait(false);
         }

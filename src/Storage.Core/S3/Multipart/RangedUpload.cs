@@ -4,9 +4,6 @@ using Storage.Core.S3.Http;
 
 namespace Storage.Core.S3.Multipart;
 
-/// <summary>Gives a stream of exactly these bytes of one unchanged source. It must not connect before its first read.</summary>
-internal delegate Stream RangeOpener(long offset, long length);
-
 /// <summary>Reads a source's parts side by side, for a source whose single connection is slower than the store.</summary>
 internal sealed class RangedUpload(S3Sender sender, BlockPool pool, RangeOpener openRange, long length, int concurrency)
 {

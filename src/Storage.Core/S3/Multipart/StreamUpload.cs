@@ -7,11 +7,8 @@ namespace Storage.Core.S3.Multipart;
 /// <summary>Cuts a stream into equal parts. Each stays in its blocks until the store confirms it, so a retry reads nothing twice.</summary>
 internal sealed class StreamUpload(S3Sender sender, BlockPool pool, Stream source, long? length, long partSize)
 {
-    // What a read puts here is never used: it only shows whether the source has ended.
-    private static readonly byte[] Discarded = new byte[1];
-
-    /// <summary>Reading to the very end also lets a source report that it changed, before anything is published.</summary>
-    public static ValueTask<int> ReadPastEndAsync(Stream source, CancellationToken cancellationToken) => source.ReadAsync(Discarded, cancellationToken);
+    public static ValueTask<int> ReadPastEndAsync(Stream source, CancellationToken cancellationToken) =>
+        source.ReadPastEndAsync(cancellationToken);
 
     public static IOException WrongLength(long expected) => new($"The stream does not hold the {expected} bytes that were announced. Nothing was stored.");
 
@@ -53,7 +50,7 @@ internal sealed class StreamUpload(S3Sender sender, BlockPool pool, Stream sourc
             // An empty last chain still holds its reservation.
             unsent?.Dispose();
             unsent = null;
-            if (length is { } expected && (total != expected || await ReadPastEndAsync(source, parts.Token).ConfigureAwait(false) > 0))
+            if (length is { } expected && (total != expected || await source.ReadPastEndAsync(parts.Token).ConfigureAwait(false) > 0))
             {
                 throw WrongLength(expected);
             }
@@ -64,7 +61,7 @@ internal sealed class StreamUpload(S3Sender sender, BlockPool pool, Stream sourc
     public static long PartSizeWithin(BlockPool pool, long? length, long preferred)
     {
         var partSize = MultipartUpload.PartSizeFor(length, preferred);
-        return partSize <= Math.Min(pool.MaxChainLength, S3ClientOptions.MaxPartSize)
+        return partSize <= Math.Min(pool.MaxChainLength, S3Rules.MaxPartSize)
             ? partSize
             : throw TooLarge($"An object of {length} bytes needs parts of {partSize} bytes. Raise the memory budget to twice that.");
     }
