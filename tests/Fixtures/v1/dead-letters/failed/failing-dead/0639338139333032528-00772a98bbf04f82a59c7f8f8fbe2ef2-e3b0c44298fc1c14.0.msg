@@ -1,0 +1,2 @@
+{"version":1,"id":"00772a98-bbf0-4f82-a59c-7f8f8fbe2ef2","sent":"2026-12-25T16:45:33.3032528+00:00","attributes":[{"name":"tenant","type":"String","value":"north"},{"name":"transfer.error","type":"String","value":"message/bad_message on route failing: Key: The message has no value for {absent}. Send one, or add |default:x or |optional."}]}
+{"letter": "plain"}

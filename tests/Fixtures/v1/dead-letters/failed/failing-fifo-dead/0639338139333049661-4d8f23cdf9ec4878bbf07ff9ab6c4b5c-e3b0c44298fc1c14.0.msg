@@ -1,0 +1,2 @@
+{"version":1,"id":"4d8f23cd-f9ec-4878-bbf0-7ff9ab6c4b5c","sent":"2026-12-25T16:45:33.3049661+00:00","attributes":[{"name":"tenant","type":"String","value":"south"},{"name":"transfer.error","type":"String","value":"message/bad_message on route failing-fifo: Key: The message has no value for {absent}. Send one, or add |default:x or |optional."},{"name":"transfer.extra","type":"String","value":"{\u0022group\u0022:\u0022bj\\u00F6rn\u0022,\u0022attributes\u0022:[]}"}]}
+{"letter": "from a group"}

@@ -1,0 +1,2 @@
+{"version":1,"id":"6cdd910e-950e-4caf-90e5-de5efe539f41","sent":"2026-12-25T16:45:33.2210726+00:00","group":"bj\u00F6rn","attributes":[{"name":"tenant","type":"String","value":"south"}]}
+{"letter": "from a group"}
