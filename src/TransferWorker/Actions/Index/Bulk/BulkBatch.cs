@@ -31,12 +31,15 @@ internal sealed class BulkBatch(ObjectPool<BulkBatch> idle) : IDisposable
 
     private static ReadOnlySpan<byte> ActionEnd => "\"}}\n"u8;
 
-    public static int SizeOf(byte[] actionStart, int documentLength) => actionStart.Length + IdLength + ActionEnd.Length + documentLength + 1;
+    public static int SizeOf(byte[] actionStart, int documentLength) =>
+        actionStart.Length + IdLength + ActionEnd.Length + documentLength + 1;
 
     /// <summary>Waits for all its blocks at once, so that adding a row never has to.</summary>
     public ValueTask OpenAsync(BlockPool pool, long capacity, CancellationToken cancellationToken)
     {
-        (_chain, _free, Count) = (pool.CreateChain(capacity, expectsToFill: true), default, 0);
+        _chain = pool.CreateChain(capacity, expectsToFill: true);
+        _free = default;
+        Count = 0;
         return _chain.MakeRoomAsync(cancellationToken);
     }
 
@@ -48,12 +51,15 @@ internal sealed class BulkBatch(ObjectPool<BulkBatch> idle) : IDisposable
             return false;
         }
 
-        Span<byte> raw = stackalloc byte[16], text = stackalloc byte[IdLength];
-        BinaryPrimitives.WriteUInt128BigEndian(raw, id);
-        Base64Url.EncodeToUtf8(raw, text);
-        _items[Count++] = new BulkItem((int)_chain.Length, size, line, Status: 0);
+        Span<byte> idBytes = stackalloc byte[16];
+        Span<byte> idText = stackalloc byte[IdLength];
+        BinaryPrimitives.WriteUInt128BigEndian(idBytes, id);
+        Base64Url.EncodeToUtf8(idBytes, idText);
+
+        _items[Count] = new BulkItem((int)_chain.Length, size, line, Status: 0);
+        Count++;
         Write(actionStart);
-        Write(text);
+        Write(idText);
         Write(ActionEnd);
         Write(document);
         Write("\n"u8);
@@ -64,12 +70,16 @@ internal sealed class BulkBatch(ObjectPool<BulkBatch> idle) : IDisposable
     public List<ReadOnlyMemory<byte>> Slice(ReadOnlySpan<BulkItem> items)
     {
         List<ReadOnlyMemory<byte>> slices = [];
-        for (var i = 0; i < items.Length;)
+        var next = 0;
+        while (next < items.Length)
         {
-            var (start, end) = (items[i].Start, items[i].Start);
-            for (; i < items.Length && items[i].Start == end; i++)
+            // Items that lie side by side go out as one run.
+            var start = items[next].Start;
+            var end = start;
+            while (next < items.Length && items[next].Start == end)
             {
-                end += items[i].Length;
+                end += items[next].Length;
+                next++;
             }
 
             foreach (var slice in _chain.Content.Slice(start, end - start))
@@ -84,7 +94,9 @@ internal sealed class BulkBatch(ObjectPool<BulkBatch> idle) : IDisposable
     public string IdOf(BulkItem item)
     {
         var lines = _chain.Content.Slice(item.Start, item.Length);
-        var idEnd = lines.Slice(0, lines.PositionOf((byte)'\n')!.Value).Length + 1 - ActionEnd.Length;
+        var lineFeed = lines.PositionOf((byte)'\n')!.Value;
+        var actionLength = lines.Slice(0, lineFeed).Length + 1;
+        var idEnd = actionLength - ActionEnd.Length;
         return Encoding.ASCII.GetString(lines.Slice(idEnd - IdLength, IdLength).ToArray());
     }
 
@@ -98,7 +110,11 @@ internal sealed class BulkBatch(ObjectPool<BulkBatch> idle) : IDisposable
     {
         while (!bytes.IsEmpty)
         {
-            _free = _free.IsEmpty ? _chain.GetMemory() : _free;
+            if (_free.IsEmpty)
+            {
+                _free = _chain.GetMemory();
+            }
+
             var count = Math.Min(bytes.Length, _free.Length);
             bytes[..count].CopyTo(_free.Span);
             _chain.Advance(count);

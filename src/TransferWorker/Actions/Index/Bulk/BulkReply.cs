@@ -3,10 +3,20 @@ using System.Text.Json;
 
 namespace TransferWorker.Actions.Index.Bulk;
 
-/// <summary>Reads a bulk reply as it arrives, and stops at <c>"errors": false</c> wherever that stands. Only a failed item allocates.</summary>
+/// <summary>
+/// Reads a bulk reply as it arrives, and stops at <c>"errors": false</c> wherever that stands. Only a failed item allocates.
+/// </summary>
 internal sealed class BulkReply
 {
-    private const int LongestError = 300;
+    private const int MaxErrorLength = 300;
+    private const short Created = 201;
+    private const short Conflict = 409;
+
+    // { "errors": …, "items": [ { "create": { "status": …, "error": { "type": …, "reason": … } } } ] }
+    private const int RootFieldDepth = 1;
+    private const int ItemDepth = 2;
+    private const int ItemFieldDepth = 4;
+    private const int ErrorFieldDepth = 5;
 
     private readonly Dictionary<int, string> _errors = [];
     private Memory<BulkItem> _items;
@@ -14,7 +24,7 @@ internal sealed class BulkReply
     private Field _field;
     private bool _isInItems;
     private int _index;
-    private int _statuses;
+    private int _statusCount;
 
     private enum Field
     {
@@ -29,16 +39,27 @@ internal sealed class BulkReply
     public bool? HasErrors { get; private set; }
 
     /// <summary>Whether every item now has its status.</summary>
-    public bool AccountsForAll => HasErrors == false || (HasErrors == true && _index + 1 == _items.Length && _statuses == _items.Length);
+    public bool AccountsForAll => HasErrors switch
+    {
+        false => true,
+        true => _index + 1 == _items.Length && _statusCount == _items.Length,
+        null => false,
+    };
 
     /// <summary>The type and reason that the cluster gave for a failed item.</summary>
     public string ErrorOf(int index) => _errors.GetValueOrDefault(index, "The cluster gave no reason.");
 
     public void Start(Memory<BulkItem> items)
     {
-        (_items, _state, _field, _isInItems, _index, _statuses, HasErrors) = (items, default, Field.Other, false, -1, 0, null);
+        _items = items;
+        _state = default;
+        _field = Field.Other;
+        _isInItems = false;
+        _index = -1;
+        _statusCount = 0;
+        HasErrors = null;
         _errors.Clear();
-        SetAll(0);
+        SetAllStatuses(0);
     }
 
     /// <summary>Returns the bytes that it has used. The rest must be given again, with more.</summary>
@@ -63,20 +84,29 @@ internal sealed class BulkReply
         return reader.BytesConsumed;
     }
 
-    // { "errors": …, "items": [ { "create": { "status": …, "error": { "type": …, "reason": … } } } ] }
     private Field Identify(ref Utf8JsonReader reader) => reader.CurrentDepth switch
     {
-        1 => reader.ValueTextEquals("errors"u8) ? Field.Errors : reader.ValueTextEquals("items"u8) ? Field.Items : Field.Other,
-        4 when _isInItems => reader.ValueTextEquals("status"u8) ? Field.Status : reader.ValueTextEquals("error"u8) ? Field.ErrorText : Field.Other,
-        5 when _isInItems => reader.ValueTextEquals("type"u8) || reader.ValueTextEquals("reason"u8) ? Field.ErrorText : Field.Other,
+        RootFieldDepth when reader.ValueTextEquals("errors"u8) => Field.Errors,
+        RootFieldDepth when reader.ValueTextEquals("items"u8) => Field.Items,
+        ItemFieldDepth when _isInItems && reader.ValueTextEquals("status"u8) => Field.Status,
+        ItemFieldDepth when _isInItems && reader.ValueTextEquals("error"u8) => Field.ErrorText,
+        ErrorFieldDepth when _isInItems && (reader.ValueTextEquals("type"u8) || reader.ValueTextEquals("reason"u8)) => Field.ErrorText,
         _ => Field.Other,
     };
 
     private void ReadValue(ref Utf8JsonReader reader)
     {
-        _isInItems = reader.CurrentDepth == 1 ? _field == Field.Items : _isInItems;
-        _index += _isInItems && reader is { CurrentDepth: 2, TokenType: JsonTokenType.StartObject } ? 1 : 0;
-        var isKnownItem = (uint)_index < _items.Length;
+        if (reader.CurrentDepth == RootFieldDepth)
+        {
+            _isInItems = _field == Field.Items;
+        }
+
+        if (_isInItems && reader.CurrentDepth == ItemDepth && reader.TokenType == JsonTokenType.StartObject)
+        {
+            _index++;
+        }
+
+        var isKnownItem = _index >= 0 && _index < _items.Length;
         switch (_field, reader.TokenType)
         {
             case (Field.Errors, JsonTokenType.True):
@@ -84,20 +114,25 @@ internal sealed class BulkReply
                 break;
             case (Field.Errors, JsonTokenType.False):
                 HasErrors = false;
-                SetAll(201);
+                SetAllStatuses(Created);
                 break;
             case (Field.Status, JsonTokenType.Number) when isKnownItem && reader.TryGetInt16(out var status):
                 _items.Span[_index].Status = status;
-                _statuses++;
+                _statusCount++;
                 break;
-            case (Field.ErrorText, JsonTokenType.String) when isKnownItem && _items.Span[_index].Status != 409:
-                var error = _errors.TryGetValue(_index, out var start) ? $"{start}: {reader.GetString()}" : reader.GetString()!;
-                _errors[_index] = error[..Math.Min(error.Length, LongestError)];
+            case (Field.ErrorText, JsonTokenType.String) when isKnownItem && _items.Span[_index].Status != Conflict:
+                AppendError(reader.GetString()!);
                 break;
         }
     }
 
-    private void SetAll(short status)
+    private void AppendError(string text)
+    {
+        var error = _errors.TryGetValue(_index, out var earlier) ? $"{earlier}: {text}" : text;
+        _errors[_index] = error[..Math.Min(error.Length, MaxErrorLength)];
+    }
+
+    private void SetAllStatuses(short status)
     {
         foreach (ref var item in _items.Span)
         {

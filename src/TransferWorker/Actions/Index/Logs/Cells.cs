@@ -10,42 +10,78 @@ internal readonly ref struct Cells(ReadOnlySpan<byte> text, ReadOnlySpan<int> en
     private readonly ReadOnlySpan<byte> _text = text;
     private readonly ReadOnlySpan<int> _ends = ends;
 
-    /// <summary>Empty for "-", and for position -1. CloudFront encodes every quote, so those around a value are a spreadsheet's.</summary>
-    public ReadOnlySpan<byte> this[int position] => position < 0 ? default : _text[(position == 0 ? 0 : _ends[position - 1] + 1).._ends[position]] switch
+    /// <summary>Empty for "-", and for position -1.</summary>
+    public ReadOnlySpan<byte> this[int position]
     {
-        [(byte)'-'] or [(byte)'"', (byte)'-', (byte)'"'] => default,
-        [(byte)'"', .. var quoted, (byte)'"'] => quoted,
-        var plain => plain,
-    };
+        get
+        {
+            if (position < 0)
+            {
+                return default;
+            }
 
-    /// <summary>Finds where a line's values end, and returns how many there are. It stops once <paramref name="ends"/> is nearly full.</summary>
+            var start = position == 0 ? 0 : _ends[position - 1] + 1;
+            var value = _text[start.._ends[position]];
+
+            // CloudFront encodes every quote, so those around a value were added by a spreadsheet.
+            if (value.Length >= 2 && value[0] == '"' && value[^1] == '"')
+            {
+                value = value[1..^1];
+            }
+
+            var isAbsent = value.Length == 1 && value[0] == '-';
+            return isAbsent ? default : value;
+        }
+    }
+
+    /// <summary>
+    /// Finds where a line's values end, and returns how many there are. It stops once <paramref name="ends"/> is nearly full.
+    /// </summary>
     public static int Split(ReadOnlySpan<byte> line, byte delimiter, Span<int> ends)
     {
-        var (count, at, room) = (0, 0, ends.Length - Vector256<byte>.Count - 1);
+        // Leaves room for a vector full of delimiters, and for the last value.
+        var maxCount = ends.Length - Vector256<byte>.Count - 1;
+        var count = 0;
+        var offset = 0;
         if (delimiter == '\t')
         {
-            // Values are too short for a search for each delimiter to pay.
-            for (var tabs = Vector256.Create(delimiter); at <= line.Length - Vector256<byte>.Count && count < room; at += Vector256<byte>.Count)
+            // Values are too short for one IndexOf each to pay, so this finds all the tabs in 32 bytes at once.
+            var tabs = Vector256.Create(delimiter);
+            while (offset <= line.Length - Vector256<byte>.Count && count < maxCount)
             {
-                var found = Vector256.Equals(Vector256.LoadUnsafe(ref MemoryMarshal.GetReference(line), (nuint)at), tabs).ExtractMostSignificantBits();
-                for (; found != 0; found &= found - 1)
+                var bytes = Vector256.LoadUnsafe(ref MemoryMarshal.GetReference(line), (nuint)offset);
+                var matches = Vector256.Equals(bytes, tabs).ExtractMostSignificantBits();
+                while (matches != 0)
                 {
-                    ends[count++] = at + BitOperations.TrailingZeroCount(found);
+                    ends[count] = offset + BitOperations.TrailingZeroCount(matches);
+                    count++;
+
+                    // Clears the lowest set bit.
+                    matches &= matches - 1;
                 }
+
+                offset += Vector256<byte>.Count;
             }
         }
 
-        // Other delimiters may stand inside quotes.
-        for (var isQuoted = false; at < line.Length && count < room; at++)
+        // Any delimiter but a tab may stand inside quotes.
+        var isQuoted = false;
+        while (offset < line.Length && count < maxCount)
         {
-            isQuoted ^= line[at] == '"' && delimiter != '\t';
-            if (line[at] == delimiter && !isQuoted)
+            if (line[offset] == '"' && delimiter != '\t')
             {
-                ends[count++] = at;
+                isQuoted = !isQuoted;
             }
+            else if (line[offset] == delimiter && !isQuoted)
+            {
+                ends[count] = offset;
+                count++;
+            }
+
+            offset++;
         }
 
-        ends[count++] = line.Length;
-        return count;
+        ends[count] = line.Length;
+        return count + 1;
     }
 }

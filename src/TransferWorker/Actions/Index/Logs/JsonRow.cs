@@ -6,7 +6,7 @@ namespace TransferWorker.Actions.Index.Logs;
 /// <summary>Lays a JSON row's values side by side, as a text row has them. Rows with the same names share one layout.</summary>
 internal sealed class JsonRow(ColumnChoice choice)
 {
-    private readonly ReusableBuffer _space = new();
+    private readonly ReusableBuffer _buffer = new();
     private readonly List<string> _names = [];
 
     public LogLayout? Layout { get; private set; }
@@ -16,15 +16,19 @@ internal sealed class JsonRow(ColumnChoice choice)
     /// <summary>Reads the object that a line starts with, and returns its length. 0 if it is not an object of plain values.</summary>
     public int Read(ReadOnlySpan<byte> line, Span<int> ends)
     {
-        var (values, length, count) = (_space.Reserve(line.Length), 0, 0);
+        var values = _buffer.Reserve(line.Length);
+        var length = 0;
+        var count = 0;
         var reader = new Utf8JsonReader(line);
         try
         {
-            for (reader.Read(); reader.Read() && reader.TokenType == JsonTokenType.PropertyName && count < LogLayout.MostColumns; ends[count++] = length++)
+            // The opening brace.
+            reader.Read();
+            while (reader.Read() && reader.TokenType == JsonTokenType.PropertyName && count < LogLayout.MaxColumns)
             {
                 if (count == _names.Count || !reader.ValueTextEquals(_names[count]))
                 {
-                    KeepNames(count);
+                    TruncateNames(count);
                     _names.Add(reader.GetString()!);
                 }
 
@@ -34,6 +38,11 @@ internal sealed class JsonRow(ColumnChoice choice)
                 }
 
                 length += CopyValue(ref reader, values.Span[length..]);
+                ends[count] = length;
+                count++;
+
+                // One byte stands where a text row has its delimiter.
+                length++;
             }
         }
         catch (Exception malformed) when (malformed is JsonException or InvalidOperationException)
@@ -48,7 +57,7 @@ internal sealed class JsonRow(ColumnChoice choice)
 
         if (count < _names.Count)
         {
-            KeepNames(count);
+            TruncateNames(count);
         }
 
         Layout ??= new LogLayout(_names, choice);
@@ -56,7 +65,7 @@ internal sealed class JsonRow(ColumnChoice choice)
         return (int)reader.BytesConsumed;
     }
 
-    public void Release() => _space.Release();
+    public void Release() => _buffer.Release();
 
     private static int CopyValue(ref Utf8JsonReader reader, Span<byte> destination) => reader.TokenType switch
     {
@@ -65,7 +74,7 @@ internal sealed class JsonRow(ColumnChoice choice)
         _ => reader.ValueSpan.TryCopyTo(destination) ? reader.ValueSpan.Length : 0,
     };
 
-    private void KeepNames(int count)
+    private void TruncateNames(int count)
     {
         _names.RemoveRange(count, _names.Count - count);
         Layout = null;

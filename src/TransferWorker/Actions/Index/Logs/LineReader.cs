@@ -34,14 +34,18 @@ internal sealed class LineReader(PipeReader pipe) : IDisposable
             pipe.AdvanceTo(_buffer.End);
         }
 
-        _hasBuffer = !_isLastBuffer;
-        if (_hasBuffer)
+        if (_isLastBuffer)
         {
-            var result = await pipe.ReadAsync(cancellationToken);
-            (_buffer, _nextSegment, _isLastBuffer) = (result.Buffer, result.Buffer.Start, result.IsCompleted);
+            _hasBuffer = false;
+            return false;
         }
 
-        return _hasBuffer;
+        _hasBuffer = true;
+        var result = await pipe.ReadAsync(cancellationToken);
+        _buffer = result.Buffer;
+        _nextSegment = result.Buffer.Start;
+        _isLastBuffer = result.IsCompleted;
+        return true;
     }
 
     /// <summary>The line, without its line feed, is valid until the next call.</summary>
@@ -52,7 +56,7 @@ internal sealed class LineReader(PipeReader pipe) : IDisposable
             var end = _segment.Span.IndexOf((byte)'\n');
             if (end >= 0)
             {
-                line = Finish(_segment[..end]);
+                line = FinishLine(_segment[..end]);
                 _segment = _segment[(end + 1)..];
                 return true;
             }
@@ -62,7 +66,7 @@ internal sealed class LineReader(PipeReader pipe) : IDisposable
         while (_buffer.TryGet(ref _nextSegment, out _segment));
 
         IsUnterminated = _isLastBuffer && _carried > 0;
-        line = IsUnterminated ? Finish(default) : default;
+        line = IsUnterminated ? FinishLine(default) : default;
         return IsUnterminated;
     }
 
@@ -72,7 +76,7 @@ internal sealed class LineReader(PipeReader pipe) : IDisposable
         _carry = [];
     }
 
-    private ReadOnlyMemory<byte> Finish(ReadOnlyMemory<byte> end)
+    private ReadOnlyMemory<byte> FinishLine(ReadOnlyMemory<byte> end)
     {
         Number++;
         IsTooLong = _carried + end.Length > MaxLineLength;
@@ -88,6 +92,7 @@ internal sealed class LineReader(PipeReader pipe) : IDisposable
 
     private void Carry(ReadOnlySpan<byte> bytes)
     {
+        // Past the limit nothing is kept, and the count only marks the line as too long.
         var total = Math.Min(_carried + bytes.Length, MaxLineLength + 1);
         if (total <= MaxLineLength)
         {

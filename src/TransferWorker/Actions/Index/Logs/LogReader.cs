@@ -13,13 +13,13 @@ namespace TransferWorker.Actions.Index.Logs;
 /// <param name="onMalformed">Told the line's number and what is wrong, for each row that is left out.</param>
 internal sealed class LogReader(PipeReader pipe, ColumnChoice choice, string fileName, Action<long, string> onMalformed) : IDisposable
 {
-    private const int TimestampRoom = 64;
+    private const int MaxTimestampBytes = 64;
 
     private readonly LineReader _lines = new(pipe);
     private readonly JsonRow _json = new(choice);
     private readonly RowClock _clock = new();
-    private readonly ReusableBuffer _space = new();
-    private readonly int[] _ends = ArrayPool<int>.Shared.Rent(2 * LogLayout.MostColumns);
+    private readonly ReusableBuffer _buffer = new();
+    private readonly int[] _ends = ArrayPool<int>.Shared.Rent(2 * LogLayout.MaxColumns);
     private readonly long _fileHash = (long)XxHash3.HashToUInt64(Encoding.UTF8.GetBytes(fileName));
     private LogHeader? _header;
     private ReadOnlyMemory<byte> _restOfLine;
@@ -40,9 +40,23 @@ internal sealed class LogReader(PipeReader pipe, ColumnChoice choice, string fil
     /// <summary>Whether the file ends in the middle of a row.</summary>
     public bool IsCutShort { get; private set; }
 
+    private static ReadOnlySpan<byte> ByteOrderMark => [0xEF, 0xBB, 0xBF];
+
+    private static ReadOnlySpan<byte> GzipSignature => [0x1F, 0x8B];
+
+    private static ReadOnlySpan<byte> VersionLine => "#Version: 1.0"u8;
+
     /// <inheritdoc cref="LineReader.FillAsync"/>
-    public async ValueTask<bool> FillAsync(CancellationToken cancellationToken) =>
-        await _lines.FillAsync(cancellationToken) || (_isLog ? false : throw LogLayout.Unsupported("It is empty, with not even a #Fields header."));
+    public async ValueTask<bool> FillAsync(CancellationToken cancellationToken)
+    {
+        var hasMore = await _lines.FillAsync(cancellationToken);
+        if (!hasMore && !_isLog)
+        {
+            throw LogLayout.Unsupported("It is empty, with not even a #Fields header.");
+        }
+
+        return hasMore;
+    }
 
     public bool TryReadRow()
     {
@@ -50,7 +64,11 @@ internal sealed class LogReader(PipeReader pipe, ColumnChoice choice, string fil
         {
             var line = _restOfLine;
             _restOfLine = default;
-            if (_lines.IsTooLong ? Malformed($"It is over {LineReader.MaxLineLength} bytes long.") : Parse(line))
+            if (_lines.IsTooLong)
+            {
+                ReportMalformed($"It is over {LineReader.MaxLineLength} bytes long.");
+            }
+            else if (TryParseLine(line))
             {
                 Rows++;
                 return true;
@@ -64,125 +82,224 @@ internal sealed class LogReader(PipeReader pipe, ColumnChoice choice, string fil
     {
         _lines.Dispose();
         _json.Release();
-        _space.Release();
+        _buffer.Release();
         ArrayPool<int>.Shared.Return(_ends);
     }
 
-    /// <summary>Drops what editors and joining add around a row: byte order marks, a carriage return, and the next file's first line.</summary>
+    /// <summary>
+    /// Drops what editors and concatenation add around a row: byte order marks, a carriage return, and the next file's first line.
+    /// </summary>
     private static ReadOnlySpan<byte> Trim(ReadOnlySpan<byte> line)
     {
-        line = line is [.. var text, (byte)'\r' or 0x1A] ? text : line;
-        if (line is [.., (byte)'#', (byte)'V', _, _, _, _, _, _, (byte)':', _, _, (byte)'.', _])
+        const byte DosEndOfFile = 0x1A;
+        if (line.EndsWith((byte)'\r') || line.EndsWith(DosEndOfFile))
         {
-            line = line[..^"#Version: 1.0".Length];
-            line = line.EndsWith(Encoding.UTF8.Preamble) ? line[..^3] : line;
+            line = line[..^1];
         }
 
-        return line is [0xEF, 0xBB, 0xBF, .. var rest] ? rest : line;
+        if (EndsWithVersionLine(line))
+        {
+            line = line[..^VersionLine.Length];
+            if (line.EndsWith(ByteOrderMark))
+            {
+                line = line[..^ByteOrderMark.Length];
+            }
+        }
+
+        return line.StartsWith(ByteOrderMark) ? line[ByteOrderMark.Length..] : line;
     }
 
-    private bool Parse(ReadOnlyMemory<byte> whole)
+    /// <summary>Looks only at the line's shape, so that any version matches.</summary>
+    private static bool EndsWithVersionLine(ReadOnlySpan<byte> line)
     {
-        var line = Trim(whole.Span);
-        switch (line)
+        if (line.Length < VersionLine.Length)
         {
-            case [] or [<= (byte)' ', ..] when !line.ContainsAnyExcept(" \t\r"u8):
-                return false;
-            case [(byte)'#', ..] or [(byte)'"', (byte)'#', ..]:
-                _header = LogHeader.Read(line, choice) ?? _header;
-                _isLog |= _header is not null;
-                return false;
-            case [0x1F, 0x8B, ..]:
-                throw LogLayout.Unsupported($"Gzipped data starts at line {Line}, after plain text. Unpack both files before joining them.");
-            case [(byte)'{', ..]:
-                whole.Span.Overlaps(line, out var start);
-                return ParseJson(whole.Slice(start, line.Length));
-            default:
-                return ParseText(line);
-        }
-    }
-
-    private bool ParseText(ReadOnlySpan<byte> line)
-    {
-        var count = _header?.Split(line, _ends);
-        var problem = "It is neither JSON nor under a #Fields header.";
-        if (_header is not null && count == _header.Layout.Count && !_header.IsRepeatedBy(line) && Write(_header.Layout, line, out problem))
-        {
-            return true;
-        }
-
-        if (LogHeader.Read(line, choice) is { } unmarked)
-        {
-            (_header, _isLog) = (unmarked, true);
             return false;
         }
 
-        IsCutShort = _lines.IsUnterminated && count < _header?.Layout.Count;
-        return Malformed(count != _header?.Layout.Count ? $"It has {count} values, and its header {_header?.Layout.Count}." : problem);
+        var end = line[^VersionLine.Length..];
+        return end.StartsWith("#V"u8) && end["#Version".Length] == ':' && end["#Version: 1".Length] == '.';
     }
 
-    private bool ParseJson(ReadOnlyMemory<byte> line)
+    // The first byte spares almost every row the search.
+    private static bool IsBlank(ReadOnlySpan<byte> line) => line.IsEmpty || (line[0] <= ' ' && !line.ContainsAnyExcept(" \t\r"u8));
+
+    /// <summary>False for a blank line, a comment, a header or a malformed row.</summary>
+    private bool TryParseLine(ReadOnlyMemory<byte> untrimmed)
+    {
+        var line = Trim(untrimmed.Span);
+        if (IsBlank(line))
+        {
+            return false;
+        }
+
+        if (line[0] == '#' || line.StartsWith("\"#"u8))
+        {
+            TryAdoptHeader(line);
+            return false;
+        }
+
+        if (line.StartsWith(GzipSignature))
+        {
+            throw LogLayout.Unsupported($"Gzipped data starts at line {Line}, after plain text. Unpack both files before joining them.");
+        }
+
+        if (line[0] == '{')
+        {
+            untrimmed.Span.Overlaps(line, out var start);
+            return TryParseJson(untrimmed.Slice(start, line.Length));
+        }
+
+        return TryParseText(line);
+    }
+
+    private bool TryAdoptHeader(ReadOnlySpan<byte> line)
+    {
+        var header = LogHeader.Read(line, choice);
+        if (header is null)
+        {
+            return false;
+        }
+
+        _header = header;
+        _isLog = true;
+        return true;
+    }
+
+    private bool TryParseText(ReadOnlySpan<byte> line)
+    {
+        var problem = "It is neither JSON nor under a #Fields header.";
+        var count = 0;
+        var expectedCount = 0;
+        if (_header is not null)
+        {
+            var layout = _header.Layout;
+            count = _header.Split(line, _ends);
+            expectedCount = layout.Count;
+            if (count == expectedCount && !_header.IsRepeatedBy(line) && TryWriteDocument(layout, line, out problem))
+            {
+                // Delimiters after the last value are no part of the id.
+                Id = ComputeId(layout, line, line[.._ends[count - 1]]);
+                return true;
+            }
+        }
+
+        // A header without "#Fields:" shows only by failing as a row.
+        if (TryAdoptHeader(line))
+        {
+            return false;
+        }
+
+        IsCutShort = _lines.IsUnterminated && count < expectedCount;
+        ReportMalformed(count == expectedCount ? problem : $"It has {count} values, and its header {expectedCount}.");
+        return false;
+    }
+
+    private bool TryParseJson(ReadOnlyMemory<byte> line)
     {
         var length = _json.Read(line.Span, _ends);
         if (length == 0)
         {
             IsCutShort = _lines.IsUnterminated;
-            return Malformed("It is not a JSON object of plain values.");
+            ReportMalformed("It is not a JSON object of plain values.");
+            return false;
         }
 
+        _isLog = true;
+
         // Files that were joined without a line feed leave two objects on a line.
-        (_restOfLine, _isLog) = (line[length..].TrimStart((byte)' '), true);
-        return Write(_json.Layout!, _json.Values.Span, out var problem, line.Span[..length]) || Malformed(problem);
+        _restOfLine = line[length..].TrimStart((byte)' ');
+
+        var layout = _json.Layout!;
+        var values = _json.Values.Span;
+        if (!TryWriteDocument(layout, values, out var problem))
+        {
+            ReportMalformed(problem);
+            return false;
+        }
+
+        Id = ComputeId(layout, values, line.Span[..length]);
+        return true;
     }
 
-    private bool Write(LogLayout layout, ReadOnlySpan<byte> values, out string problem, ReadOnlySpan<byte> original = default)
+    private bool TryWriteDocument(LogLayout layout, ReadOnlySpan<byte> values, out string problem)
     {
-        var (document, length) = (_space.Reserve(TimestampRoom + layout.NameBytes + (values.Length * ValueWriter.MostBytesPerByte)), 0);
+        var document = _buffer.Reserve(MaxTimestampBytes + layout.NameBytes + (values.Length * ValueWriter.MaxBytesPerByte));
         var json = document.Span;
         var cells = new Cells(values, _ends);
-        problem = "Its date or time is invalid. A log writes them as 2026-01-31 and 03:04:05.";
+        var length = 0;
         if (layout.HasTimestamp)
         {
-            var start = ",\"@timestamp\":\""u8;
-            start.CopyTo(json);
-            length = start.Length + _clock.Write(layout, cells, json[start.Length..]);
-            json[length++] = (byte)'"';
-            if (length == start.Length + 1)
+            length = WriteTimestampField(layout, cells, json);
+            if (length == 0)
             {
+                problem = "Its date or time is invalid. A log writes them as 2026-01-31 and 03:04:05.";
                 return false;
             }
         }
 
         foreach (var (position, column) in layout.Taken)
         {
-            if (cells[position] is { IsEmpty: false } value)
+            var value = cells[position];
+            if (value.IsEmpty)
             {
-                column.JsonStart.CopyTo(json[length..]);
-                length += column.JsonStart.Length;
-                var written = column.Kind == ColumnKind.Number ? ValueWriter.WriteNumber(value, json[length..]) : ValueWriter.WriteText(value, column.Kind == ColumnKind.UserAgent, json[length..]);
-                if (written == 0)
-                {
-                    problem = $"Its {column.Field} is not a number, such as 200 or 0.5.";
-                    return false;
-                }
-
-                length += written;
+                continue;
             }
+
+            column.JsonStart.CopyTo(json[length..]);
+            length += column.JsonStart.Length;
+            var written = column.Kind == ColumnKind.Number
+                ? ValueWriter.WriteNumber(value, json[length..])
+                : ValueWriter.WriteText(value, isUserAgent: column.Kind == ColumnKind.UserAgent, json[length..]);
+            if (written == 0)
+            {
+                problem = $"Its {column.Field} is not a number, such as 200 or 0.5.";
+                return false;
+            }
+
+            length += written;
         }
 
-        // The brace takes the place of the first comma.
+        // The opening brace takes the place of the first field's comma, if there is a field.
         length = Math.Max(length, 1);
-        (json[0], json[length]) = ((byte)'{', (byte)'}');
+        json[0] = (byte)'{';
+        json[length] = (byte)'}';
         Document = document[..(length + 1)];
-
-        // Without a request id, two equal rows can be two requests.
-        Id = XxHash128.HashToUInt128(original.IsEmpty ? values[.._ends[layout.Count - 1]] : original, cells[layout.RequestId].IsEmpty ? _fileHash + Rows + 1 : 0);
+        problem = "";
         return true;
     }
 
-    private bool Malformed(string problem)
+    /// <summary>Returns the bytes written, or 0 if the row's time is invalid.</summary>
+    private int WriteTimestampField(LogLayout layout, Cells cells, Span<byte> json)
     {
-        onMalformed(Line, _isLog ? problem : throw LogLayout.Unsupported("It is not a CloudFront log: it starts with neither a #Fields header nor a JSON object on one line."));
-        return false;
+        var start = ",\"@timestamp\":\""u8;
+        start.CopyTo(json);
+        var written = _clock.Write(layout, cells, json[start.Length..]);
+        if (written == 0)
+        {
+            return 0;
+        }
+
+        var end = start.Length + written;
+        json[end] = (byte)'"';
+        return end + 1;
+    }
+
+    private UInt128 ComputeId(LogLayout layout, ReadOnlySpan<byte> values, ReadOnlySpan<byte> row)
+    {
+        // Without a request id, two equal rows can be two requests, so the file and the row's number tell them apart.
+        var requestId = new Cells(values, _ends)[layout.RequestId];
+        var seed = requestId.IsEmpty ? _fileHash + Rows + 1 : 0;
+        return XxHash128.HashToUInt128(row, seed);
+    }
+
+    private void ReportMalformed(string problem)
+    {
+        if (!_isLog)
+        {
+            throw LogLayout.Unsupported("It is not a CloudFront log: it starts with neither a #Fields header nor a JSON object on one line.");
+        }
+
+        onMalformed(Line, problem);
     }
 }

@@ -6,7 +6,10 @@ namespace TransferWorker.Actions.Index.Logs;
 internal sealed class RowClock
 {
     private const int DateLength = 10;
-    private const long LastMillisecond = 253_402_300_799_999;
+    private const int TimeLength = 8;
+
+    // The end of the year 9999.
+    private const long MaxUnixMilliseconds = 253_402_300_799_999;
 
     private readonly byte[] _date = "1970-01-01"u8.ToArray();
     private DateTime _day = DateTime.UnixEpoch;
@@ -15,24 +18,69 @@ internal sealed class RowClock
     public DateTime Time { get; private set; }
 
     /// <summary>Returns the bytes written, or 0 if the row's time is invalid.</summary>
-    public int Write(LogLayout layout, Cells cells, Span<byte> text) =>
-        layout.Date >= 0 && layout.Time >= 0 ? WriteDateAndTime(cells[layout.Date], cells[layout.Time], text)
-        : layout.Milliseconds >= 0 ? WriteEpoch(cells[layout.Milliseconds], 1, text)
-        : layout.Seconds >= 0 ? WriteEpoch(cells[layout.Seconds], 1000, text)
-        : WriteDateAndTime(cells[layout.Date], "00:00:00"u8, text);
+    public int Write(LogLayout layout, Cells cells, Span<byte> text)
+    {
+        if (layout.Date >= 0 && layout.Time >= 0)
+        {
+            return WriteDateAndTime(cells[layout.Date], cells[layout.Time], text);
+        }
 
-    /// <summary>Far too large unless both are digits.</summary>
-    private static int TwoDigits(ReadOnlySpan<byte> text, int at) => char.IsAsciiDigit((char)text[at]) && char.IsAsciiDigit((char)text[at + 1]) ? ((text[at] - '0') * 10) + text[at + 1] - '0' : 10_000;
+        if (layout.Milliseconds >= 0)
+        {
+            return WriteUnixTime(cells[layout.Milliseconds], millisecondsPerUnit: 1, text);
+        }
+
+        if (layout.Seconds >= 0)
+        {
+            return WriteUnixTime(cells[layout.Seconds], millisecondsPerUnit: 1000, text);
+        }
+
+        return WriteDateAndTime(cells[layout.Date], "00:00:00"u8, text);
+    }
+
+    /// <summary>Unless both are digits, a number too large for any part of a date or time.</summary>
+    private static int ParseTwoDigits(ReadOnlySpan<byte> text, int offset)
+    {
+        const int Invalid = 10_000;
+        var tens = text[offset];
+        var ones = text[offset + 1];
+        if (!char.IsAsciiDigit((char)tens) || !char.IsAsciiDigit((char)ones))
+        {
+            return Invalid;
+        }
+
+        return ((tens - '0') * 10) + (ones - '0');
+    }
+
+    /// <summary>Reads HH:mm:ss.</summary>
+    private static bool TryParseTime(ReadOnlySpan<byte> time, out int secondOfDay)
+    {
+        secondOfDay = 0;
+        if (time.Length != TimeLength || time[2] != ':' || time[5] != ':')
+        {
+            return false;
+        }
+
+        var hour = ParseTwoDigits(time, 0);
+        var minute = ParseTwoDigits(time, 3);
+        var second = ParseTwoDigits(time, 6);
+        secondOfDay = (hour * 3600) + (minute * 60) + second;
+        return hour < 24 && minute < 60 && second < 60;
+    }
 
     private int WriteDateAndTime(ReadOnlySpan<byte> date, ReadOnlySpan<byte> time, Span<byte> text)
     {
-        if (time is not [_, _, (byte)':', _, _, (byte)':', _, _] || (TwoDigits(time, 0), TwoDigits(time, 3), TwoDigits(time, 6)) is not ( < 24 and var hour, < 60 and var minute, < 60 and var second)
-            || (!date.SequenceEqual(_date) && !TryChangeDay(date)))
+        if (!TryParseTime(time, out var secondOfDay))
         {
             return 0;
         }
 
-        Time = _day.AddTicks(((hour * 3600) + (minute * 60) + second) * TimeSpan.TicksPerSecond);
+        if (!date.SequenceEqual(_date) && !TryChangeDay(date))
+        {
+            return 0;
+        }
+
+        Time = _day.AddTicks(secondOfDay * TimeSpan.TicksPerSecond);
         date.CopyTo(text);
         text[DateLength] = (byte)'T';
         time.CopyTo(text[(DateLength + 1)..]);
@@ -40,11 +88,18 @@ internal sealed class RowClock
         return DateLength + time.Length + 2;
     }
 
+    /// <summary>Reads yyyy-MM-dd, and remembers it.</summary>
     private bool TryChangeDay(ReadOnlySpan<byte> date)
     {
-        if (date is not [_, _, _, _, (byte)'-', _, _, (byte)'-', _, _]
-            || ((TwoDigits(date, 0) * 100) + TwoDigits(date, 2), TwoDigits(date, 5), TwoDigits(date, 8)) is not ( >= 1 and <= 9999 and var year, >= 1 and <= 12 and var month, >= 1 and var day)
-            || day > DateTime.DaysInMonth(year, month))
+        if (date.Length != DateLength || date[4] != '-' || date[7] != '-')
+        {
+            return false;
+        }
+
+        var year = (ParseTwoDigits(date, 0) * 100) + ParseTwoDigits(date, 2);
+        var month = ParseTwoDigits(date, 5);
+        var day = ParseTwoDigits(date, 8);
+        if (year is < 1 or > 9999 || month is < 1 or > 12 || day < 1 || day > DateTime.DaysInMonth(year, month))
         {
             return false;
         }
@@ -54,14 +109,21 @@ internal sealed class RowClock
         return true;
     }
 
-    private int WriteEpoch(ReadOnlySpan<byte> value, int millisecondsEach, Span<byte> text)
+    private int WriteUnixTime(ReadOnlySpan<byte> value, int millisecondsPerUnit, Span<byte> text)
     {
-        if (!Utf8Parser.TryParse(value, out decimal number, out var used) || used != value.Length || number < 0 || number > LastMillisecond / millisecondsEach)
+        if (!Utf8Parser.TryParse(value, out decimal number, out var consumed) || consumed != value.Length)
         {
             return 0;
         }
 
-        Time = DateTime.UnixEpoch.AddTicks((long)(number * millisecondsEach) * TimeSpan.TicksPerMillisecond);
+        if (number < 0 || number > MaxUnixMilliseconds / millisecondsPerUnit)
+        {
+            return 0;
+        }
+
+        Time = DateTime.UnixEpoch.AddTicks((long)(number * millisecondsPerUnit) * TimeSpan.TicksPerMillisecond);
+
+        // The round-trip format, cut off after its milliseconds.
         Time.TryFormat(text, out _, "O", null);
         text["yyyy-MM-ddTHH:mm:ss.fff".Length] = (byte)'Z';
         return "yyyy-MM-ddTHH:mm:ss.fffZ".Length;

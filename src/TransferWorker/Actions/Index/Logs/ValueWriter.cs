@@ -1,4 +1,5 @@
 using System.Buffers;
+using System.Runtime.CompilerServices;
 using System.Text;
 using System.Text.Unicode;
 
@@ -8,31 +9,31 @@ namespace TransferWorker.Actions.Index.Logs;
 internal static class ValueWriter
 {
     /// <summary>A control character becomes <c>\u00XX</c>.</summary>
-    public const int MostBytesPerByte = 6;
+    public const int MaxBytesPerByte = 6;
 
-    private static readonly SearchValues<byte> Plain = SearchValues.Create([.. Enumerable.Range(' ', '~' - ' ' + 1).Select(code => (byte)code).Except("%\"\\"u8.ToArray())]);
+    // Printable ASCII that needs neither decoding nor escaping: all but the percent sign, the quote and the backslash.
+    private static readonly SearchValues<byte> Plain =
+        SearchValues.Create(" !#$&'()*+,-./0123456789:;<=>?@ABCDEFGHIJKLMNOPQRSTUVWXYZ[]^_`abcdefghijklmnopqrstuvwxyz{|}~"u8);
 
     /// <summary>0 if it is no number. Leading zeros go, as JSON has none: the status 000 is 0.</summary>
     public static int WriteNumber(ReadOnlySpan<byte> value, Span<byte> json)
     {
-        var sign = value[0] == '-' ? 1 : 0;
-        var (digits, point) = (value.Length - sign, -1);
-        for (var at = sign; at < value.Length; at++)
+        var signLength = value[0] == '-' ? 1 : 0;
+        var digits = value[signLength..];
+        if (!IsUnsignedDecimal(digits))
         {
-            if (!char.IsAsciiDigit((char)value[at]) && (value[at] != '.' || point >= 0 || (point = at) == sign || at == value.Length - 1))
-            {
-                return 0;
-            }
+            return 0;
         }
 
-        while (digits > 1 && value[^digits] == '0' && value[^(digits - 1)] != '.')
+        while (digits.Length > 1 && digits[0] == '0' && digits[1] != '.')
         {
-            digits--;
+            digits = digits[1..];
         }
 
+        // The digits overwrite this if there is no sign.
         json[0] = (byte)'-';
-        value[^digits..].CopyTo(json[sign..]);
-        return digits == 0 ? 0 : sign + digits;
+        digits.CopyTo(json[signLength..]);
+        return signLength + digits.Length;
     }
 
     public static int WriteText(ReadOnlySpan<byte> value, bool isUserAgent, Span<byte> json)
@@ -51,38 +52,86 @@ internal static class ValueWriter
         return length + 2;
     }
 
-    private static int Decode(ReadOnlySpan<byte> value, bool isEncodedTwice, Span<byte> json, out bool isAscii)
+    /// <summary>Digits, with at most one point between them.</summary>
+    private static bool IsUnsignedDecimal(ReadOnlySpan<byte> text)
     {
-        var (written, seen) = (0, 0);
-        for (int run; (run = value.IndexOfAnyExcept(Plain)) >= 0;)
+        var hasPoint = false;
+        for (var i = 0; i < text.Length; i++)
         {
-            value[..run].CopyTo(json[written..]);
-            written += run;
-            int next = value[run++];
-            if (next == '%' && HexAt(value, run) is >= 0 and var once)
+            if (char.IsAsciiDigit((char)text[i]))
             {
-                var twice = isEncodedTwice && once == '%' ? HexAt(value, run + 2) : -1;
-                (next, run) = twice is ' ' or '"' or '\\' ? (twice, run + 4) : (once, run + 2);
+                continue;
             }
 
-            seen |= next;
-            written += WriteEscaped((byte)next, json[written..]);
-            value = value[run..];
+            if (text[i] != '.' || hasPoint || i == 0 || i == text.Length - 1)
+            {
+                return false;
+            }
+
+            hasPoint = true;
+        }
+
+        return !text.IsEmpty;
+    }
+
+    /// <summary>Undoes percent-encoding, and escapes the result for JSON.</summary>
+    private static int Decode(ReadOnlySpan<byte> value, bool isEncodedTwice, Span<byte> json, out bool isAscii)
+    {
+        var written = 0;
+        var bitsSeen = 0;
+        while (true)
+        {
+            var plainLength = value.IndexOfAnyExcept(Plain);
+            if (plainLength < 0)
+            {
+                break;
+            }
+
+            value[..plainLength].CopyTo(json[written..]);
+            written += plainLength;
+
+            var (decoded, encodedLength) = DecodeByte(value, plainLength, isEncodedTwice);
+            bitsSeen |= decoded;
+            written += WriteEscaped((byte)decoded, json[written..]);
+            value = value[(plainLength + encodedLength)..];
         }
 
         value.CopyTo(json[written..]);
-        isAscii = seen < 0x80;
+        isAscii = bitsSeen < 0x80;
         return written + value.Length;
+    }
+
+    /// <summary>The byte at an offset, and how many bytes encode it. A percent sign that starts no escape stands for itself.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    private static (int Value, int EncodedLength) DecodeByte(ReadOnlySpan<byte> text, int offset, bool isEncodedTwice)
+    {
+        var once = text[offset] == '%' ? ParseHexByte(text, offset + 1) : -1;
+        if (once < 0)
+        {
+            return (text[offset], 1);
+        }
+
+        if (isEncodedTwice && once == '%')
+        {
+            var twice = ParseHexByte(text, offset + "%25".Length);
+            if (twice is ' ' or '"' or '\\')
+            {
+                return (twice, "%25XX".Length);
+            }
+        }
+
+        return (once, "%XX".Length);
     }
 
     /// <summary>For a value that is not UTF-8 once decoded. Its escapes stay, so nothing of it is lost.</summary>
     private static int CopyUndecoded(ReadOnlySpan<byte> value, Span<byte> json)
     {
         var written = 0;
-        for (int used; !value.IsEmpty; value = value[used..])
+        while (!value.IsEmpty)
         {
-            Rune.DecodeFromUtf8(value, out var rune, out used);
+            Rune.DecodeFromUtf8(value, out var rune, out var consumed);
             written += rune.IsAscii ? WriteEscaped(value[0], json[written..]) : rune.EncodeToUtf8(json[written..]);
+            value = value[consumed..];
         }
 
         return written;
@@ -96,13 +145,32 @@ internal static class ValueWriter
             return 1;
         }
 
+        var hexDigits = "0123456789abcdef"u8;
         "\\u00"u8.CopyTo(json);
-        (json[4], json[5]) = ("0123456789abcdef"u8[value >> 4], "0123456789abcdef"u8[value & 15]);
-        return MostBytesPerByte;
+        json[4] = hexDigits[value >> 4];
+        json[5] = hexDigits[value & 0xF];
+        return MaxBytesPerByte;
     }
 
     /// <summary>Negative unless two hexadecimal digits stand there.</summary>
-    private static int HexAt(ReadOnlySpan<byte> text, int at) => at + 1 < text.Length ? (HexDigit(text[at]) << 4) | HexDigit(text[at + 1]) : -1;
+    private static int ParseHexByte(ReadOnlySpan<byte> text, int offset)
+    {
+        if (offset + 1 >= text.Length)
+        {
+            return -1;
+        }
 
-    private static int HexDigit(int digit) => (uint)(digit - '0') <= 9 ? digit - '0' : (uint)((digit | 0x20) - 'a') <= 5 ? (digit | 0x20) - 'a' + 10 : -1;
+        return (ParseHexDigit(text[offset]) << 4) | ParseHexDigit(text[offset + 1]);
+    }
+
+    private static int ParseHexDigit(int digit)
+    {
+        if (digit is >= '0' and <= '9')
+        {
+            return digit - '0';
+        }
+
+        var lowerCase = digit | 0x20;
+        return lowerCase is >= 'a' and <= 'f' ? lowerCase - 'a' + 10 : -1;
+    }
 }
