@@ -21,7 +21,6 @@ internal sealed record Arguments(IReadOnlyList<string> Rows, int Runs = 3, doubl
             words = words[Math.Min(words.Length, words[0].StartsWith('-') ? 2 : 1)..];
         }
 
-        parsed = parsed.Rows.Count > 0 ? parsed : parsed with { Rows = [.. knownRows] };
         return problem is null;
     }
 }

@@ -21,6 +21,7 @@ var rows = new OrderedDictionary<string, IRow>
     ["start"] = new StartRow(),
     ["gc"] = new GcRow(),
     ["breakdown"] = new BreakdownRow(),
+    ["release"] = new ReleaseRow(),
 };
 
 if (!Arguments.TryParse(args, rows.Keys, out var arguments, out var problem))
@@ -32,7 +33,10 @@ if (!Arguments.TryParse(args, rows.Keys, out var arguments, out var problem))
 TestEnvironment.Isolate();
 await using var bench = new Bench(arguments.Runs, arguments.Scale);
 var (status, printedSetup) = (0, default(Setup));
-foreach (var name in arguments.Rows)
+
+// The row "release" needs a second executable, which scripts/bench builds only when it is named.
+var chosenRows = arguments.Rows.Count > 0 ? arguments.Rows : rows.Keys.Where(name => name != "release");
+foreach (var name in chosenRows)
 {
     try
     {

@@ -19,6 +19,9 @@ internal sealed class Bench(int runs, double scale) : IAsyncDisposable
 
     public Task<Line[]> CompareAsync(params Contender[] contenders) => InterleaveAsync(runs, contenders);
 
+    /// <summary>Takes a multiple of the usual number of runs, for a difference that is smaller than their spread.</summary>
+    public Task<Line[]> CompareCloselyAsync(int multiple, params Contender[] contenders) => InterleaveAsync(multiple * runs, contenders);
+
     /// <summary>Gives a contender a new MinIO and a full queue, and afterwards checks what it stored.</summary>
     public async Task<Sample> RunAsync(Job job, Func<IBackend, Task<Sample>> run)
     {

@@ -10,6 +10,8 @@ namespace Benchmarks.Servers;
 /// <summary>The calls of SQS's JSON protocol that a healthy worker makes. Each message is delivered once.</summary>
 internal sealed class StandInQueue(IEnumerable<string> bodies)
 {
+    // Polls are empty only at the end, where a whole long poll would hold up the worker's shutdown.
+    private static readonly TimeSpan EmptyPollWait = TimeSpan.FromMilliseconds(100);
     private static readonly JsonSerializerOptions ShortEscapes = new() { Encoder = JavaScriptEncoder.UnsafeRelaxedJsonEscaping };
 
     // Written beforehand, so that a receive only copies.
@@ -31,7 +33,7 @@ internal sealed class StandInQueue(IEnumerable<string> bodies)
             case "AmazonSQS.ReceiveMessage":
                 if (!TryDeliver(request.GetProperty("MaxNumberOfMessages").GetInt32(), reply))
                 {
-                    await Task.Delay(TimeSpan.FromSeconds(request.GetProperty("WaitTimeSeconds").GetInt32()));
+                    await Task.Delay(EmptyPollWait);
                 }
 
                 break;
