@@ -15,9 +15,17 @@ internal static class HeaderText
 
     public static bool IsValue(ReadOnlySpan<char> value) => !value.ContainsAnyExcept(Characters.PrintableAscii);
 
+    /// <summary>Returns the value, or throws if a header cannot hold it.</summary>
     [return: NotNullIfNotNull(nameof(value))]
-    public static string? Checked(string? value, string what) =>
-        IsValue(value) ? value : throw new ArgumentException($"{what} may hold only printable ASCII characters.");
+    public static string? Checked(string? value, string what)
+    {
+        if (!IsValue(value))
+        {
+            throw new ArgumentException($"{what} may hold only printable ASCII characters.");
+        }
+
+        return value;
+    }
 
     /// <summary>Percent-encodes what a header would refuse or, like outer spaces, lose.</summary>
     public static string Escape(string value)
@@ -40,7 +48,7 @@ internal static class HeaderText
 
     private static void AppendSpaces(ref TextBuilder text, int count)
     {
-        while (count-- > 0)
+        for (var i = 0; i < count; i++)
         {
             text.Append("%20");
         }

@@ -24,7 +24,11 @@ internal static class HttpHandlers
         };
         if (trustedRoots is not null)
         {
-            var policy = new X509ChainPolicy { TrustMode = X509ChainTrustMode.CustomRootTrust, RevocationMode = X509RevocationMode.NoCheck };
+            var policy = new X509ChainPolicy
+            {
+                TrustMode = X509ChainTrustMode.CustomRootTrust,
+                RevocationMode = X509RevocationMode.NoCheck,
+            };
             policy.CustomTrustStore.AddRange(trustedRoots);
             handler.SslOptions.CertificateChainPolicy = policy;
         }

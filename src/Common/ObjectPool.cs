@@ -4,7 +4,7 @@ namespace Storage.Common;
 internal sealed class ObjectPool<T>
     where T : class
 {
-    private const int MostKept = 1024;
+    private const int MaxRetained = 1024;
 
     private readonly Lock _lock = new();
     private readonly Stack<T> _idle = new();
@@ -21,7 +21,7 @@ internal sealed class ObjectPool<T>
     {
         lock (_lock)
         {
-            if (_idle.Count < MostKept)
+            if (_idle.Count < MaxRetained)
             {
                 _idle.Push(item);
             }

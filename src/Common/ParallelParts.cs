@@ -13,13 +13,16 @@ internal sealed class ParallelParts : IDisposable
     private readonly int _concurrency;
     private Exception? _firstFailure;
 
-    private ParallelParts(int concurrency, CancellationToken cancellationToken) =>
-        (_concurrency, _stop) = (concurrency, CancellationTokenSource.CreateLinkedTokenSource(cancellationToken));
+    private ParallelParts(int concurrency, CancellationToken cancellationToken)
+    {
+        _concurrency = concurrency;
+        _stop = CancellationTokenSource.CreateLinkedTokenSource(cancellationToken);
+    }
 
     /// <summary>Cancelled by the caller, or by the first part that fails.</summary>
     public CancellationToken Token => _stop.Token;
 
-    /// <summary>Ends, well or badly, only once every part has let go of its buffers and of the store.</summary>
+    /// <summary>Completes or fails only after every part has ended, so that none still holds a buffer or a request.</summary>
     public static async Task RunAsync(int concurrency, Func<ParallelParts, Task> startParts, CancellationToken cancellationToken)
     {
         using var parts = new ParallelParts(concurrency, cancellationToken);
@@ -31,25 +34,31 @@ internal sealed class ParallelParts : IDisposable
         }
     }
 
-    public static Task RunAsync(int concurrency, long length, long partSize, PartMover move, CancellationToken cancellationToken) => RunAsync(
-        concurrency,
-        async parts =>
+    /// <summary>Cuts a known length into parts, numbered from 1, and moves each.</summary>
+    public static Task RunAsync(int concurrency, long length, long partSize, PartMover move, CancellationToken cancellationToken)
+    {
+        return RunAsync(concurrency, StartPartsAsync, cancellationToken);
+
+        async Task StartPartsAsync(ParallelParts parts)
         {
-            var number = 0;
+            var number = 1;
             for (long offset = 0; offset < length; offset += partSize)
             {
-                await parts.AddAsync(move(++number, offset, Math.Min(partSize, length - offset), parts.Token)).ConfigureAwait(false);
+                var part = move(number, offset, Math.Min(partSize, length - offset), parts.Token);
+                await parts.AddAsync(part).ConfigureAwait(false);
+                number++;
             }
-        },
-        cancellationToken);
+        }
+    }
 
-    /// <summary>Takes on a part that has started, and waits until another may start.</summary>
+    /// <summary>Tracks a part that has started, and waits until another may start.</summary>
     public async Task AddAsync(Task part)
     {
         _running.Add(WatchAsync(part));
         if (_running.Count >= _concurrency)
         {
-            _running.Remove(await Task.WhenAny(_running).ConfigureAwait(false));
+            var finished = await Task.WhenAny(_running).ConfigureAwait(false);
+            _running.Remove(finished);
         }
 
         Token.ThrowIfCancellationRequested();

@@ -17,7 +17,8 @@ internal sealed class SilenceTimer(TimeProvider clock) : IDisposable
         }
 
         _link = cancellationToken.UnsafeRegister(static source => ((CancellationTokenSource)source!).Cancel(), _source);
-        _source.CancelAfter(_timeout = timeout);
+        _timeout = timeout;
+        _source.CancelAfter(timeout);
         return _source.Token;
     }
 

@@ -6,6 +6,8 @@ namespace Storage.Common;
 /// <summary>Builds text on the stack, and moves to a pooled array only if it outgrows it.</summary>
 internal ref struct TextBuilder(Span<char> initial)
 {
+    private const string HexDigits = "0123456789ABCDEF";
+
     private Span<char> _chars = initial;
     private char[]? _rented;
 
@@ -25,12 +27,12 @@ internal ref struct TextBuilder(Span<char> initial)
         Length += value.Length;
     }
 
-    /// <summary>Appends text with the UTF-8 bytes of every character outside <paramref name="spared"/> as <c>%XX</c>.</summary>
-    public void AppendEscaped(scoped ReadOnlySpan<char> value, SearchValues<char> spared)
+    /// <summary>Appends text with the UTF-8 bytes of every character outside <paramref name="allowed"/> as <c>%XX</c>.</summary>
+    public void AppendEscaped(scoped ReadOnlySpan<char> value, SearchValues<char> allowed)
     {
         Span<byte> utf8 = stackalloc byte[4];
-        int next;
-        while ((next = value.IndexOfAnyExcept(spared)) >= 0)
+        var next = value.IndexOfAnyExcept(allowed);
+        while (next >= 0)
         {
             Append(value[..next]);
             if (Rune.DecodeFromUtf16(value[next..], out var rune, out var used) != OperationStatus.Done)
@@ -38,12 +40,14 @@ internal ref struct TextBuilder(Span<char> initial)
                 throw new ArgumentException("The text holds half of a surrogate pair, which UTF-8 cannot express.");
             }
 
-            foreach (var octet in utf8[..rune.EncodeToUtf8(utf8)])
+            var byteCount = rune.EncodeToUtf8(utf8);
+            foreach (var octet in utf8[..byteCount])
             {
-                Append(['%', "0123456789ABCDEF"[octet >> 4], "0123456789ABCDEF"[octet & 15]]);
+                Append(['%', HexDigits[octet >> 4], HexDigits[octet & 15]]);
             }
 
             value = value[(next + used)..];
+            next = value.IndexOfAnyExcept(allowed);
         }
 
         Append(value);
@@ -76,6 +80,7 @@ internal ref struct TextBuilder(Span<char> initial)
         var larger = ArrayPool<char>.Shared.Rent(Math.Max(needed, _chars.Length * 2));
         Text.CopyTo(larger);
         Dispose();
-        _chars = _rented = larger;
+        _rented = larger;
+        _chars = larger;
     }
 }

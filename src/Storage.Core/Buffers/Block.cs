@@ -22,6 +22,19 @@ internal sealed unsafe class Block(BlockPool pool, byte* bytes) : MemoryManager<
 
     public override Memory<byte> Memory => CreateMemory(Size);
 
+    private byte* Bytes
+    {
+        get
+        {
+            if (!IsRented)
+            {
+                throw pool.RecordMisuse("A block was used after it was returned to its pool.");
+            }
+
+            return bytes;
+        }
+    }
+
     public override Span<byte> GetSpan() => new(Bytes, Size);
 
     public override MemoryHandle Pin(int elementIndex = 0)
@@ -40,6 +53,4 @@ internal sealed unsafe class Block(BlockPool pool, byte* bytes) : MemoryManager<
     public void Free() => NativeMemory.Free(bytes);
 
     protected override void Dispose(bool disposing) => pool.Return(this);
-
-    private byte* Bytes => IsRented ? bytes : throw pool.Misuse("A block was used after it was returned to its pool.");
 }

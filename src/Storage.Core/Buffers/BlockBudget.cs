@@ -9,25 +9,26 @@ namespace Storage.Core.Buffers;
 /// </remarks>
 internal sealed class BlockBudget
 {
-    private const int LargestExpressClaim = 16;
+    private const int MaxExpressClaim = 16;
 
     private readonly Lock _lock = new();
     private readonly LinkedList<Waiter> _waiters = [];
     private readonly int _total;
     private int _free;
     private int _expressFree;
-    private long _waits;
+    private long _waitCount;
 
     public BlockBudget(int blocks)
     {
         _total = blocks;
         _expressFree = blocks / 8;
-        _free = LargestClaim = blocks - _expressFree;
+        _free = blocks - _expressFree;
+        MaxClaim = _free;
     }
 
-    public int LargestClaim { get; }
+    public int MaxClaim { get; }
 
-    public long Waits => Interlocked.Read(ref _waits);
+    public long WaitCount => Interlocked.Read(ref _waitCount);
 
     public int InUse
     {
@@ -60,7 +61,7 @@ internal sealed class BlockBudget
 
             waiter = new Waiter(this, reservation, count);
             _waiters.AddLast(waiter);
-            _waits++;
+            _waitCount++;
             waiter.Registration = cancellationToken.UnsafeRegister(static (state, token) => ((Waiter)state!).Cancel(token), waiter);
         }
 
@@ -71,7 +72,15 @@ internal sealed class BlockBudget
     {
         lock (_lock)
         {
-            (reservation.IsExpress ? ref _expressFree : ref _free) += reservation.Held;
+            if (reservation.IsExpress)
+            {
+                _expressFree += reservation.Held;
+            }
+            else
+            {
+                _free += reservation.Held;
+            }
+
             reservation.Held = 0;
             reservation.IsExpress = false;
             ServeWaiters();
@@ -86,7 +95,7 @@ internal sealed class BlockBudget
         {
             _free -= count;
         }
-        else if (count == reservation.Claim && count <= Math.Min(LargestExpressClaim, _expressFree))
+        else if (count == reservation.Claim && count <= Math.Min(MaxExpressClaim, _expressFree))
         {
             _expressFree -= count;
             reservation.IsExpress = true;
@@ -102,9 +111,11 @@ internal sealed class BlockBudget
 
     private void ServeWaiters()
     {
-        for (var node = _waiters.First; node is not null;)
+        var node = _waiters.First;
+        while (node is not null)
         {
-            var (waiter, next) = (node.Value, node.Next);
+            var waiter = node.Value;
+            var next = node.Next;
             if (TryGrant(waiter.Reservation, waiter.Count, othersWaitAhead: node.Previous is not null))
             {
                 _waiters.Remove(node);

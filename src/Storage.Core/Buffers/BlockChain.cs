@@ -13,7 +13,7 @@ public sealed class BlockChain : IDisposable
 {
     // Most bodies of unknown length are small. Past this many blocks the rest is reserved at once, since many chains
     // that each hold half a part would leave room for only one of them to move.
-    private const int BlocksGrownSingly = 16;
+    private const int MaxBlocksGrownSingly = 16;
 
     private readonly BlockPool _pool;
     private readonly Reservation _reservation = new();
@@ -21,7 +21,7 @@ public sealed class BlockChain : IDisposable
     private BufferShare? _share;
     private BlockSegment? _first;
     private BlockSegment? _last;
-    private int _blocks;
+    private int _blockCount;
     private int _references;
     private bool _expectsToFill;
 
@@ -45,7 +45,12 @@ public sealed class BlockChain : IDisposable
         get
         {
             ThrowIfReturned();
-            return _last is null ? ReadOnlySequence<byte>.Empty : new(_first!, 0, _last, (int)(Length - _last.RunningIndex));
+            if (_last is null)
+            {
+                return ReadOnlySequence<byte>.Empty;
+            }
+
+            return new ReadOnlySequence<byte>(_first!, 0, _last, (int)(Length - _last.RunningIndex));
         }
     }
 
@@ -81,26 +86,28 @@ public sealed class BlockChain : IDisposable
             return ValueTask.CompletedTask;
         }
 
-        var growsSingly = GrowsSingly || (!_expectsToFill && _reservation.Held < BlocksGrownSingly);
+        var growsSingly = GrowsSingly || (!_expectsToFill && _reservation.Held < MaxBlocksGrownSingly);
         var count = growsSingly ? 1 : _reservation.Claim - _reservation.Held;
-        return _share?.GrowAsync(_pool.BlockBudget, _reservation, count, cancellationToken) ?? _pool.BlockBudget.GrowAsync(_reservation, count, cancellationToken);
+        return _share is null
+            ? _pool.BlockBudget.GrowAsync(_reservation, count, cancellationToken)
+            : _share.GrowAsync(_pool.BlockBudget, _reservation, count, cancellationToken);
     }
 
     /// <summary>The free end of the chain. Call <see cref="MakeRoomAsync"/> first.</summary>
     public Memory<byte> GetMemory()
     {
-        if (Length == (long)_blocks * Block.Size)
+        if (Length == (long)_blockCount * Block.Size)
         {
-            if (_blocks == _reservation.Held)
+            if (_blockCount == _reservation.Held)
             {
-                throw _pool.Misuse("A chain was written beyond its reservation.");
+                throw _pool.RecordMisuse("A chain was written beyond its reservation.");
             }
 
             var segment = _pool.Take().Segment;
             segment.AppendTo(_last);
             _first ??= segment;
             _last = segment;
-            _blocks++;
+            _blockCount++;
         }
 
         var used = (int)(Length - _last!.RunningIndex);
@@ -127,14 +134,17 @@ public sealed class BlockChain : IDisposable
             return;
         }
 
-        for (var segment = _first; segment is not null;)
+        var segment = _first;
+        while (segment is not null)
         {
             var next = (BlockSegment?)segment.Next;
             _pool.Return(segment.Block);
             segment = next;
         }
 
-        (_first, _last, _blocks) = (null, null, 0);
+        _first = null;
+        _last = null;
+        _blockCount = 0;
         _pool.BlockBudget.Release(_reservation);
         _share?.Leave(_shareReservation);
         _share = null;
@@ -155,7 +165,7 @@ public sealed class BlockChain : IDisposable
     {
         if (Volatile.Read(ref _references) <= 0)
         {
-            throw _pool.Misuse("A chain was used or returned after its last reader had returned it.");
+            throw _pool.RecordMisuse("A chain was used or returned after its last reader had returned it.");
         }
     }
 }

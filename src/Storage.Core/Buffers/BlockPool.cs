@@ -54,16 +54,18 @@ public sealed class BlockPool : MemoryPool<byte>
     public long BytesInUse => (long)BlockBudget.InUse * Block.Size;
 
     /// <summary>How often a caller has had to wait for blocks.</summary>
-    public long WaitCount => BlockBudget.Waits;
+    public long WaitCount => BlockBudget.WaitCount;
 
     /// <summary>The size of every block.</summary>
     public override int MaxBufferSize => Block.Size;
 
     /// <summary>The largest capacity of a chain: the budget, less the eighth that is kept for small objects.</summary>
     [Experimental(Experiments.DiagnosticId)]
-    public long MaxChainLength => (long)BlockBudget.LargestClaim * Block.Size;
+    public long MaxChainLength => (long)BlockBudget.MaxClaim * Block.Size;
 
     internal BlockBudget BlockBudget { get; }
+
+    private bool IsAudited => _misuses is not null;
 
     /// <summary>Rents one block, blocking the thread while the budget is spent. Prefer <see cref="RentAsync"/>.</summary>
     /// <param name="minBufferSize">At most <see cref="MaxBufferSize"/>.</param>
@@ -120,17 +122,19 @@ public sealed class BlockPool : MemoryPool<byte>
         {
             if (!block.IsRented)
             {
-                throw Misuse("A block was returned to its pool twice.");
+                throw RecordMisuse("A block was returned to its pool twice.");
             }
 
-            (reservation, block.Reservation, block.IsRented) = (block.Reservation, null, false);
+            reservation = block.Reservation;
+            block.Reservation = null;
+            block.IsRented = false;
             if (_isDisposed)
             {
                 block.Free();
             }
             else
             {
-                _idleBlocks.Push(_misuses is null ? block : block.Retire());
+                _idleBlocks.Push(IsAudited ? block.Retire() : block);
             }
         }
 
@@ -143,13 +147,14 @@ public sealed class BlockPool : MemoryPool<byte>
 
     internal void Return(BlockChain chain)
     {
-        if (_misuses is null)
+        if (!IsAudited)
         {
             _idleChains.Return(chain);
         }
     }
 
-    internal InvalidOperationException Misuse(string what)
+    /// <summary>Notes a misuse for the audit, and returns the exception to throw.</summary>
+    internal InvalidOperationException RecordMisuse(string what)
     {
         _misuses?.Enqueue(what);
         return new InvalidOperationException(what);

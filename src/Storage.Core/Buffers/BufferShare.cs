@@ -13,11 +13,14 @@ public sealed class BufferShare(long bytes, TimeSpan maxWait, TimeProvider clock
     private readonly BlockBudget _budget = new((int)(bytes / Block.Size));
 
     /// <summary>The most bytes that one chain can take from the share.</summary>
-    public long MaxChainLength => (long)_budget.LargestClaim * Block.Size;
+    public long MaxChainLength => (long)_budget.MaxClaim * Block.Size;
 
     /// <exception cref="TimeoutException">The share stayed spent.</exception>
-    internal ValueTask EnterAsync(Reservation reservation, int claim, CancellationToken cancellationToken) =>
-        GrowAsync(_budget, reservation, reservation.Claim = Math.Min(claim, _budget.LargestClaim), cancellationToken);
+    internal ValueTask EnterAsync(Reservation reservation, int claim, CancellationToken cancellationToken)
+    {
+        reservation.Claim = Math.Min(claim, _budget.MaxClaim);
+        return GrowAsync(_budget, reservation, reservation.Claim, cancellationToken);
+    }
 
     internal void Leave(Reservation reservation) => _budget.Release(reservation);
 
@@ -30,10 +33,10 @@ public sealed class BufferShare(long bytes, TimeSpan maxWait, TimeProvider clock
         }
 
         using var deadline = new CancellationTokenSource(maxWait, clock);
-        using var either = CancellationTokenSource.CreateLinkedTokenSource(deadline.Token, cancellationToken);
+        using var linked = CancellationTokenSource.CreateLinkedTokenSource(deadline.Token, cancellationToken);
         try
         {
-            await budget.GrowAsync(reservation, count, either.Token).ConfigureAwait(false);
+            await budget.GrowAsync(reservation, count, linked.Token).ConfigureAwait(false);
         }
         catch (OperationCanceledException) when (!cancellationToken.IsCancellationRequested)
         {

@@ -54,7 +54,8 @@ public readonly struct JsonField
         var space = text.Reserve(Length);
         if (!_isEscaped)
         {
-            var utf8 = json.Slice(Type is JsonTokenType.String or JsonTokenType.PropertyName ? Start + 1 : Start, Length);
+            var isQuoted = Type is JsonTokenType.String or JsonTokenType.PropertyName;
+            var utf8 = json.Slice(isQuoted ? Start + 1 : Start, Length);
             var status = Utf8.ToUtf16(utf8, space, out _, out var written, replaceInvalidSequences: false);
             text.Length += written;
             return status == OperationStatus.Done;

@@ -21,6 +21,8 @@ internal ref struct JsonFieldReader
     private readonly Span<int> _currentRanks;
     private readonly Span<int> _foundRanks;
     private Utf8JsonReader _reader;
+
+    // The fields that have not yet been found by their exact name.
     private uint _unsettled;
 
     private JsonFieldReader(ReadOnlySpan<byte> json, bool isPartial, FieldStep[][] paths, Span<JsonField> found, Span<int> ranks)
@@ -30,7 +32,8 @@ internal ref struct JsonFieldReader
         _found = found;
         _currentRanks = ranks[..paths.Length];
         _foundRanks = ranks[paths.Length..];
-        _reader = new Utf8JsonReader(json, isFinalBlock: !isPartial, new JsonReaderState(new JsonReaderOptions { MaxDepth = MaxDepth }));
+        var state = new JsonReaderState(new JsonReaderOptions { MaxDepth = MaxDepth });
+        _reader = new Utf8JsonReader(json, isFinalBlock: !isPartial, state);
         _unsettled = uint.MaxValue >> (MaxFields - paths.Length);
     }
 
@@ -47,6 +50,8 @@ internal ref struct JsonFieldReader
         }
     }
 
+    private static uint WithoutLowestBit(uint fields) => fields & (fields - 1);
+
     private bool ReadDocument()
     {
         ReadValue(_unsettled, depth: 0);
@@ -58,7 +63,7 @@ internal ref struct JsonFieldReader
     /// <summary>Reads the value the reader stands on. Returns false when there is no need, or no way, to go on.</summary>
     private bool ReadValue(uint candidates, int depth)
     {
-        for (var rest = candidates; rest != 0; rest &= rest - 1)
+        for (var rest = candidates; rest != 0; rest = WithoutLowestBit(rest))
         {
             var field = BitOperations.TrailingZeroCount(rest);
             if (_paths[field].Length == depth)
@@ -91,7 +96,7 @@ internal ref struct JsonFieldReader
                 return true;
             }
 
-            var matching = MatchName(candidates & _unsettled, depth);
+            var matching = MatchAndRank(candidates & _unsettled, depth);
             if (!_reader.Read() || !ReadValue(matching, depth + 1))
             {
                 break;
@@ -111,10 +116,13 @@ internal ref struct JsonFieldReader
             }
 
             var matching = 0u;
-            for (var rest = candidates & _unsettled; rest != 0; rest &= rest - 1)
+            for (var rest = candidates & _unsettled; rest != 0; rest = WithoutLowestBit(rest))
             {
                 var field = BitOperations.TrailingZeroCount(rest);
-                matching |= _paths[field][depth].Index == index ? 1u << field : 0;
+                if (_paths[field][depth].Index == index)
+                {
+                    matching |= 1u << field;
+                }
             }
 
             if (!ReadValue(matching, depth + 1))
@@ -126,17 +134,19 @@ internal ref struct JsonFieldReader
         return false;
     }
 
-    private uint MatchName(uint candidates, int depth)
+    /// <summary>Returns the candidates that match the property the reader stands on, and updates their ranks.</summary>
+    private uint MatchAndRank(uint candidates, int depth)
     {
         var matching = 0u;
         var rankBit = 1 << (MaxSteps - depth);
-        for (; candidates != 0; candidates &= candidates - 1)
+        var earlierSteps = -(rankBit << 1);
+        for (var rest = candidates; rest != 0; rest = WithoutLowestBit(rest))
         {
-            var field = BitOperations.TrailingZeroCount(candidates);
+            var field = BitOperations.TrailingZeroCount(rest);
             if (NameMatches(_paths[field][depth], out var exactly))
             {
                 matching |= 1u << field;
-                _currentRanks[field] = (_currentRanks[field] & -(rankBit << 1)) | (exactly ? 0 : rankBit);
+                _currentRanks[field] = (_currentRanks[field] & earlierSteps) | (exactly ? 0 : rankBit);
             }
         }
 
@@ -157,13 +167,20 @@ internal ref struct JsonFieldReader
         }
 
         var name = _reader.ValueSpan;
-        return name.Length == step.Utf8Name.Length && ((exactly = name.SequenceEqual(step.Utf8Name)) || Ascii.EqualsIgnoreCase(name, step.Utf8Name));
+        if (name.Length != step.Utf8Name.Length)
+        {
+            return false;
+        }
+
+        exactly = name.SequenceEqual(step.Utf8Name);
+        return exactly || Ascii.EqualsIgnoreCase(name, step.Utf8Name);
     }
 
     private bool DecodedNameMatches(string wanted, out bool exactly)
     {
         var name = new TextBuilder(stackalloc char[128]);
-        var matches = new JsonField(ref _reader).TryAppendTo(ref name, _json) && MemoryExtensions.Equals(name.Text, wanted, StringComparison.OrdinalIgnoreCase);
+        var isValid = new JsonField(ref _reader).TryAppendTo(ref name, _json);
+        var matches = isValid && MemoryExtensions.Equals(name.Text, wanted, StringComparison.OrdinalIgnoreCase);
         exactly = matches && name.Text.SequenceEqual(wanted);
         name.Dispose();
         return matches;
@@ -175,7 +192,10 @@ internal ref struct JsonFieldReader
         {
             _found[field] = new JsonField(ref _reader);
             _foundRanks[field] = _currentRanks[field];
-            _unsettled &= _currentRanks[field] == 0 ? ~(1u << field) : uint.MaxValue;
+            if (_currentRanks[field] == 0)
+            {
+                _unsettled &= ~(1u << field);
+            }
         }
     }
 }

@@ -14,13 +14,17 @@ internal static class KeyRules
             return TemplateProblem.TooLong;
         }
 
-        if (key.ContainsAnyExcept(Characters.PrintableAscii) && CheckUnusualCharacters(key) is not TemplateProblem.None and var problem)
+        if (key.ContainsAnyExcept(Characters.PrintableAscii))
         {
-            return problem;
+            var problem = CheckUnusualCharacters(key);
+            if (problem != TemplateProblem.None)
+            {
+                return problem;
+            }
         }
 
         // Nearly every key can be passed without taking it apart.
-        if (key is [not ('/' or '.'), .., not '/'] && !key.Contains("//", StringComparison.Ordinal) && !key.Contains("/.", StringComparison.Ordinal))
+        if (!MayHaveInvalidSegment(key))
         {
             return TemplateProblem.None;
         }
@@ -36,6 +40,13 @@ internal static class KeyRules
         return TemplateProblem.None;
     }
 
+    private static bool MayHaveInvalidSegment(ReadOnlySpan<char> key) =>
+        key.IsEmpty
+        || key[0] is '/' or '.'
+        || key[^1] == '/'
+        || key.Contains("//", StringComparison.Ordinal)
+        || key.Contains("/.", StringComparison.Ordinal);
+
     private static TemplateProblem CheckUnusualCharacters(ReadOnlySpan<char> key)
     {
         if (key.ContainsAny(Characters.Control))
@@ -43,7 +54,8 @@ internal static class KeyRules
             return TemplateProblem.InvalidCharacter;
         }
 
-        return Utf8.FromUtf16(key, stackalloc byte[KeyTemplate.MaxKeyLength], out _, out _, replaceInvalidSequences: false) switch
+        Span<byte> utf8 = stackalloc byte[KeyTemplate.MaxKeyLength];
+        return Utf8.FromUtf16(key, utf8, out _, out _, replaceInvalidSequences: false) switch
         {
             OperationStatus.Done => TemplateProblem.None,
             OperationStatus.DestinationTooSmall => TemplateProblem.TooLong,

@@ -28,13 +28,18 @@ public sealed class KeyTemplate
         ArgumentNullException.ThrowIfNull(template);
         var text = new TextTemplate(template);
         var shortestKey = text.WithPlaceholdersAs("x");
-        return KeyRules.Check(shortestKey) switch
+        var problem = KeyRules.Check(shortestKey);
+        if (problem != TemplateProblem.None)
         {
-            TemplateProblem.None => new KeyTemplate(text),
-            TemplateProblem.InvalidSegment => throw new FormatException("A key has no '/' at either end, and no empty, '.' or '..' segment."),
-            TemplateProblem.TooLong => throw new FormatException($"A key has at most {MaxKeyLength} UTF-8 bytes."),
-            _ => throw new FormatException("A key has no control character."),
-        };
+            throw new FormatException(problem switch
+            {
+                TemplateProblem.InvalidSegment => "A key has no '/' at either end, and no empty, '.' or '..' segment.",
+                TemplateProblem.TooLong => $"A key has at most {MaxKeyLength} UTF-8 bytes.",
+                _ => "A key has no control character.",
+            });
+        }
+
+        return new KeyTemplate(text);
     }
 
     /// <summary>Whether a key fits S3's limit, and has no control character and no empty, <c>.</c> or <c>..</c> segment.</summary>
@@ -57,7 +62,12 @@ public sealed class KeyTemplate
         if (error.Problem == TemplateProblem.None)
         {
             var problem = KeyRules.Check(key.Text);
-            error = new TemplateError(problem == TemplateProblem.None && !key.Text.TryCopyTo(destination) ? TemplateProblem.TooLong : problem);
+            if (problem == TemplateProblem.None && !key.Text.TryCopyTo(destination))
+            {
+                problem = TemplateProblem.TooLong;
+            }
+
+            error = new TemplateError(problem);
         }
 
         charsWritten = error.Problem == TemplateProblem.None ? key.Length : 0;

@@ -1,29 +1,5 @@
 namespace Storage.Core.Keys;
 
-internal enum ValueSource
-{
-    Field,
-    Id,
-    Sent,
-    Attribute,
-    Path,
-    Name,
-    Stem,
-    Extension,
-    Relative,
-}
-
-internal enum FilterKind
-{
-    Lower,
-    Slug,
-    Token,
-    Default,
-    Optional,
-}
-
-internal readonly record struct Filter(FilterKind Kind, string Argument = "");
-
 /// <summary>One compiled <c>{value:format|filter}</c>.</summary>
 internal sealed class Placeholder
 {
@@ -50,6 +26,3 @@ internal sealed class Placeholder
     /// <summary>Whether an absent value drops the whole segment.</summary>
     public bool IsOptional => Filters.Any(filter => filter.Kind == FilterKind.Optional);
 }
-
-/// <summary>Literal text, or a placeholder.</summary>
-internal readonly record struct TemplatePart(string? Literal, Placeholder? Placeholder);

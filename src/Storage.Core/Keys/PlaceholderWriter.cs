@@ -7,7 +7,11 @@ namespace Storage.Core.Keys;
 internal static class PlaceholderWriter
 {
     public static TemplateProblem Append(
-        ref TextBuilder text, Placeholder placeholder, scoped in TemplateInput input, scoped ReadOnlySpan<JsonField> fields, out bool dropsSegment)
+        ref TextBuilder text,
+        Placeholder placeholder,
+        scoped in TemplateInput input,
+        scoped ReadOnlySpan<JsonField> fields,
+        out bool dropsSegment)
     {
         dropsSegment = false;
         var start = text.Length;
@@ -19,9 +23,10 @@ internal static class PlaceholderWriter
             ValueSource.Attribute => AppendText(ref text, FindAttribute(input.Attributes, placeholder.AttributeName)),
             _ => AppendText(ref text, CutFromPath(placeholder.Source, input.Path, input.RelativePath)),
         };
-        if (problem == TemplateProblem.None && placeholder.Source != ValueSource.Sent && (placeholder.DateFormat is not null || placeholder.HasFallback))
+        var mayBeDate = placeholder.DateFormat is not null || placeholder.HasFallback;
+        if (problem == TemplateProblem.None && mayBeDate && placeholder.Source != ValueSource.Sent)
         {
-            problem = ReadAsDate(ref text, start, placeholder);
+            problem = RewriteAsDate(ref text, start, placeholder);
         }
 
         if (problem is not (TemplateProblem.None or TemplateProblem.MissingValue))
@@ -57,12 +62,13 @@ internal static class PlaceholderWriter
         return problem;
     }
 
-    private static TemplateProblem AppendField(ref TextBuilder text, JsonField field, scoped ReadOnlySpan<byte> json) => field.Type switch
-    {
-        JsonTokenType.None or JsonTokenType.Null => TemplateProblem.MissingValue,
-        JsonTokenType.StartObject or JsonTokenType.StartArray => TemplateProblem.NotAValue,
-        _ => field.TryAppendTo(ref text, json) ? TemplateProblem.None : TemplateProblem.InvalidCharacter,
-    };
+    private static TemplateProblem AppendField(ref TextBuilder text, JsonField field, scoped ReadOnlySpan<byte> json) =>
+        field.Type switch
+        {
+            JsonTokenType.None or JsonTokenType.Null => TemplateProblem.MissingValue,
+            JsonTokenType.StartObject or JsonTokenType.StartArray => TemplateProblem.NotAValue,
+            _ => field.TryAppendTo(ref text, json) ? TemplateProblem.None : TemplateProblem.InvalidCharacter,
+        };
 
     private static TemplateProblem AppendText(ref TextBuilder text, scoped ReadOnlySpan<char> value)
     {
@@ -75,12 +81,13 @@ internal static class PlaceholderWriter
         var name = path[(path.LastIndexOf('/') + 1)..];
 
         // A leading dot, as in ".profile", starts no extension.
-        var dot = name.LastIndexOf('.') is > 0 and var last ? last : name.Length;
+        var lastDot = name.LastIndexOf('.');
+        var stemLength = lastDot > 0 ? lastDot : name.Length;
         return source switch
         {
             ValueSource.Path => path,
-            ValueSource.Stem => name[..dot],
-            ValueSource.Extension => name[Math.Min(dot + 1, name.Length)..],
+            ValueSource.Stem => name[..stemLength],
+            ValueSource.Extension => name[Math.Min(stemLength + 1, name.Length)..],
             ValueSource.Relative when !relativePath.IsEmpty => relativePath,
             _ => name,
         };
@@ -101,13 +108,17 @@ internal static class PlaceholderWriter
                 return attribute.Value;
             }
 
-            inOtherCase ??= attribute.Key.Equals(name, StringComparison.OrdinalIgnoreCase) ? attribute.Value : null;
+            if (inOtherCase is null && attribute.Key.Equals(name, StringComparison.OrdinalIgnoreCase))
+            {
+                inOtherCase = attribute.Value;
+            }
         }
 
         return inOtherCase;
     }
 
-    private static TemplateProblem ReadAsDate(ref TextBuilder text, int start, Placeholder placeholder)
+    /// <summary>Replaces the value at <paramref name="start"/> with its formatted date, or removes it if it is an unset date.</summary>
+    private static TemplateProblem RewriteAsDate(ref TextBuilder text, int start, Placeholder placeholder)
     {
         ReadOnlySpan<char> value = text.Text[start..];
         if (placeholder.DateFormat is null)
@@ -132,6 +143,7 @@ internal static class PlaceholderWriter
 
     private static TemplateProblem AppendDate(ref TextBuilder text, DateTime utc, DateFormat format)
     {
+        // 0001-01-01 is how .NET producers write an unset date.
         if (utc.Ticks < TimeSpan.TicksPerDay)
         {
             return TemplateProblem.MissingValue;

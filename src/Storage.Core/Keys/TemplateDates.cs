@@ -6,7 +6,8 @@ namespace Storage.Core.Keys;
 internal static class TemplateDates
 {
     // As seconds this is the year 5138, as milliseconds 1973.
-    private const long SmallestEpochMilliseconds = 100_000_000_000;
+    private const long MinEpochMilliseconds = 100_000_000_000;
+    private const char NoSeparator = '\0';
 
     public static bool TryParse(ReadOnlySpan<char> text, out DateTime utc)
     {
@@ -22,7 +23,7 @@ internal static class TemplateDates
             return false;
         }
 
-        var ticksPerUnit = Math.Abs(number) >= SmallestEpochMilliseconds ? TimeSpan.TicksPerMillisecond : TimeSpan.TicksPerSecond;
+        var ticksPerUnit = Math.Abs(number) >= MinEpochMilliseconds ? TimeSpan.TicksPerMillisecond : TimeSpan.TicksPerSecond;
         var ticks = DateTime.UnixEpoch.Ticks + (number * ticksPerUnit);
         return ticks >= 0 && ticks <= DateTime.MaxValue.Ticks && TryFromTicks((long)ticks, out utc);
     }
@@ -30,17 +31,16 @@ internal static class TemplateDates
     private static bool TryParseIso(ReadOnlySpan<char> text, out DateTime utc)
     {
         utc = default;
-        var dash = text is [_, _, _, _, '-', ..] ? '-' : default;
-        if (!TakeNumber(ref text, default, 4, out var year) || !TakeNumber(ref text, dash, 2, out var month) || !TakeNumber(ref text, dash, 2, out var day)
-            || year < 1 || month is < 1 or > 12 || day < 1 || day > DateTime.DaysInMonth(year, month))
+        if (!TakeDate(ref text, out var date))
         {
             return false;
         }
 
-        long time = 0, offset = 0;
-        if (text is ['T' or 't' or ' ', .. var rest])
+        long time = 0;
+        long offset = 0;
+        if (!text.IsEmpty && text[0] is 'T' or 't' or ' ')
         {
-            text = rest;
+            text = text[1..];
             if (!TakeTime(ref text, out time) || !TakeOffset(ref text, out offset))
             {
                 return false;
@@ -48,26 +48,53 @@ internal static class TemplateDates
         }
 
         // .NET producers write an unset date as midnight on 0001-01-01 in their own zone.
-        var ticks = new DateTime(year, month, day).Ticks + time;
-        return text.IsEmpty && TryFromTicks(ticks < TimeSpan.TicksPerDay ? 0 : ticks - offset, out utc);
+        var ticks = date + time;
+        var isUnset = ticks < TimeSpan.TicksPerDay;
+        return text.IsEmpty && TryFromTicks(isUnset ? 0 : ticks - offset, out utc);
     }
 
-    private static bool TakeTime(ref ReadOnlySpan<char> text, out long ticks)
+    /// <summary>Consumes <c>yyyy-MM-dd</c> or <c>yyyyMMdd</c>.</summary>
+    private static bool TakeDate(ref ReadOnlySpan<char> text, out long ticks)
     {
         ticks = 0;
-        var colon = text is [_, _, ':', ..] ? ':' : default;
-        if (!TakeNumber(ref text, default, 2, out var hour) || !TakeNumber(ref text, colon, 2, out var minute) || hour > 23 || minute > 59)
+        if (!TakeNumber(ref text, NoSeparator, 4, out var year))
         {
             return false;
         }
 
-        if (TakeNumber(ref text, colon, 2, out var second) && text is ['.' or ',', >= '0' and <= '9', ..])
+        var dash = text.StartsWith('-') ? '-' : NoSeparator;
+        if (!TakeNumber(ref text, dash, 2, out var month) || !TakeNumber(ref text, dash, 2, out var day))
         {
-            text = text[1..];
-            for (var unit = TimeSpan.TicksPerSecond / 10; TakeNumber(ref text, default, 1, out var digit); unit /= 10)
-            {
-                ticks += digit * unit;
-            }
+            return false;
+        }
+
+        if (year < 1 || month is < 1 or > 12 || day < 1 || day > DateTime.DaysInMonth(year, month))
+        {
+            return false;
+        }
+
+        ticks = new DateTime(year, month, day).Ticks;
+        return true;
+    }
+
+    /// <summary>Consumes <c>HH:mm</c> or <c>HHmm</c>, and any seconds with their fraction.</summary>
+    private static bool TakeTime(ref ReadOnlySpan<char> text, out long ticks)
+    {
+        ticks = 0;
+        if (!TakeNumber(ref text, NoSeparator, 2, out var hour) || hour > 23)
+        {
+            return false;
+        }
+
+        var colon = text.StartsWith(':') ? ':' : NoSeparator;
+        if (!TakeNumber(ref text, colon, 2, out var minute) || minute > 59)
+        {
+            return false;
+        }
+
+        if (TakeNumber(ref text, colon, 2, out var second))
+        {
+            ticks = TakeFraction(ref text);
         }
 
         // A leap second stays in its minute.
@@ -75,6 +102,27 @@ internal static class TemplateDates
         return second <= 60;
     }
 
+    /// <summary>Consumes a fraction of a second, if there is one, and returns its ticks.</summary>
+    private static long TakeFraction(ref ReadOnlySpan<char> text)
+    {
+        if (text.Length < 2 || text[0] is not ('.' or ',') || !char.IsAsciiDigit(text[1]))
+        {
+            return 0;
+        }
+
+        text = text[1..];
+        long ticks = 0;
+        var unit = TimeSpan.TicksPerSecond;
+        while (TakeNumber(ref text, NoSeparator, 1, out var digit))
+        {
+            unit /= 10;
+            ticks += digit * unit;
+        }
+
+        return ticks;
+    }
+
+    /// <summary>Consumes a time zone, if there is one.</summary>
     private static bool TakeOffset(ref ReadOnlySpan<char> text, out long ticks)
     {
         ticks = 0;
@@ -84,14 +132,20 @@ internal static class TemplateDates
             text = default;
         }
 
-        if (text is not [('+' or '-') and var sign, ..])
+        if (text.IsEmpty || text[0] is not ('+' or '-'))
         {
             return true;
         }
 
+        var sign = text[0];
         var hasHours = TakeNumber(ref text, sign, 2, out var hours);
-        _ = TakeNumber(ref text, ':', 2, out var minutes) || TakeNumber(ref text, default, 2, out minutes);
-        ticks = new TimeSpan(hours, minutes, 0).Ticks * (sign == '-' ? -1 : 1);
+        if (!TakeNumber(ref text, ':', 2, out var minutes))
+        {
+            TakeNumber(ref text, NoSeparator, 2, out minutes);
+        }
+
+        var magnitude = new TimeSpan(hours, minutes, 0).Ticks;
+        ticks = sign == '-' ? -magnitude : magnitude;
         return hasHours && hours <= 23 && minutes <= 59;
     }
 
@@ -99,7 +153,7 @@ internal static class TemplateDates
     private static bool TakeNumber(ref ReadOnlySpan<char> text, char separator, int digits, out int number)
     {
         number = 0;
-        var start = separator == default ? 0 : 1;
+        var start = separator == NoSeparator ? 0 : 1;
         if (text.Length < start + digits || (start == 1 && text[0] != separator))
         {
             return false;

@@ -6,38 +6,18 @@ namespace Storage.Core.Keys;
 /// <summary>Turns a template's text into path segments, each a list of literals and placeholders.</summary>
 internal sealed class TemplateParser
 {
+    private const string AttributePrefix = "$attr.";
+    private const string DefaultSentFormat = "yyyy-MM-ddTHH:mm:ssZ";
+
     private readonly List<TemplatePart> _parts = [];
     private readonly StringBuilder _literal = new();
 
     public TemplateParser(string template)
     {
-        for (var at = 0; at < template.Length; at++)
+        var at = 0;
+        while (at < template.Length)
         {
-            switch (template.AsSpan(at))
-            {
-                case ['{', '{', ..] or ['}', '}', ..]:
-                    _literal.Append(template[at++]);
-                    break;
-                case ['{', ..]:
-                    var end = template.IndexOfAny(['{', '}'], at + 1);
-                    if (end < 0 || template[end] == '{')
-                    {
-                        throw new FormatException($"The '{{' at position {at + 1} is never closed. Write '{{{{' for a literal brace.");
-                    }
-
-                    EndLiteral();
-                    _parts.Add(new TemplatePart(null, ParsePlaceholder(template[at..(end + 1)])));
-                    at = end;
-                    break;
-                case ['}', ..]:
-                    throw new FormatException($"The '}}' at position {at + 1} closes nothing. Write '}}}}' for a literal brace.");
-                case ['/', ..]:
-                    EndSegment();
-                    break;
-                default:
-                    _literal.Append(template[at]);
-                    break;
-            }
+            at += ParseNext(template, at);
         }
 
         EndSegment();
@@ -46,6 +26,40 @@ internal sealed class TemplateParser
     public List<TemplatePart[]> Segments { get; } = [];
 
     public List<FieldStep[]> Fields { get; } = [];
+
+    /// <summary>Takes the character, escaped brace or placeholder at a position, and returns its length.</summary>
+    private int ParseNext(string template, int at)
+    {
+        var rest = template.AsSpan(at);
+        if (rest.StartsWith("{{") || rest.StartsWith("}}"))
+        {
+            _literal.Append(rest[0]);
+            return 2;
+        }
+
+        switch (rest[0])
+        {
+            case '{':
+                var end = template.IndexOfAny(['{', '}'], at + 1);
+                if (end < 0 || template[end] == '{')
+                {
+                    throw new FormatException($"The '{{' at position {at + 1} is never closed. Write '{{{{' for a literal brace.");
+                }
+
+                var placeholder = template[at..(end + 1)];
+                EndLiteral();
+                _parts.Add(new TemplatePart(null, ParsePlaceholder(placeholder)));
+                return placeholder.Length;
+            case '}':
+                throw new FormatException($"The '}}' at position {at + 1} closes nothing. Write '}}}}' for a literal brace.");
+            case '/':
+                EndSegment();
+                return 1;
+            default:
+                _literal.Append(rest[0]);
+                return 1;
+        }
+    }
 
     private void EndLiteral()
     {
@@ -80,8 +94,8 @@ internal sealed class TemplateParser
             Text = text,
             Source = source,
             FieldIndex = Fields.Count - 1,
-            AttributeName = source == ValueSource.Attribute ? name["$attr.".Length..] : "",
-            DateFormat = head.Length > 1 ? new(CheckDateFormat(head[1], text)) : source == ValueSource.Sent ? new("yyyy-MM-ddTHH:mm:ssZ") : null,
+            AttributeName = source == ValueSource.Attribute ? name[AttributePrefix.Length..] : "",
+            DateFormat = head.Length > 1 ? ParseDateFormat(head[1], text) : DefaultDateFormat(source),
             Filters = filters,
             HasFallback = filters.Any(filter => filter.Kind is FilterKind.Default or FilterKind.Optional),
         };
@@ -96,11 +110,14 @@ internal sealed class TemplateParser
         "$stem" => ValueSource.Stem,
         "$ext" => ValueSource.Extension,
         "$relative" => ValueSource.Relative,
-        ['$', 'a', 't', 't', 'r', '.', _, ..] => ValueSource.Attribute,
-        ['$', ..] => throw new FormatException(
+        _ when IsAttribute(name) => ValueSource.Attribute,
+        _ when name.StartsWith('$') => throw new FormatException(
             $"{text} is unknown. The built-in values are $id, $sent, $attr.Name, $path, $name, $stem, $ext and $relative."),
         _ => ValueSource.Field,
     };
+
+    private static bool IsAttribute(string name) =>
+        name.Length > AttributePrefix.Length && name.StartsWith(AttributePrefix, StringComparison.OrdinalIgnoreCase);
 
     private FieldStep[] ParseField(string name, string text)
     {
@@ -111,7 +128,8 @@ internal sealed class TemplateParser
 
         if (Fields.Count == JsonFieldReader.MaxFields || steps.Length > JsonFieldReader.MaxSteps)
         {
-            throw new FormatException($"A template may read {JsonFieldReader.MaxFields} fields, each at most {JsonFieldReader.MaxSteps} levels deep.");
+            throw new FormatException(
+                $"A template may read {JsonFieldReader.MaxFields} fields, each at most {JsonFieldReader.MaxSteps} levels deep.");
         }
 
         return steps;
@@ -127,29 +145,38 @@ internal sealed class TemplateParser
             ("token", 1) => new Filter(FilterKind.Token),
             ("optional", 1) => new Filter(FilterKind.Optional),
             ("default", 2) => new Filter(FilterKind.Default, pieces[1]),
-            _ => throw new FormatException($"'{filter}' in {text} is not a filter. The filters are lower, slug, token, default:x and optional."),
+            _ => throw new FormatException(
+                $"'{filter}' in {text} is not a filter. The filters are lower, slug, token, default:x and optional."),
         };
     }
 
-    private static string CheckDateFormat(string format, string text)
+    private static DateFormat? DefaultDateFormat(ValueSource source) => source == ValueSource.Sent ? new(DefaultSentFormat) : null;
+
+    private static DateFormat ParseDateFormat(string format, string text)
+    {
+        if (!IsUsableDateFormat(format))
+        {
+            throw new FormatException($"'{format}' in {text} is not a date format. Build one from yyyy, MM, dd, HH, mm and ss.");
+        }
+
+        return new DateFormat(format);
+    }
+
+    private static bool IsUsableDateFormat(string format)
     {
         // .NET would copy these into the key as letters, and 'U' alone reads the machine's time zone.
         if (format.Length < 2 || format.Contains("YY", StringComparison.Ordinal) || format.Contains("DD", StringComparison.Ordinal))
         {
-            throw Unusable();
+            return false;
         }
 
         try
         {
-            return DateTime.UnixEpoch.ToString(format, CultureInfo.InvariantCulture).Length <= DateFormat.MaxLength / 2
-                ? format
-                : throw Unusable();
+            return DateTime.UnixEpoch.ToString(format, CultureInfo.InvariantCulture).Length <= DateFormat.MaxLength / 2;
         }
         catch (FormatException)
         {
-            throw Unusable();
+            return false;
         }
-
-        FormatException Unusable() => new($"'{format}' in {text} is not a date format. Build one from yyyy, MM, dd, HH, mm and ss.");
     }
 }

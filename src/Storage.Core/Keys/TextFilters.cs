@@ -9,20 +9,21 @@ namespace Storage.Core.Keys;
 internal static class TextFilters
 {
     // What each ASCII character becomes in a token, or 0.
-    private static readonly char[] InToken =
-        [.. Enumerable.Range(0, 128).Select(code => (char)code).Select(letter => letter is ' ' or '_' ? '_' : char.IsAsciiLetterOrDigit(letter) ? char.ToLowerInvariant(letter) : default)];
+    private static readonly char[] TokenCharacters = [.. Enumerable.Range(0, 128).Select(code => ToTokenCharacter((char)code))];
 
     public static void Lower(Span<char> value)
     {
-        Ascii.ToLowerInPlace(value, out var done);
-
-        // Simple case mapping never changes a character's UTF-16 length.
-        for (value = value[done..]; !value.IsEmpty; value = value[done..])
+        Ascii.ToLowerInPlace(value, out var asciiLength);
+        var rest = value[asciiLength..];
+        while (!rest.IsEmpty)
         {
-            if (Rune.DecodeFromUtf16(value, out var rune, out done) == OperationStatus.Done)
+            // Simple case mapping never changes a character's UTF-16 length.
+            if (Rune.DecodeFromUtf16(rest, out var rune, out var used) == OperationStatus.Done)
             {
-                Rune.ToLowerInvariant(rune).EncodeToUtf16(value);
+                Rune.ToLowerInvariant(rune).EncodeToUtf16(rest);
             }
+
+            rest = rest[used..];
         }
     }
 
@@ -30,22 +31,24 @@ internal static class TextFilters
     {
         var value = text.Text[start..];
         var written = 0;
-        var inRun = false;
-        for (var read = 0; read < value.Length;)
+        var afterDash = false;
+        var read = 0;
+        while (read < value.Length)
         {
             Rune.DecodeFromUtf16(value[read..], out var rune, out var used);
             read += used;
-            var isKept = Rune.IsLetterOrDigit(rune) || (written > 0 && !inRun && IsMark(rune));
+            var isKept = Rune.IsLetterOrDigit(rune) || (written > 0 && !afterDash && IsMark(rune));
             if (isKept)
             {
                 written += Rune.ToLowerInvariant(rune).EncodeToUtf16(value[written..]);
             }
-            else if (!inRun)
+            else if (!afterDash)
             {
-                value[written++] = '-';
+                value[written] = '-';
+                written++;
             }
 
-            inRun = !isKept;
+            afterDash = !isKept;
         }
 
         text.Length = start + written;
@@ -54,7 +57,8 @@ internal static class TextFilters
     public static void Token(ref TextBuilder text, int start)
     {
         var value = text.Text[start..];
-        var (map, isValid) = (InToken, !value.IsEmpty);
+        var map = TokenCharacters;
+        var isValid = !value.IsEmpty;
         foreach (ref var letter in value)
         {
             letter = letter < map.Length ? map[letter] : default;
@@ -66,6 +70,16 @@ internal static class TextFilters
             text.Length = start;
             text.Append(value.IsEmpty ? "unknown" : "invalid");
         }
+    }
+
+    private static char ToTokenCharacter(char character)
+    {
+        if (character is ' ' or '_')
+        {
+            return '_';
+        }
+
+        return char.IsAsciiLetterOrDigit(character) ? char.ToLowerInvariant(character) : default;
     }
 
     // Accents and Indic vowel signs are part of the letter before them.

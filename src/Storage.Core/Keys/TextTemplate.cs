@@ -114,7 +114,8 @@ public sealed class TextTemplate
             return AppendSegments(ref text, input, []);
         }
 
-        var json = input.Json.StartsWith("\uFEFF"u8) ? input.Json[3..] : input.Json;
+        var byteOrderMark = "\uFEFF"u8;
+        var json = input.Json.StartsWith(byteOrderMark) ? input.Json[byteOrderMark.Length..] : input.Json;
         Span<JsonField> fields = stackalloc JsonField[_fields.Length];
         if (!JsonFieldReader.TryRead(json, input.JsonIsPartial, _fields, fields))
         {
@@ -144,20 +145,26 @@ public sealed class TextTemplate
             if (isDropped)
             {
                 text.Length = start;
+                continue;
             }
-            else if (error.Problem != TemplateProblem.None)
+
+            if (error.Problem != TemplateProblem.None)
             {
                 return error;
             }
 
-            isFirst &= isDropped;
+            isFirst = false;
         }
 
         return default;
     }
 
     private static TemplateError AppendParts(
-        ref TextBuilder text, TemplatePart[] parts, scoped in TemplateInput input, scoped ReadOnlySpan<JsonField> fields, out bool isDropped)
+        ref TextBuilder text,
+        TemplatePart[] parts,
+        scoped in TemplateInput input,
+        scoped ReadOnlySpan<JsonField> fields,
+        out bool isDropped)
     {
         isDropped = false;
         TemplateError firstError = default;

@@ -5,7 +5,8 @@ using Storage.Core.Buffers;
 namespace Storage.Core.S3;
 
 /// <summary>Downloads one state of an object in parallel ranges, into a file that gets its name only when it is whole.</summary>
-internal sealed class FileDownload(ObjectReader reader, BlockPool pool, S3ClientOptions settings, string bucket, ObjectKey key, IProgress<long>? progress)
+internal sealed class FileDownload(
+    ObjectReader reader, BlockPool pool, S3ClientOptions options, string bucket, ObjectKey key, IProgress<long>? progress)
 {
     private readonly Lock _lock = new();
     private long _total;
@@ -17,8 +18,9 @@ internal sealed class FileDownload(ObjectReader reader, BlockPool pool, S3Client
         {
             using (var file = File.OpenHandle(staged, FileMode.CreateNew, FileAccess.Write, preallocationSize: length))
             {
-                await ParallelParts.RunAsync(
-                    settings.PartConcurrency, length, settings.PartSize, (_, offset, count, stop) => FetchAsync(file, etag, offset, offset + count, stop), cancellationToken).ConfigureAwait(false);
+                PartMover fetch = (_, offset, count, stop) => FetchAsync(file, etag, offset, offset + count, stop);
+                await ParallelParts.RunAsync(options.PartConcurrency, length, options.PartSize, fetch, cancellationToken)
+                    .ConfigureAwait(false);
                 RandomAccess.FlushToDisk(file);
             }
 
@@ -42,12 +44,17 @@ internal sealed class FileDownload(ObjectReader reader, BlockPool pool, S3Client
                 while (at < end)
                 {
                     var read = await download.Content.ReadAsync(block.Memory, cancellationToken).ConfigureAwait(false);
-                    RandomAccess.Write(file, read > 0 ? block.Memory.Span[..read] : throw new S3Exception(200, S3Exception.InvalidReply, "A range ended early."), at);
+                    if (read == 0)
+                    {
+                        throw new S3Exception(200, S3Exception.InvalidReply, "A range ended early.");
+                    }
+
+                    RandomAccess.Write(file, block.Memory.Span[..read], at);
                     at += read;
                     Report(read);
                 }
             }
-            catch (S3Exception) when (attempts < settings.MaxAttempts)
+            catch (S3Exception) when (attempts < options.MaxAttempts)
             {
                 // The body broke off. The next attempt asks for the rest.
             }
@@ -58,7 +65,8 @@ internal sealed class FileDownload(ObjectReader reader, BlockPool pool, S3Client
     {
         lock (_lock)
         {
-            progress?.Report(_total += bytes);
+            _total += bytes;
+            progress?.Report(_total);
         }
     }
 }

@@ -1,3 +1,4 @@
+using System.Text;
 using System.Xml;
 using Storage.Common;
 using Storage.Core.S3.Http;
@@ -7,20 +8,22 @@ namespace Storage.Core.S3;
 /// <summary>Deletes objects singly or in batches.</summary>
 internal sealed class ObjectDeleter(S3Sender sender)
 {
-    private const int BatchSize = 1000;
+    private const int MaxBatchSize = 1000;
 
     public async ValueTask DeleteAsync(string bucket, ObjectKey key, CancellationToken cancellationToken)
     {
         using var request = sender.CreateRequest(HttpMethod.Delete, bucket, key);
-        (await sender.SendAsync(request, 0, cancellationToken).ConfigureAwait(false)).Dispose();
+        using var reply = await sender.SendAsync(request, cancellationToken).ConfigureAwait(false);
     }
 
-    public async Task<IReadOnlyList<DeleteFailure>> DeleteManyAsync(string bucket, IAsyncEnumerable<string> keys, CancellationToken cancellationToken)
+    public async Task<IReadOnlyList<DeleteFailure>> DeleteManyAsync(
+        string bucket, IAsyncEnumerable<string> keys, CancellationToken cancellationToken)
     {
         List<DeleteFailure> failures = [];
-        await foreach (var chunk in keys.Chunk(BatchSize).WithCancellation(cancellationToken).ConfigureAwait(false))
+        await foreach (var chunk in keys.Chunk(MaxBatchSize).WithCancellation(cancellationToken).ConfigureAwait(false))
         {
-            if (chunk.Where(FitsInXml).ToList() is { Count: > 0 } batch)
+            var batch = chunk.Where(FitsInXml).ToList();
+            if (batch.Count > 0)
             {
                 failures.AddRange(await DeleteBatchAsync(bucket, batch, cancellationToken).ConfigureAwait(false));
             }
@@ -43,12 +46,16 @@ internal sealed class ObjectDeleter(S3Sender sender)
 
     // XML cannot hold most control characters, and a parser may change line ends and outer spaces into another object's key.
     private static bool FitsInXml(string key) =>
-        key.Length > 0 && key.AsSpan().Trim().Length == key.Length && !key.AsSpan().ContainsAny(Characters.Control) && !key.AsSpan().ContainsAny('\uFFFE', '\uFFFF');
+        key.Length > 0
+        && key.AsSpan().Trim().Length == key.Length
+        && !key.AsSpan().ContainsAny(Characters.Control)
+        && !key.AsSpan().ContainsAny('\uFFFE', '\uFFFF');
 
     private static byte[] ToXml(List<string> keys)
     {
         using var body = new MemoryStream();
-        using (var xml = XmlWriter.Create(body, new XmlWriterSettings { Encoding = new System.Text.UTF8Encoding(false) }))
+        var settings = new XmlWriterSettings { Encoding = new UTF8Encoding(encoderShouldEmitUTF8Identifier: false) };
+        using (var xml = XmlWriter.Create(body, settings))
         {
             xml.WriteStartElement("Delete", "http://s3.amazonaws.com/doc/2006-03-01/");
             xml.WriteElementString("Quiet", "true");
@@ -69,7 +76,9 @@ internal sealed class ObjectDeleter(S3Sender sender)
         request.Query.Add("delete", "");
         request.ExpectedRoot = "DeleteResult";
         PayloadProtection.AttachXml(request, ToXml(keys), Hashes.Sha256 | Hashes.Md5);
-        using var reply = await sender.SendAsync(request, 0, cancellationToken).ConfigureAwait(false);
-        return reply.Xml!.Children.Where(child => child.Name == "Error").Select(error => new DeleteFailure(error["Key"] ?? "", error["Code"] ?? "", error["Message"] ?? ""));
+        using var reply = await sender.SendAsync(request, cancellationToken).ConfigureAwait(false);
+        return reply.Xml!.Children
+            .Where(child => child.Name == "Error")
+            .Select(error => new DeleteFailure(error["Key"] ?? "", error["Code"] ?? "", error["Message"] ?? ""));
     }
 }

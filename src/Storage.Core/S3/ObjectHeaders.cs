@@ -13,11 +13,11 @@ internal static class ObjectHeaders
     private const int MaxMetadataBytes = 2048;
     private const int MaxTagNameLength = 128;
     private const int MaxTagValueLength = 256;
-    private const int MostNamesCached = 256;
+    private const int MaxCachedNames = 256;
 
     private static readonly ConcurrentDictionary<string, string> MetadataHeaderNames = new();
 
-    public static void Describe(HeaderList headers, PutOptions? options)
+    public static void AddOptions(HeaderList headers, PutOptions? options)
     {
         if (options is null)
         {
@@ -47,7 +47,8 @@ internal static class ObjectHeaders
         }
     }
 
-    public static void AddCondition(HeaderList headers, PutOptions? options) => headers.Add("if-none-match", options is { IfNotExists: true } ? "*" : null);
+    public static void AddCondition(HeaderList headers, PutOptions? options) =>
+        headers.Add("if-none-match", options is { IfNotExists: true } ? "*" : null);
 
     private static void AddMetadata(HeaderList headers, Dictionary<string, string> metadata, bool isEncoded)
     {
@@ -61,7 +62,8 @@ internal static class ObjectHeaders
 
         if (size > MaxMetadataBytes)
         {
-            throw new ArgumentException($"The metadata takes {size} bytes once encoded, and S3 allows {MaxMetadataBytes}. Shorten its values.");
+            throw new ArgumentException(
+                $"The metadata takes {size} bytes once encoded, and S3 allows {MaxMetadataBytes}. Shorten its values.");
         }
     }
 
@@ -72,10 +74,13 @@ internal static class ObjectHeaders
             return header;
         }
 
-        header = HeaderText.IsName(name)
-            ? MetadataPrefix + name.ToLowerInvariant()
-            : throw new ArgumentException($"'{name}' cannot name metadata. Use ASCII letters, digits, '-' and '_'.");
-        return MetadataHeaderNames.Count < MostNamesCached ? MetadataHeaderNames.GetOrAdd(name, header) : header;
+        if (!HeaderText.IsName(name))
+        {
+            throw new ArgumentException($"'{name}' cannot name metadata. Use ASCII letters, digits, '-' and '_'.");
+        }
+
+        header = MetadataPrefix + name.ToLowerInvariant();
+        return MetadataHeaderNames.Count < MaxCachedNames ? MetadataHeaderNames.GetOrAdd(name, header) : header;
     }
 
     private static string EncodeTags(Dictionary<string, string> tags)
@@ -86,10 +91,15 @@ internal static class ObjectHeaders
             if (tags.Count > S3Rules.MaxTags || name.Length is 0 or > MaxTagNameLength || value.Length > MaxTagValueLength)
             {
                 throw new ArgumentException(
-                    $"Tag '{name}' is over S3's limits: {S3Rules.MaxTags} tags, with names of 1 to {MaxTagNameLength} characters and values of up to {MaxTagValueLength}.");
+                    $"Tag '{name}' is over S3's limits: {S3Rules.MaxTags} tags, "
+                    + $"with names of 1 to {MaxTagNameLength} characters and values of up to {MaxTagValueLength}.");
             }
 
-            text.Append(text.Length == 0 ? "" : "&");
+            if (text.Length > 0)
+            {
+                text.Append('&');
+            }
+
             UriText.AppendComponent(ref text, name);
             text.Append('=');
             UriText.AppendComponent(ref text, value);

@@ -1,4 +1,3 @@
-using System.Globalization;
 using Storage.Core.S3.Http;
 
 namespace Storage.Core.S3;
@@ -10,8 +9,7 @@ public sealed class ObjectInfo
 
     internal ObjectInfo(S3Reply reply)
     {
-        var range = reply.Header("Content-Range").AsSpan();
-        Length = long.TryParse(range[(range.IndexOf('/') + 1)..], NumberStyles.None, CultureInfo.InvariantCulture, out var total) ? total : reply.ContentLength;
+        Length = ContentRange.TotalLength(reply.Header("Content-Range")) ?? reply.ContentLength;
         ContentType = reply.Header("Content-Type");
         ContentEncoding = reply.Header("Content-Encoding");
         CacheControl = reply.Header("Cache-Control");
@@ -47,8 +45,7 @@ public sealed class ObjectInfo
     public DateTimeOffset? LastModified { get; }
 
     /// <summary>User metadata by name in any letter case, with percent-encoding undone.</summary>
-    public IReadOnlyDictionary<string, string> Metadata => field ??=
-        (_encodedMetadata ?? []).ToDictionary(pair => pair.Key, pair => Uri.UnescapeDataString(pair.Value), StringComparer.OrdinalIgnoreCase);
+    public IReadOnlyDictionary<string, string> Metadata => field ??= DecodeMetadata();
 
     internal PutOptions ToPutOptions() => new()
     {
@@ -59,4 +56,10 @@ public sealed class ObjectInfo
         Metadata = _encodedMetadata,
         MetadataIsEncoded = true,
     };
+
+    private Dictionary<string, string> DecodeMetadata()
+    {
+        var encoded = _encodedMetadata ?? [];
+        return encoded.ToDictionary(pair => pair.Key, pair => Uri.UnescapeDataString(pair.Value), StringComparer.OrdinalIgnoreCase);
+    }
 }

@@ -9,12 +9,16 @@ namespace Storage.Core.S3;
 /// <summary>ListObjectsV2, holding one page at a time.</summary>
 internal sealed class ObjectLister(S3Sender sender)
 {
-    public async IAsyncEnumerable<ListedObject> ListAsync(string bucket, ListOptions options, [EnumeratorCancellation] CancellationToken cancellationToken)
+    private const int MaxPageSize = 1000;
+
+    public async IAsyncEnumerable<ListedObject> ListAsync(
+        string bucket, ListOptions options, [EnumeratorCancellation] CancellationToken cancellationToken)
     {
         string? token = null;
         do
         {
-            (var page, token) = await FetchAsync(bucket, options, token, cancellationToken).ConfigureAwait(false);
+            var (page, next) = await FetchAsync(bucket, options, token, cancellationToken).ConfigureAwait(false);
+            token = next;
             foreach (var entry in page)
             {
                 yield return entry;
@@ -23,41 +27,79 @@ internal sealed class ObjectLister(S3Sender sender)
         while (token is not null);
     }
 
-    private static ListedObject? Read(XmlReply entry, bool isEncoded) => (entry.Name, entry["Key"] ?? entry["Prefix"]) switch
+    private static List<ListedObject> ReadPage(S3Reply reply)
     {
-        ("CommonPrefixes", { } prefix) => new() { Key = isEncoded ? WebUtility.UrlDecode(prefix) : prefix, IsFolder = true },
-        ("Contents", { } key) when long.TryParse(entry["Size"], NumberStyles.None, CultureInfo.InvariantCulture, out var length) => new()
+        var xml = reply.Xml!;
+        var isEncoded = xml["EncodingType"] == "url";
+        List<ListedObject> page = [];
+        foreach (var child in xml.Children)
         {
-            Key = isEncoded ? WebUtility.UrlDecode(key) : key,
-            Length = length,
-            ETag = entry["ETag"],
-            LastModified = DateTimeOffset.TryParse(entry["LastModified"], CultureInfo.InvariantCulture, DateTimeStyles.AssumeUniversal, out var time) ? time : null,
-        },
-        _ => null,
-    };
+            if (child.Name is "Contents" or "CommonPrefixes")
+            {
+                var entry = ReadEntry(child, isEncoded) ?? throw reply.ToException();
+                page.Add(entry);
+            }
+        }
 
-    private async Task<(List<ListedObject> Page, string? Next)> FetchAsync(string bucket, ListOptions options, string? token, CancellationToken cancellationToken)
+        // S3 sends a page's folders after its objects.
+        page.Sort((left, right) => S3Rules.CompareKeys(left.Key, right.Key));
+        return page;
+    }
+
+    /// <summary>An object or a folder, or null if the entry is malformed.</summary>
+    private static ListedObject? ReadEntry(XmlReply entry, bool isEncoded)
     {
+        var listedKey = entry["Key"] ?? entry["Prefix"];
+        if (listedKey is null)
+        {
+            return null;
+        }
+
+        var key = isEncoded ? WebUtility.UrlDecode(listedKey) : listedKey;
+        if (entry.Name == "CommonPrefixes")
+        {
+            return new ListedObject { Key = key, IsFolder = true };
+        }
+
+        if (!long.TryParse(entry["Size"], NumberStyles.None, CultureInfo.InvariantCulture, out var length))
+        {
+            return null;
+        }
+
+        return new ListedObject { Key = key, Length = length, ETag = entry["ETag"], LastModified = ParseTime(entry["LastModified"]) };
+    }
+
+    private static DateTimeOffset? ParseTime(string? text) =>
+        DateTimeOffset.TryParse(text, CultureInfo.InvariantCulture, DateTimeStyles.AssumeUniversal, out var time) ? time : null;
+
+    private async Task<(List<ListedObject> Page, string? Next)> FetchAsync(
+        string bucket, ListOptions options, string? token, CancellationToken cancellationToken)
+    {
+        var pageSize = Math.Clamp(options.PageSize ?? MaxPageSize, 1, MaxPageSize);
         using var request = sender.CreateBucketRequest(HttpMethod.Get, bucket);
         request.Query.Add("list-type", "2");
         request.Query.Add("encoding-type", "url");
         request.Query.Add("prefix", options.Prefix);
         request.Query.Add("delimiter", options.Delimiter);
         request.Query.Add("start-after", token is null ? options.StartAfter : null);
-        request.Query.Add("max-keys", Math.Clamp(options.PageSize ?? 1000, 1, 1000).ToString(CultureInfo.InvariantCulture));
+        request.Query.Add("max-keys", pageSize.ToString(CultureInfo.InvariantCulture));
         request.Query.Add("continuation-token", token);
         request.ExpectedRoot = "ListBucketResult";
-        using var reply = await sender.SendAsync(request, 0, cancellationToken).ConfigureAwait(false);
-        var xml = reply.Xml!;
-        var isEncoded = xml["EncodingType"] == "url";
-        var page = xml.Children.Where(child => child.Name is "Contents" or "CommonPrefixes").Select(entry => Read(entry, isEncoded) ?? throw reply.ToException()).ToList();
+        using var reply = await sender.SendAsync(request, cancellationToken).ConfigureAwait(false);
+        var page = ReadPage(reply);
+        if (reply.Xml!["IsTruncated"] != "true")
+        {
+            return (page, null);
+        }
 
-        // S3 sends a page's folders after its objects.
-        page.Sort((left, right) => S3Rules.CompareKeys(left.Key, right.Key));
+        // A truncated page needs a new token, or the listing would end early or never.
+        var next = reply.Xml["NextContinuationToken"];
+        if (next is null || next == token)
+        {
+            throw reply.ToException();
+        }
 
-        // A page that promises more must say where, or the listing would end early or never.
-        var next = xml["NextContinuationToken"];
-        return xml["IsTruncated"] != "true" ? (page, null) : next is not null && next != token ? (page, next) : throw reply.ToException();
+        return (page, next);
     }
 
     internal static int CompareAsUtf8(string left, string right) => S3Rules.CompareKeys(left, right);

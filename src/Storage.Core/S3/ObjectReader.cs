@@ -1,4 +1,3 @@
-using System.Globalization;
 using Storage.Common;
 using Storage.Core.S3.Http;
 
@@ -14,42 +13,72 @@ internal sealed class ObjectReader(S3Sender sender)
         using var request = CreateRequest(HttpMethod.Get, bucket, key, options);
         request.Headers.Add("if-none-match", HeaderText.Checked(options.IfNoneMatch, nameof(options.IfNoneMatch)));
         request.Headers.Add("if-modified-since", options.IfModifiedSince?.ToString("r"));
-        request.Headers.Add("range", RangeOf(options));
+        request.Headers.Add("range", FormatRange(options));
         var reply = await sender.SendAsync(request, NotModified, cancellationToken).ConfigureAwait(false);
-        var (info, offset) = (new ObjectInfo(reply), StartOf(reply.Header("Content-Range")));
-        if (reply.IsSuccess && HasRange(options, offset, reply.ContentLength))
+        var info = new ObjectInfo(reply);
+        var offset = ContentRange.Start(reply.Header("Content-Range"));
+        if (reply.IsSuccess && IsRequestedRange(options, offset, reply.ContentLength))
         {
             return new S3Download(info, offset, reply.ContentLength, new DownloadStream(reply, sender.Options, options.Progress));
         }
 
         using (reply)
         {
-            return reply.Status == NotModified ? new S3Download(info, 0, null, null) : throw reply.ToException();
+            if (reply.Status != NotModified)
+            {
+                throw reply.ToException();
+            }
+
+            return new S3Download(info, offset: 0, contentLength: null, content: null);
         }
     }
 
     public async ValueTask<ObjectInfo?> HeadAsync(string bucket, ObjectKey key, GetOptions options, CancellationToken cancellationToken)
     {
         using var request = CreateRequest(HttpMethod.Head, bucket, key, options);
-        using var reply = await sender.SendAsync(request, 404, cancellationToken).ConfigureAwait(false);
+        using var reply = await sender.SendAsync(request, acceptedStatus: 404, cancellationToken).ConfigureAwait(false);
         return reply.IsSuccess ? new ObjectInfo(reply) : null;
     }
 
-    private static string? RangeOf(GetOptions options) => options switch
+    private static string? FormatRange(GetOptions options)
     {
-        { Length: <= 0 } or { Offset: < 0, Length: not null } => throw new ArgumentException("A range's Length is positive, and needs an Offset from the start.", nameof(options)),
-        { Offset: 0, Length: null } => null,
-        { Offset: < 0 } => $"bytes=-{-options.Offset}",
-        { Length: { } length } when length <= long.MaxValue - options.Offset => $"bytes={options.Offset}-{options.Offset + length - 1}",
-        _ => $"bytes={options.Offset}-",
-    };
+        var offset = options.Offset;
+        if (options.Length <= 0 || (offset < 0 && options.Length is not null))
+        {
+            throw new ArgumentException("A range's Length is positive, and needs an Offset from the start.", nameof(options));
+        }
+
+        if (offset == 0 && options.Length is null)
+        {
+            return null;
+        }
+
+        if (offset < 0)
+        {
+            return $"bytes=-{-offset}";
+        }
+
+        // A length that would overflow reaches the end of any object.
+        if (options.Length is { } length && length <= long.MaxValue - offset)
+        {
+            return $"bytes={offset}-{offset + length - 1}";
+        }
+
+        return $"bytes={offset}-";
+    }
 
     // A store that ignores the range must not pass the whole object off as it.
-    private static bool HasRange(GetOptions asked, long offset, long? length) =>
-        asked.Offset < 0 ? !(length > -asked.Offset) : offset == asked.Offset && !(length > asked.Length);
+    private static bool IsRequestedRange(GetOptions requested, long offset, long? length)
+    {
+        var isSuffix = requested.Offset < 0;
+        var maxLength = isSuffix ? -requested.Offset : requested.Length;
+        if (length > maxLength)
+        {
+            return false;
+        }
 
-    private static long StartOf(ReadOnlySpan<char> contentRange) =>
-        contentRange.IndexOf('-') is > 6 and var dash && long.TryParse(contentRange["bytes ".Length..dash], NumberStyles.None, CultureInfo.InvariantCulture, out var start) ? start : 0;
+        return isSuffix || offset == requested.Offset;
+    }
 
     private S3Request CreateRequest(HttpMethod method, string bucket, ObjectKey key, GetOptions options)
     {

@@ -3,7 +3,11 @@ namespace Storage.Core.S3;
 /// <summary>A request that anyone may send until it expires, or the credentials that signed it do. Treat it as a secret.</summary>
 public sealed class PresignedRequest
 {
-    internal PresignedRequest(string url, IReadOnlyDictionary<string, string> headers) => (Url, Headers) = (url, headers);
+    internal PresignedRequest(string url, IReadOnlyDictionary<string, string> headers)
+    {
+        Url = url;
+        Headers = headers;
+    }
 
     /// <summary>The URL, to be sent exactly as it is.</summary>
     public string Url { get; }

@@ -12,8 +12,12 @@ public sealed class RequestSigner(string region, string service)
 {
     private readonly SigV4Signer _signer = new(region, service);
 
-    /// <summary>Sets <c>Host</c>, <c>Authorization</c> and the <c>x-amz-</c> headers for the date, payload hash and session token.</summary>
-    /// <param name="request">A request with an absolute URL. Its path is signed as it is sent, and its other headers are not signed.</param>
+    /// <summary>
+    /// Sets <c>Host</c>, <c>Authorization</c> and the <c>x-amz-</c> headers for the date, payload hash and session token.
+    /// </summary>
+    /// <param name="request">
+    /// A request with an absolute URL. Its path is signed as it is sent, and its other headers are not signed.
+    /// </param>
     /// <param name="payloadSha256Hex">The body's SHA-256 in lower-case hex.</param>
     /// <param name="credentials">The keys to sign with.</param>
     /// <param name="now">The time of the signature.</param>

@@ -14,19 +14,21 @@ public sealed partial class S3Client
         using var request = _sender.CreateBucketRequest(HttpMethod.Put, bucket);
 
         // S3 refuses its first region's name here.
-        if (_sender.Options.Region is not ("us-east-1" or "auto") and var region)
+        var region = _sender.Options.Region;
+        if (region is not ("us-east-1" or "auto"))
         {
-            PayloadProtection.AttachXml(request, Encoding.UTF8.GetBytes(
-                $"<CreateBucketConfiguration xmlns=\"http://s3.amazonaws.com/doc/2006-03-01/\"><LocationConstraint>{region}</LocationConstraint></CreateBucketConfiguration>"));
+            var xml = "<CreateBucketConfiguration xmlns=\"http://s3.amazonaws.com/doc/2006-03-01/\">"
+                + $"<LocationConstraint>{region}</LocationConstraint></CreateBucketConfiguration>";
+            PayloadProtection.AttachXml(request, Encoding.UTF8.GetBytes(xml));
         }
 
         try
         {
-            (await _sender.SendAsync(request, 0, cancellationToken).ConfigureAwait(false)).Dispose();
+            using var reply = await _sender.SendAsync(request, cancellationToken).ConfigureAwait(false);
         }
         catch (S3Exception refusal) when (refusal.Code == "BucketAlreadyOwnedByYou")
         {
-            // Also what a retry hears after a lost reply.
+            // A retry after a lost reply gets this too.
         }
     }
 
@@ -34,18 +36,20 @@ public sealed partial class S3Client
     /// <param name="bucket">The bucket's name.</param>
     /// <param name="cancellationToken">Ends the call.</param>
     /// <returns>Whether it exists.</returns>
-    public Task<bool> BucketExistsAsync(string bucket, CancellationToken cancellationToken = default) => FindsBucketAsync(HttpMethod.Head, bucket, cancellationToken);
+    public async Task<bool> BucketExistsAsync(string bucket, CancellationToken cancellationToken = default)
+    {
+        using var request = _sender.CreateBucketRequest(HttpMethod.Head, bucket);
+        using var reply = await _sender.SendAsync(request, acceptedStatus: 404, cancellationToken).ConfigureAwait(false);
+        return reply.IsSuccess;
+    }
 
     /// <summary>Deletes an empty bucket. One that does not exist is no error.</summary>
     /// <param name="bucket">The bucket's name.</param>
     /// <param name="cancellationToken">Ends the call.</param>
     /// <returns>A task that completes once the store has confirmed.</returns>
-    public Task DeleteBucketAsync(string bucket, CancellationToken cancellationToken = default) => FindsBucketAsync(HttpMethod.Delete, bucket, cancellationToken);
-
-    private async Task<bool> FindsBucketAsync(HttpMethod method, string bucket, CancellationToken cancellationToken)
+    public async Task DeleteBucketAsync(string bucket, CancellationToken cancellationToken = default)
     {
-        using var request = _sender.CreateBucketRequest(method, bucket);
-        using var reply = await _sender.SendAsync(request, 404, cancellationToken).ConfigureAwait(false);
-        return reply.IsSuccess;
+        using var request = _sender.CreateBucketRequest(HttpMethod.Delete, bucket);
+        using var reply = await _sender.SendAsync(request, acceptedStatus: 404, cancellationToken).ConfigureAwait(false);
     }
 }

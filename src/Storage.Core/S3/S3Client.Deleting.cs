@@ -15,10 +15,12 @@ public sealed partial class S3Client
     /// <param name="keys">The objects' keys.</param>
     /// <param name="cancellationToken">Ends the call.</param>
     /// <returns>The objects that the store would not delete. Check that it is empty.</returns>
-    public Task<IReadOnlyList<DeleteFailure>> DeleteManyAsync(string bucket, IAsyncEnumerable<string> keys, CancellationToken cancellationToken = default) =>
+    public Task<IReadOnlyList<DeleteFailure>> DeleteManyAsync(
+        string bucket, IAsyncEnumerable<string> keys, CancellationToken cancellationToken = default) =>
         new ObjectDeleter(_sender).DeleteManyAsync(bucket, keys, cancellationToken);
 
     /// <inheritdoc cref="DeleteManyAsync(string, IAsyncEnumerable{string}, CancellationToken)"/>
-    public Task<IReadOnlyList<DeleteFailure>> DeleteManyAsync(string bucket, IEnumerable<string> keys, CancellationToken cancellationToken = default) =>
+    public Task<IReadOnlyList<DeleteFailure>> DeleteManyAsync(
+        string bucket, IEnumerable<string> keys, CancellationToken cancellationToken = default) =>
         DeleteManyAsync(bucket, keys.ToAsyncEnumerable(), cancellationToken);
 }

@@ -11,7 +11,8 @@ public sealed partial class S3Client
     /// <param name="options">What to store with the object.</param>
     /// <param name="cancellationToken">Ends the call.</param>
     /// <returns>The upload's name.</returns>
-    public async Task<MultipartHandle> CreateMultipartUploadAsync(string bucket, ObjectKey key, PutOptions? options = null, CancellationToken cancellationToken = default)
+    public async Task<MultipartHandle> CreateMultipartUploadAsync(
+        string bucket, ObjectKey key, PutOptions? options = null, CancellationToken cancellationToken = default)
     {
         var upload = new MultipartUpload(_sender, bucket, key, options, _sender.Protection.UsesCrc32);
         await upload.CreateAsync(cancellationToken).ConfigureAwait(false);
@@ -24,7 +25,8 @@ public sealed partial class S3Client
     /// <param name="content">At least 5 MiB, except for the last part. Some stores need all the others to be of one size.</param>
     /// <param name="cancellationToken">Ends the call.</param>
     /// <returns>What the store confirmed.</returns>
-    public Task<UploadedPart> UploadPartAsync(MultipartHandle upload, int number, ReadOnlyMemory<byte> content, CancellationToken cancellationToken = default)
+    public Task<UploadedPart> UploadPartAsync(
+        MultipartHandle upload, int number, ReadOnlyMemory<byte> content, CancellationToken cancellationToken = default)
     {
         ArgumentOutOfRangeException.ThrowIfNegativeOrZero(number);
         ArgumentOutOfRangeException.ThrowIfGreaterThan(number, MultipartUpload.MaxParts);
@@ -36,7 +38,8 @@ public sealed partial class S3Client
     /// <param name="parts">In any order, numbered from 1 without a gap.</param>
     /// <param name="cancellationToken">Ends the call.</param>
     /// <returns>What the store confirmed.</returns>
-    public Task<PutResult> CompleteMultipartUploadAsync(MultipartHandle upload, IEnumerable<UploadedPart> parts, CancellationToken cancellationToken = default)
+    public Task<PutResult> CompleteMultipartUploadAsync(
+        MultipartHandle upload, IEnumerable<UploadedPart> parts, CancellationToken cancellationToken = default)
     {
         var resumed = Resume(upload);
         foreach (var part in parts)
@@ -51,8 +54,15 @@ public sealed partial class S3Client
     /// <param name="upload">The upload.</param>
     /// <param name="cancellationToken">Ends the call.</param>
     /// <returns>A task that completes once the store has confirmed.</returns>
-    public Task AbortMultipartUploadAsync(MultipartHandle upload, CancellationToken cancellationToken = default) => Resume(upload).DiscardAsync(cancellationToken);
+    public Task AbortMultipartUploadAsync(MultipartHandle upload, CancellationToken cancellationToken = default) =>
+        Resume(upload).DiscardAsync(cancellationToken);
 
-    private MultipartUpload Resume(MultipartHandle upload) =>
-        new(_sender, upload.Bucket, upload.Key, new PutOptions { IfNotExists = upload.IfNotExists }, _sender.Protection.UsesCrc32) { UploadId = upload.UploadId };
+    private MultipartUpload Resume(MultipartHandle upload)
+    {
+        var options = new PutOptions { IfNotExists = upload.IfNotExists };
+        return new MultipartUpload(_sender, upload.Bucket, upload.Key, options, _sender.Protection.UsesCrc32)
+        {
+            UploadId = upload.UploadId,
+        };
+    }
 }

@@ -20,7 +20,10 @@ public sealed partial class S3Client
         return await _sender.PresignAsync(request, lifetime, cancellationToken).ConfigureAwait(false);
     }
 
-    /// <summary>Signs a PUT of up to 5 GB for someone who has no credentials. Nothing is sent, so the client's region must be the bucket's.</summary>
+    /// <summary>
+    /// Signs a PUT of up to 5 GB for someone who has no credentials. Nothing is sent, so the client's region must be the
+    /// bucket's.
+    /// </summary>
     /// <param name="bucket">The bucket's name.</param>
     /// <param name="key">The object's key.</param>
     /// <param name="lifetime">From one second to seven days.</param>
@@ -29,12 +32,17 @@ public sealed partial class S3Client
     /// <param name="cancellationToken">Ends the call.</param>
     /// <returns>The request, with the headers that <paramref name="length"/> and <paramref name="options"/> call for.</returns>
     public async ValueTask<PresignedRequest> PresignPutAsync(
-        string bucket, ObjectKey key, TimeSpan lifetime, long? length = null, PutOptions? options = null, CancellationToken cancellationToken = default)
+        string bucket,
+        ObjectKey key,
+        TimeSpan lifetime,
+        long? length = null,
+        PutOptions? options = null,
+        CancellationToken cancellationToken = default)
     {
         ArgumentOutOfRangeException.ThrowIfNegative(length ?? 0, nameof(length));
         using var request = _sender.CreateRequest(HttpMethod.Put, bucket, key);
         request.Headers.Add("content-length", length?.ToString(CultureInfo.InvariantCulture));
-        ObjectHeaders.Describe(request.Headers, options);
+        ObjectHeaders.AddOptions(request.Headers, options);
         ObjectHeaders.AddCondition(request.Headers, options);
         return await _sender.PresignAsync(request, lifetime, cancellationToken).ConfigureAwait(false);
     }

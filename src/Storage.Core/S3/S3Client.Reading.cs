@@ -8,7 +8,8 @@ public sealed partial class S3Client
     /// <param name="options">A version, range or condition.</param>
     /// <param name="cancellationToken">Ends the wait for the reply's headers.</param>
     /// <returns>The download, to be disposed.</returns>
-    public ValueTask<S3Download> GetAsync(string bucket, ObjectKey key, GetOptions options = default, CancellationToken cancellationToken = default) =>
+    public ValueTask<S3Download> GetAsync(
+        string bucket, ObjectKey key, GetOptions options = default, CancellationToken cancellationToken = default) =>
         _reader.GetAsync(bucket, key, options, cancellationToken);
 
     /// <summary>Describes an object. Without <c>s3:ListBucket</c>, S3 answers 403 for a missing one, and that throws.</summary>
@@ -17,20 +18,26 @@ public sealed partial class S3Client
     /// <param name="options">A version, <see cref="GetOptions.IfMatch"/> or <see cref="GetOptions.IfUnmodifiedSince"/>.</param>
     /// <param name="cancellationToken">Ends the call.</param>
     /// <returns>The description, or null if there is no such object or bucket.</returns>
-    public ValueTask<ObjectInfo?> HeadAsync(string bucket, ObjectKey key, GetOptions options = default, CancellationToken cancellationToken = default) =>
+    public ValueTask<ObjectInfo?> HeadAsync(
+        string bucket, ObjectKey key, GetOptions options = default, CancellationToken cancellationToken = default) =>
         _reader.HeadAsync(bucket, key, options, cancellationToken);
 
-    /// <summary>Downloads an object in parallel ranges, resuming those that break off. The file appears, or is replaced, only when it is whole.</summary>
+    /// <summary>
+    /// Downloads an object in parallel ranges, resuming those that break off. The file appears, or is replaced, only when it
+    /// is whole.
+    /// </summary>
     /// <param name="bucket">The bucket's name.</param>
     /// <param name="key">The object's key.</param>
     /// <param name="path">The file to write, in a folder that exists.</param>
     /// <param name="progress">Told the total of bytes written so far.</param>
     /// <param name="cancellationToken">Ends the call.</param>
     /// <returns>What was downloaded. If the object changes meanwhile, the call fails with status 412.</returns>
-    public async Task<ObjectInfo> DownloadFileAsync(string bucket, ObjectKey key, string path, IProgress<long>? progress = null, CancellationToken cancellationToken = default)
+    public async Task<ObjectInfo> DownloadFileAsync(
+        string bucket, ObjectKey key, string path, IProgress<long>? progress = null, CancellationToken cancellationToken = default)
     {
-        var info = await DescribeAsync(bucket, key, cancellationToken).ConfigureAwait(false);
-        await new FileDownload(_reader, _pool, _sender.Options, bucket, key, progress).RunAsync(info.Length!.Value, info.ETag, path, cancellationToken).ConfigureAwait(false);
+        var info = await HeadExistingAsync(bucket, key, cancellationToken).ConfigureAwait(false);
+        var download = new FileDownload(_reader, _pool, _sender.Options, bucket, key, progress);
+        await download.RunAsync(info.Length!.Value, info.ETag, path, cancellationToken).ConfigureAwait(false);
         return info;
     }
 
@@ -39,14 +46,24 @@ public sealed partial class S3Client
     /// <param name="options">A prefix, a delimiter or a place to start.</param>
     /// <param name="cancellationToken">Ends the call.</param>
     /// <returns>The entries.</returns>
-    public IAsyncEnumerable<ListedObject> ListAsync(string bucket, ListOptions options = default, CancellationToken cancellationToken = default) =>
+    public IAsyncEnumerable<ListedObject> ListAsync(
+        string bucket, ListOptions options = default, CancellationToken cancellationToken = default) =>
         new ObjectLister(_sender).ListAsync(bucket, options, cancellationToken);
 
-    private async Task<ObjectInfo> DescribeAsync(string bucket, ObjectKey key, CancellationToken cancellationToken) =>
-        await HeadAsync(bucket, key, default, cancellationToken).ConfigureAwait(false) switch
+    /// <summary>Describes an object that must exist, and have a known length.</summary>
+    private async Task<ObjectInfo> HeadExistingAsync(string bucket, ObjectKey key, CancellationToken cancellationToken)
+    {
+        var info = await HeadAsync(bucket, key, default, cancellationToken).ConfigureAwait(false);
+        if (info is null)
         {
-            null => throw new S3Exception(404, "NoSuchKey", "There is no such object or bucket."),
-            { Length: null } => throw new S3Exception(200, S3Exception.InvalidReply, "The store did not say how large the object is."),
-            var info => info,
-        };
+            throw new S3Exception(404, "NoSuchKey", "There is no such object or bucket.");
+        }
+
+        if (info.Length is null)
+        {
+            throw new S3Exception(200, S3Exception.InvalidReply, "The store did not say how large the object is.");
+        }
+
+        return info;
+    }
 }

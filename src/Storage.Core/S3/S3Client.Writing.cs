@@ -16,12 +16,20 @@ public sealed partial class S3Client
     /// <param name="cancellationToken">Abandons the upload.</param>
     /// <returns>What the store confirmed.</returns>
     public ValueTask<PutResult> PutAsync(
-        string bucket, ObjectKey key, ReadOnlyMemory<byte> content, PutOptions? options = null, CancellationToken cancellationToken = default) =>
+        string bucket,
+        ObjectKey key,
+        ReadOnlyMemory<byte> content,
+        PutOptions? options = null,
+        CancellationToken cancellationToken = default) =>
         _writer.PutAsync(bucket, key, new ReadOnlySequence<byte>(content), options, cancellationToken);
 
     /// <inheritdoc cref="PutAsync(string, ObjectKey, ReadOnlyMemory{byte}, PutOptions?, CancellationToken)"/>
     public ValueTask<PutResult> PutAsync(
-        string bucket, ObjectKey key, ReadOnlySequence<byte> content, PutOptions? options = null, CancellationToken cancellationToken = default) =>
+        string bucket,
+        ObjectKey key,
+        ReadOnlySequence<byte> content,
+        PutOptions? options = null,
+        CancellationToken cancellationToken = default) =>
         _writer.PutAsync(bucket, key, content, options, cancellationToken);
 
     /// <summary>
@@ -36,12 +44,17 @@ public sealed partial class S3Client
     /// <param name="cancellationToken">Abandons the upload.</param>
     /// <returns>What the store confirmed.</returns>
     public ValueTask<PutResult> UploadAsync(
-        string bucket, ObjectKey key, Stream content, long? length = null, PutOptions? options = null, CancellationToken cancellationToken = default)
+        string bucket,
+        ObjectKey key,
+        Stream content,
+        long? length = null,
+        PutOptions? options = null,
+        CancellationToken cancellationToken = default)
     {
         ArgumentNullException.ThrowIfNull(content);
         ArgumentOutOfRangeException.ThrowIfNegative(length ?? 0, nameof(length));
         length ??= content.CanSeek ? Math.Max(0, content.Length - content.Position) : null;
-        if (length > _sender.Options.PartSize && content is FileStream { CanSeek: true } file && file.GetType() == typeof(FileStream) && file.Length - file.Position == length)
+        if (length > _sender.Options.PartSize && content is FileStream file && CanReadByHandle(file, length.Value))
         {
             var start = file.Position;
             file.Position = file.Length;
@@ -60,7 +73,12 @@ public sealed partial class S3Client
     /// <param name="cancellationToken">Abandons the upload.</param>
     /// <returns>What the store confirmed.</returns>
     public ValueTask<PutResult> UploadAsync(
-        string bucket, ObjectKey key, PipeReader content, long? length = null, PutOptions? options = null, CancellationToken cancellationToken = default) =>
+        string bucket,
+        ObjectKey key,
+        PipeReader content,
+        long? length = null,
+        PutOptions? options = null,
+        CancellationToken cancellationToken = default) =>
         UploadAsync(bucket, key, content.AsStream(leaveOpen: true), length, options, cancellationToken);
 
     /// <summary>
@@ -72,7 +90,8 @@ public sealed partial class S3Client
     /// <param name="options">What to store with the bytes.</param>
     /// <param name="cancellationToken">Abandons the upload, also during its commit.</param>
     /// <returns>The stream, to be committed and disposed.</returns>
-    public S3UploadStream OpenWrite(string bucket, ObjectKey key, PutOptions? options = null, CancellationToken cancellationToken = default) =>
+    public S3UploadStream OpenWrite(
+        string bucket, ObjectKey key, PutOptions? options = null, CancellationToken cancellationToken = default) =>
         new((written, abandon) => _writer.UploadAsync(bucket, key, written, null, _pool, options, abandon), cancellationToken);
 
     /// <summary>Copies an object of any size within the store. No byte passes through this process.</summary>
@@ -84,9 +103,14 @@ public sealed partial class S3Client
     /// <param name="cancellationToken">Ends the call.</param>
     /// <returns>What the store confirmed.</returns>
     public async Task<PutResult> CopyAsync(
-        string sourceBucket, ObjectKey sourceKey, string bucket, ObjectKey key, PutOptions? options = null, CancellationToken cancellationToken = default)
+        string sourceBucket,
+        ObjectKey sourceKey,
+        string bucket,
+        ObjectKey key,
+        PutOptions? options = null,
+        CancellationToken cancellationToken = default)
     {
-        var info = await DescribeAsync(sourceBucket, sourceKey, cancellationToken).ConfigureAwait(false);
+        var info = await HeadExistingAsync(sourceBucket, sourceKey, cancellationToken).ConfigureAwait(false);
         var source = new CopySource(sourceBucket, sourceKey.ToString(), null, info.ETag, info.Length!.Value);
         return await CopyAsync(source, bucket, key, options ?? info.ToPutOptions(), cancellationToken).ConfigureAwait(false);
     }
@@ -156,4 +180,8 @@ public sealed partial class S3Client
         await upload.CreateAsync(cancellationToken).ConfigureAwait(false);
         await upload.AbortAsync().ConfigureAwait(false);
     }
+
+    // A subclass may change the bytes that it reads, and its handle would bypass that.
+    private static bool CanReadByHandle(FileStream file, long length) =>
+        file.CanSeek && file.GetType() == typeof(FileStream) && file.Length - file.Position == length;
 }

@@ -66,14 +66,17 @@ public sealed record S3ClientOptions
             throw new ArgumentException($"'{Region}' is not a region. Write it like 'eu-west-1'.");
         }
 
-        if (Endpoint is not (null or { IsAbsoluteUri: true, Scheme: "http" or "https", Query: "", UserInfo: "" }))
+        if (Endpoint is not null && !IsPlainHttpUrl(Endpoint))
         {
             throw new ArgumentException("The endpoint must be an http:// or https:// URL with no query and no user name.");
         }
 
         if (PartSize > Pool?.MaxChainLength)
         {
-            throw new ArgumentException($"A pool of {Pool.Budget} bytes is too small for parts of {PartSize}. Give it twice the part size or more.");
+            throw new ArgumentException(
+                $"A pool of {Pool.Budget} bytes is too small for parts of {PartSize}. Give it twice the part size or more.");
         }
     }
+
+    private static bool IsPlainHttpUrl(Uri url) => url is { IsAbsoluteUri: true, Scheme: "http" or "https", Query: "", UserInfo: "" };
 }

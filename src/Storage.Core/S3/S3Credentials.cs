@@ -25,5 +25,6 @@ public sealed class S3Credentials : IS3CredentialsProvider
 
     internal string? SessionToken { get; }
 
-    ValueTask<S3Credentials> IS3CredentialsProvider.GetCredentialsAsync(S3Credentials? expired, CancellationToken cancellationToken) => new(this);
+    ValueTask<S3Credentials> IS3CredentialsProvider.GetCredentialsAsync(S3Credentials? expired, CancellationToken cancellationToken) =>
+        new(this);
 }

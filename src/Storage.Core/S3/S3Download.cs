@@ -5,8 +5,13 @@ public sealed class S3Download : IDisposable
 {
     private readonly Stream? _content;
 
-    internal S3Download(ObjectInfo info, long offset, long? contentLength, Stream? content) =>
-        (Info, Offset, ContentLength, _content) = (info, offset, contentLength, content);
+    internal S3Download(ObjectInfo info, long offset, long? contentLength, Stream? content)
+    {
+        Info = info;
+        Offset = offset;
+        ContentLength = contentLength;
+        _content = content;
+    }
 
     /// <summary>The object's type, size and metadata, from the same reply as <see cref="Content"/>.</summary>
     public ObjectInfo Info { get; }
@@ -21,7 +26,8 @@ public sealed class S3Download : IDisposable
     public bool IsNotModified => _content is null;
 
     /// <summary>The bytes, straight from the connection. A read throws <see cref="S3Exception"/> if they stall or end early.</summary>
-    public Stream Content => _content ?? throw new InvalidOperationException("The object was not modified, so the store sent no content. Check IsNotModified first.");
+    public Stream Content => _content
+        ?? throw new InvalidOperationException("The object was not modified, so the store sent no content. Check IsNotModified first.");
 
     /// <inheritdoc/>
     public void Dispose() => _content?.Dispose();

@@ -10,6 +10,7 @@ public sealed class S3Exception : Exception
     public const string TimedOut = "TimedOut";
 
     internal const string ConnectionFailed = "ConnectionFailed";
+    internal const string EntityTooLarge = "EntityTooLarge";
     internal const string InvalidReply = "InvalidReply";
 
     /// <summary>Creates a failure, such as that of an <see cref="IS3CredentialsProvider"/> that has no keys.</summary>

@@ -10,6 +10,7 @@ public static class S3ServiceCollectionExtensions
     /// <param name="getOptions">Gives the settings, when the client is first needed.</param>
     /// <param name="serviceKey">For a program with several stores, the key to ask for this client by.</param>
     /// <returns>The same services.</returns>
-    public static IServiceCollection AddS3Client(this IServiceCollection services, Func<IServiceProvider, S3ClientOptions> getOptions, object? serviceKey = null) =>
+    public static IServiceCollection AddS3Client(
+        this IServiceCollection services, Func<IServiceProvider, S3ClientOptions> getOptions, object? serviceKey = null) =>
         services.AddKeyedSingleton(serviceKey, (provider, _) => new S3Client(getOptions(provider)));
 }

@@ -6,7 +6,12 @@ namespace Storage.Core.S3;
 /// <summary>A stream to write an object into. Only <see cref="CommitAsync"/> publishes it: disposing it first discards all.</summary>
 public sealed class S3UploadStream : Stream
 {
-    private readonly Pipe _pipe = new(new PipeOptions(minimumSegmentSize: Block.Size, pauseWriterThreshold: 2 * Block.Size, resumeWriterThreshold: Block.Size, useSynchronizationContext: false));
+    private readonly Pipe _pipe = new(new PipeOptions(
+        minimumSegmentSize: Block.Size,
+        pauseWriterThreshold: 2 * Block.Size,
+        resumeWriterThreshold: Block.Size,
+        useSynchronizationContext: false));
+
     private readonly CancellationTokenSource _abandon;
     private readonly Task<PutResult> _upload;
     private bool _isClosed;
@@ -53,8 +58,11 @@ public sealed class S3UploadStream : Stream
             // In slices, as the pipe would otherwise copy all of a large buffer before it made us wait.
             for (var at = 0; at < buffer.Length; at += Block.Size)
             {
-                if ((await _pipe.Writer.WriteAsync(buffer.Slice(at, Math.Min(Block.Size, buffer.Length - at)), cancellationToken).ConfigureAwait(false)).IsCompleted)
+                var slice = buffer.Slice(at, Math.Min(Block.Size, buffer.Length - at));
+                var result = await _pipe.Writer.WriteAsync(slice, cancellationToken).ConfigureAwait(false);
+                if (result.IsCompleted)
                 {
+                    // The upload stops reading early only when it has failed. This throws its exception.
                     await _upload.ConfigureAwait(false);
                 }
             }
@@ -67,7 +75,8 @@ public sealed class S3UploadStream : Stream
     }
 
     /// <inheritdoc/>
-    public override Task WriteAsync(byte[] buffer, int offset, int count, CancellationToken cancellationToken) => WriteAsync(buffer.AsMemory(offset, count), cancellationToken).AsTask();
+    public override Task WriteAsync(byte[] buffer, int offset, int count, CancellationToken cancellationToken) =>
+        WriteAsync(buffer.AsMemory(offset, count), cancellationToken).AsTask();
 
     /// <inheritdoc/>
     public override void Write(byte[] buffer, int offset, int count) => WriteAsync(buffer, offset, count).GetAwaiter().GetResult();

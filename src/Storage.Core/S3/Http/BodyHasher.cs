@@ -4,14 +4,6 @@ using System.Security.Cryptography;
 
 namespace Storage.Core.S3.Http;
 
-[Flags]
-internal enum Hashes
-{
-    Crc32 = 1,
-    Sha256 = 2,
-    Md5 = 4,
-}
-
 /// <summary>Computes a body's checksums in one pass, in the forms S3's headers take, reusing its hash state.</summary>
 internal sealed class BodyHasher : IDisposable
 {
@@ -19,6 +11,10 @@ internal sealed class BodyHasher : IDisposable
     private IncrementalHash? _sha256;
     private IncrementalHash? _md5;
     private Hashes _unfinished;
+
+    private IncrementalHash Sha256 => _sha256 ??= IncrementalHash.CreateHash(HashAlgorithmName.SHA256);
+
+    private IncrementalHash Md5 => _md5 ??= IncrementalHash.CreateHash(HashAlgorithmName.MD5);
 
     public static string FormatCrc32(uint crc)
     {
@@ -30,9 +26,9 @@ internal sealed class BodyHasher : IDisposable
     public void Start(Hashes hashes)
     {
         // A body that failed to be read leaves its start in the hashes.
-        if (_unfinished != 0)
+        if (_unfinished != Hashes.None)
         {
-            Dispose();
+            DiscardHashes();
         }
 
         _unfinished = hashes;
@@ -57,26 +53,44 @@ internal sealed class BodyHasher : IDisposable
         }
     }
 
-    public uint? FinishCrc32() => Finish(Hashes.Crc32) ? _crc32.GetCurrentHashAsUInt32() : null;
+    public uint? FinishCrc32() => TryFinish(Hashes.Crc32) ? _crc32.GetCurrentHashAsUInt32() : null;
 
-    public string? FinishSha256() => Finish(Hashes.Sha256) ? Convert.ToHexStringLower(Digest(Sha256, stackalloc byte[SHA256.HashSizeInBytes])) : null;
-
-    public string? FinishMd5() => Finish(Hashes.Md5) ? Convert.ToBase64String(Digest(Md5, stackalloc byte[MD5.HashSizeInBytes])) : null;
-
-    public void Dispose()
+    public string? FinishSha256()
     {
-        _sha256?.Dispose();
-        _md5?.Dispose();
-        (_sha256, _md5) = (null, null);
+        if (!TryFinish(Hashes.Sha256))
+        {
+            return null;
+        }
+
+        Span<byte> digest = stackalloc byte[SHA256.HashSizeInBytes];
+        Sha256.GetHashAndReset(digest);
+        return Convert.ToHexStringLower(digest);
     }
 
-    private IncrementalHash Sha256 => _sha256 ??= IncrementalHash.CreateHash(HashAlgorithmName.SHA256);
+    public string? FinishMd5()
+    {
+        if (!TryFinish(Hashes.Md5))
+        {
+            return null;
+        }
 
-    private IncrementalHash Md5 => _md5 ??= IncrementalHash.CreateHash(HashAlgorithmName.MD5);
+        Span<byte> digest = stackalloc byte[MD5.HashSizeInBytes];
+        Md5.GetHashAndReset(digest);
+        return Convert.ToBase64String(digest);
+    }
 
-    private static Span<byte> Digest(IncrementalHash hash, Span<byte> destination) => destination[..hash.GetHashAndReset(destination)];
+    public void Dispose() => DiscardHashes();
 
-    private bool Finish(Hashes hash)
+    private void DiscardHashes()
+    {
+        _sha256?.Dispose();
+        _sha256 = null;
+        _md5?.Dispose();
+        _md5 = null;
+    }
+
+    /// <summary>Marks a hash as finished. Returns false if it was not started.</summary>
+    private bool TryFinish(Hashes hash)
     {
         var wasStarted = (_unfinished & hash) != 0;
         _unfinished &= ~hash;

@@ -9,13 +9,18 @@ internal sealed class BucketAddress
     {
         if (!S3Rules.IsBucketName(bucket))
         {
-            throw new ArgumentException($"'{bucket}' is not a bucket's name. Use letters, digits, '.' and '-', without 's3://' or a path.");
+            throw new ArgumentException(
+                $"'{bucket}' is not a bucket's name. Use letters, digits, '.' and '-', without 's3://' or a path.");
         }
 
-        var endpoint = options.Endpoint ?? new Uri($"https://s3.{region}.amazonaws.com{(region.StartsWith("cn-", StringComparison.Ordinal) ? ".cn" : "")}");
-        var isInHost = !(options.UsePathStyle ?? options.Endpoint is not null) && S3Rules.FitsInHostName(bucket) && endpoint.HostNameType == UriHostNameType.Dns;
-        var authority = endpoint.HostNameType == UriHostNameType.Dns ? endpoint.IdnHost : endpoint.Host;
-        Host = (isInHost ? bucket + "." : "") + authority + (endpoint.IsDefaultPort ? "" : $":{endpoint.Port}");
+        var endpoint = options.Endpoint ?? AmazonEndpoint(region);
+        var usesPathStyle = options.UsePathStyle ?? options.Endpoint is not null;
+        var hasDnsName = endpoint.HostNameType == UriHostNameType.Dns;
+        var isInHost = !usesPathStyle && hasDnsName && S3Rules.FitsInHostName(bucket);
+        var subdomain = isInHost ? bucket + "." : "";
+        var hostName = hasDnsName ? endpoint.IdnHost : endpoint.Host;
+        var port = endpoint.IsDefaultPort ? "" : $":{endpoint.Port}";
+        Host = subdomain + hostName + port;
         Origin = $"{endpoint.Scheme}://{Host}";
         PathPrefix = endpoint.AbsolutePath.TrimEnd('/') + (isInHost ? "" : "/" + bucket);
         Region = region;
@@ -32,4 +37,10 @@ internal sealed class BucketAddress
     public string Region { get; }
 
     public SigV4Signer Signer { get; }
+
+    private static Uri AmazonEndpoint(string region)
+    {
+        var domain = region.StartsWith("cn-", StringComparison.Ordinal) ? "amazonaws.com.cn" : "amazonaws.com";
+        return new Uri($"https://s3.{region}.{domain}");
+    }
 }

@@ -5,19 +5,22 @@ namespace Storage.Core.S3.Http;
 /// <summary>Remembers each bucket's address, and the region the store said it lives in.</summary>
 internal sealed class BucketDirectory(S3ClientOptions options)
 {
-    private const int MostRemembered = 1024;
+    private const int MaxEntries = 1024;
 
     private readonly ConcurrentDictionary<string, BucketAddress> _addresses = new();
 
-    public BucketAddress Find(string bucket) => _addresses.TryGetValue(bucket, out var address) ? address : Place(bucket, options.Region);
+    public BucketAddress GetOrAdd(string bucket) =>
+        _addresses.TryGetValue(bucket, out var address) ? address : SetRegion(bucket, options.Region);
 
-    public BucketAddress Place(string bucket, string region)
+    public BucketAddress SetRegion(string bucket, string region)
     {
-        if (_addresses.Count >= MostRemembered)
+        if (_addresses.Count >= MaxEntries)
         {
             _addresses.Clear();
         }
 
-        return _addresses[bucket] = new BucketAddress(options, bucket, region);
+        var address = new BucketAddress(options, bucket, region);
+        _addresses[bucket] = address;
+        return address;
     }
 }

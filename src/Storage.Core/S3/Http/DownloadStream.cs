@@ -16,13 +16,15 @@ internal sealed class DownloadStream(S3Reply reply, S3ClientOptions options, IPr
     {
         try
         {
-            var read = await _body.ReadAsync(buffer, _silence.Start(options.SilenceTimeout, cancellationToken)).ConfigureAwait(false);
-            progress?.Report(_total += read);
+            var token = _silence.Start(options.SilenceTimeout, cancellationToken);
+            var read = await _body.ReadAsync(buffer, token).ConfigureAwait(false);
+            _total += read;
+            progress?.Report(_total);
             return read;
         }
         catch (Exception failure) when (NetworkFailures.Is(failure, cancellationToken))
         {
-            throw HttpTransport.Explain(failure, options.SilenceTimeout);
+            throw HttpTransport.ToS3Exception(failure, options.SilenceTimeout);
         }
         finally
         {

@@ -6,10 +6,11 @@ namespace Storage.Core.S3.Http;
 
 /// <summary>A body that stays in its file. It passes through one block: once for its checksum, and once for each attempt.</summary>
 /// <remarks>Reads block, as on Unix an asynchronous file read only blocks another thread of the pool.</remarks>
-internal sealed class FileRange(SafeFileHandle file, long offset, long length, Func<bool> hasChanged, IMemoryOwner<byte> block) : IAsyncDisposable
+internal sealed class FileRange(SafeFileHandle file, long offset, long length, Func<bool> hasChanged, IMemoryOwner<byte> block)
+    : IAsyncDisposable
 {
     // An abandoned attempt may still be sending. Neither the next one nor the pool gets the block before it has stopped.
-    private readonly SemaphoreSlim _turn = new(1);
+    private readonly SemaphoreSlim _blockLock = new(1);
     private bool _isDisposed;
 
     public long Length => length;
@@ -17,11 +18,12 @@ internal sealed class FileRange(SafeFileHandle file, long offset, long length, F
     /// <summary>Why the file could not be read. The HTTP library reports that as its own failure.</summary>
     public IOException? ReadFailure { get; private set; }
 
-    public static IOException Changed() => new("The file changed while it was being read. Nothing was stored.");
+    public static IOException ChangedException() => new("The file changed while it was being read. Nothing was stored.");
 
     public void AppendTo(BodyHasher hasher)
     {
-        for (long at = 0; at < length;)
+        long at = 0;
+        while (at < length)
         {
             var chunk = Read(at);
             hasher.Append(chunk.Span);
@@ -31,11 +33,12 @@ internal sealed class FileRange(SafeFileHandle file, long offset, long length, F
 
     public async Task WriteToAsync(Stream connection, SilenceTimer silence, CancellationToken cancellationToken)
     {
-        await _turn.WaitAsync(cancellationToken).ConfigureAwait(false);
+        await _blockLock.WaitAsync(cancellationToken).ConfigureAwait(false);
         try
         {
             ObjectDisposedException.ThrowIf(_isDisposed, this);
-            for (long at = 0; at < length;)
+            long at = 0;
+            while (at < length)
             {
                 var chunk = Read(at);
                 await connection.WriteAsync(chunk, cancellationToken).ConfigureAwait(false);
@@ -45,16 +48,16 @@ internal sealed class FileRange(SafeFileHandle file, long offset, long length, F
         }
         finally
         {
-            _turn.Release();
+            _blockLock.Release();
         }
     }
 
     public async ValueTask DisposeAsync()
     {
-        await _turn.WaitAsync().ConfigureAwait(false);
+        await _blockLock.WaitAsync().ConfigureAwait(false);
         _isDisposed = true;
         block.Dispose();
-        _turn.Release();
+        _blockLock.Release();
     }
 
     private Memory<byte> Read(long at)
@@ -65,7 +68,13 @@ internal sealed class FileRange(SafeFileHandle file, long offset, long length, F
             var read = RandomAccess.Read(file, space.Span, offset + at);
 
             // Without its last bytes a request is incomplete, so no store can publish it.
-            return read == 0 || (at + read == length && hasChanged()) ? throw Changed() : space[..read];
+            var isLastChunk = at + read == length;
+            if (read == 0 || (isLastChunk && hasChanged()))
+            {
+                throw ChangedException();
+            }
+
+            return space[..read];
         }
         catch (IOException failure)
         {

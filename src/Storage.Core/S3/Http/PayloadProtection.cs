@@ -11,13 +11,16 @@ internal sealed class PayloadProtection
     public PayloadProtection(S3ClientOptions options)
     {
         var isTls = options.Endpoint?.Scheme != Uri.UriSchemeHttp;
-        _hashes = (isTls ? 0 : Hashes.Sha256) | options.Checksum switch
+        var checksum = options.Checksum switch
         {
             ChecksumMode.Auto => isTls ? Hashes.Crc32 : Hashes.Sha256,
             ChecksumMode.Crc32 => Hashes.Crc32,
             ChecksumMode.Md5 => Hashes.Md5,
             _ => Hashes.Sha256,
         };
+
+        // Without TLS, only a signed hash keeps the body from being changed on the way.
+        _hashes = isTls ? checksum : checksum | Hashes.Sha256;
     }
 
     public bool UsesCrc32 => (_hashes & Hashes.Crc32) != 0;
@@ -37,7 +40,8 @@ internal sealed class PayloadProtection
 
     public uint AttachPayload(S3Request request, FileRange body)
     {
-        (request.File, request.ExpectsETag) = (body, true);
+        request.File = body;
+        request.ExpectsETag = true;
         request.Hasher.Start(_hashes);
         body.AppendTo(request.Hasher);
         return AddChecksums(request);
@@ -60,7 +64,8 @@ internal sealed class PayloadProtection
         var crc32 = request.Hasher.FinishCrc32();
         request.PayloadHash = request.Hasher.FinishSha256() ?? SigV4Signer.UnsignedPayload;
         request.Headers.Add("content-md5", request.Hasher.FinishMd5());
-        request.Headers.Add("x-amz-checksum-crc32", request.Crc32 = crc32 is null ? null : BodyHasher.FormatCrc32(crc32.Value));
+        request.Crc32 = crc32 is null ? null : BodyHasher.FormatCrc32(crc32.Value);
+        request.Headers.Add("x-amz-checksum-crc32", request.Crc32);
         return crc32 ?? 0;
     }
 }

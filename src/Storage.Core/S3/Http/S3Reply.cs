@@ -8,6 +8,8 @@ namespace Storage.Core.S3.Http;
 /// <summary>A reply's status and headers, and its body as XML once that has been read.</summary>
 internal readonly struct S3Reply(HttpResponseMessage message, XmlReply? xml = null) : IDisposable
 {
+    private const int MaxDetailLength = 500;
+
     public int Status => (int)message.StatusCode;
 
     public bool IsSuccess => message.IsSuccessStatusCode;
@@ -39,7 +41,8 @@ internal readonly struct S3Reply(HttpResponseMessage message, XmlReply? xml = nu
 
     public Stream OpenBody() => message.Content.ReadAsStream();
 
-    public async ValueTask<S3Reply> WithXmlAsync(SilenceTimer silence, CancellationToken cancellationToken)
+    /// <summary>Reads the body, and returns this reply with its <see cref="Xml"/>.</summary>
+    public async ValueTask<S3Reply> ReadXmlAsync(SilenceTimer silence, CancellationToken cancellationToken)
     {
         using var body = new ReplyBuffer();
         await body.FillAsync(OpenBody(), silence, cancellationToken).ConfigureAwait(false);
@@ -52,11 +55,13 @@ internal readonly struct S3Reply(HttpResponseMessage message, XmlReply? xml = nu
         var requestId = Header("x-amz-request-id") ?? error?["RequestId"];
         if (error is null && IsSuccess)
         {
-            return new S3Exception(Status, S3Exception.InvalidReply, "The reply does not confirm the request. It was cut short, or is not from an S3 store.", requestId);
+            const string Unconfirmed = "The reply does not confirm the request. It was cut short, or is not from an S3 store.";
+            return new S3Exception(Status, S3Exception.InvalidReply, Unconfirmed, requestId);
         }
 
         var detail = error?["Message"] ?? "The store gave no reason.";
-        return new S3Exception(Status, error?["Code"] ?? ((HttpStatusCode)Status).ToString(), detail[..Math.Min(detail.Length, 500)], requestId);
+        var code = error?["Code"] ?? ((HttpStatusCode)Status).ToString();
+        return new S3Exception(Status, code, detail[..Math.Min(detail.Length, MaxDetailLength)], requestId);
     }
 
     public void Dispose() => message?.Dispose();

@@ -41,8 +41,8 @@ internal sealed class S3Request(ObjectPool<S3Request> pool, TimeProvider clock) 
 
     public BodyHasher Hasher { get; } = new();
 
-    /// <summary>Writes the URL up to its query, and returns what a signature for that address covers.</summary>
-    public SignableRequest Address(BucketAddress address, scoped ref TextBuilder url)
+    /// <summary>Sets the host, writes the URL up to its query, and returns what a signature for that address covers.</summary>
+    public SignableRequest PrepareToSign(BucketAddress address, scoped ref TextBuilder url)
     {
         url.Append(address.Origin);
         url.Append(address.PathPrefix);
@@ -53,13 +53,23 @@ internal sealed class S3Request(ObjectPool<S3Request> pool, TimeProvider clock) 
         }
 
         Headers.Set("host", address.Host);
-        return new SignableRequest { Method = Method.Method, Path = url.Text[address.Origin.Length..], Query = Query, Headers = Headers, PayloadHash = PayloadHash };
+        return new SignableRequest
+        {
+            Method = Method.Method,
+            Path = url.Text[address.Origin.Length..],
+            Query = Query,
+            Headers = Headers,
+            PayloadHash = PayloadHash,
+        };
     }
 
     public void AppendQuery(ref TextBuilder url)
     {
-        url.Append(Query.Sorted.IsEmpty ? "" : "?");
-        UriText.AppendQuery(ref url, Query);
+        if (!Query.Sorted.IsEmpty)
+        {
+            url.Append('?');
+            UriText.AppendQuery(ref url, Query);
+        }
     }
 
     public void Dispose()
@@ -73,7 +83,13 @@ internal sealed class S3Request(ObjectPool<S3Request> pool, TimeProvider clock) 
 
         Query.Clear();
         Headers.Clear();
-        (Key, Body, File, PayloadHash, Crc32, ExpectedRoot, ExpectsETag) = (default, default, null, SigV4Signer.EmptyPayload, null, null, false);
+        Key = default;
+        Body = default;
+        File = null;
+        PayloadHash = SigV4Signer.EmptyPayload;
+        Crc32 = null;
+        ExpectedRoot = null;
+        ExpectsETag = false;
         pool.Return(this);
     }
 }

@@ -9,10 +9,10 @@ namespace Storage.Core.S3.Http;
 /// <summary>Sends a request until the store confirms it: retries, and corrects region, clock and credentials on the way.</summary>
 internal sealed class S3Sender(S3ClientOptions options) : IDisposable
 {
-    private const int MostCorrections = 3;
+    private const int MaxCorrections = 3;
 
-    private static readonly TimeSpan LongestDelay = TimeSpan.FromSeconds(20);
-    private static readonly TimeSpan ToleratedSkew = TimeSpan.FromMinutes(4);
+    private static readonly TimeSpan MaxRetryDelay = TimeSpan.FromSeconds(20);
+    private static readonly TimeSpan MaxClockSkew = TimeSpan.FromMinutes(4);
 
     private readonly HttpTransport _transport = new(options);
     private readonly BucketDirectory _buckets = new(options);
@@ -42,11 +42,16 @@ internal sealed class S3Sender(S3ClientOptions options) : IDisposable
     {
         ArgumentNullException.ThrowIfNull(bucket);
         var request = _requests.Take() ?? new S3Request(_requests, options.TimeProvider);
-        (request.Method, request.Bucket) = (method, bucket);
+        request.Method = method;
+        request.Bucket = bucket;
         return request;
     }
 
     /// <summary>Returns a successful reply, which the caller disposes.</summary>
+    public ValueTask<S3Reply> SendAsync(S3Request request, CancellationToken cancellationToken) =>
+        SendAsync(request, acceptedStatus: 0, cancellationToken);
+
+    /// <summary>Returns a reply that is successful or has the accepted status. The caller disposes it.</summary>
     /// <param name="request">What to send.</param>
     /// <param name="acceptedStatus">A failing status that is an answer to this caller, such as 404; or 0.</param>
     /// <param name="cancellationToken">Ends the request.</param>
@@ -54,10 +59,12 @@ internal sealed class S3Sender(S3ClientOptions options) : IDisposable
     public async ValueTask<S3Reply> SendAsync(S3Request request, int acceptedStatus, CancellationToken cancellationToken)
     {
         S3Credentials? expired = null;
-        for (int attempts = 0, corrections = 0; ;)
+        var attempts = 0;
+        var corrections = 0;
+        while (true)
         {
             var credentials = await options.Credentials.GetCredentialsAsync(expired, cancellationToken).ConfigureAwait(false);
-            var address = _buckets.Find(request.Bucket);
+            var address = _buckets.GetOrAdd(request.Bucket);
             var sentAt = StoreTime;
             S3Reply reply = default;
             S3Exception failure;
@@ -67,10 +74,10 @@ internal sealed class S3Sender(S3ClientOptions options) : IDisposable
                 reply = new S3Reply(await _transport.SendAsync(request, address, credentials, sentAt, token).ConfigureAwait(false));
                 if (reply.Status != acceptedStatus && (!reply.IsSuccess || request.ExpectedRoot is not null))
                 {
-                    reply = await reply.WithXmlAsync(request.Silence, token).ConfigureAwait(false);
+                    reply = await reply.ReadXmlAsync(request.Silence, token).ConfigureAwait(false);
                 }
 
-                if (reply.Status == acceptedStatus || Confirms(reply, request))
+                if (reply.Status == acceptedStatus || IsConfirmed(reply, request))
                 {
                     return reply;
                 }
@@ -80,8 +87,9 @@ internal sealed class S3Sender(S3ClientOptions options) : IDisposable
                 expired = hasExpired ? credentials : null;
                 var isCorrected = TryCorrectRegion(reply, request, address) || TryCorrectClock(reply, sentAt) || hasExpired;
                 reply.Dispose();
-                if (isCorrected && corrections++ < MostCorrections)
+                if (isCorrected && corrections < MaxCorrections)
                 {
+                    corrections++;
                     continue;
                 }
             }
@@ -100,19 +108,21 @@ internal sealed class S3Sender(S3ClientOptions options) : IDisposable
                     throw;
                 }
 
-                failure = HttpTransport.Explain(exception, options.SilenceTimeout);
+                failure = HttpTransport.ToS3Exception(exception, options.SilenceTimeout);
             }
             finally
             {
                 request.Silence.Stop();
             }
 
-            if (++attempts >= options.MaxAttempts || !IsWorthRepeating(failure, request))
+            attempts++;
+            if (attempts >= options.MaxAttempts || !ShouldRetry(failure, request))
             {
                 throw failure;
             }
 
-            await Task.Delay(Backoff.After(attempts, options.RetryDelay, LongestDelay), options.TimeProvider, cancellationToken).ConfigureAwait(false);
+            var delay = Backoff.After(attempts, options.RetryDelay, MaxRetryDelay);
+            await Task.Delay(delay, options.TimeProvider, cancellationToken).ConfigureAwait(false);
         }
     }
 
@@ -120,14 +130,17 @@ internal sealed class S3Sender(S3ClientOptions options) : IDisposable
     {
         if (lifetime < TimeSpan.FromSeconds(1) || lifetime > TimeSpan.FromDays(7))
         {
-            throw new ArgumentOutOfRangeException(nameof(lifetime), lifetime, "S3 lets a presigned URL live from one second to seven days.");
+            throw new ArgumentOutOfRangeException(
+                nameof(lifetime), lifetime, "S3 lets a presigned URL live from one second to seven days.");
         }
 
         var credentials = await options.Credentials.GetCredentialsAsync(null, cancellationToken).ConfigureAwait(false);
-        var (address, headers) = (_buckets.Find(request.Bucket), request.Headers.Sorted.ToArray().ToDictionary());
+        var address = _buckets.GetOrAdd(request.Bucket);
+        var headers = request.Headers.Sorted.ToArray().ToDictionary();
         var url = new TextBuilder(stackalloc char[1024]);
         request.PayloadHash = SigV4Signer.UnsignedPayload;
-        address.Signer.Presign(request.Address(address, ref url), credentials, StoreTime, lifetime);
+        var signable = request.PrepareToSign(address, ref url);
+        address.Signer.Presign(signable, credentials, StoreTime, lifetime);
         request.AppendQuery(ref url);
         var presigned = new PresignedRequest(url.ToString(), headers);
         url.Dispose();
@@ -136,19 +149,39 @@ internal sealed class S3Sender(S3ClientOptions options) : IDisposable
 
     public void Dispose() => _transport.Dispose();
 
-    private static bool Confirms(S3Reply reply, S3Request request) =>
-        reply.IsSuccess
-        && request.ExpectedRoot == reply.Xml?.Name
-        && (!request.ExpectsETag || reply.Header("ETag") is not null)
-        && (request.Crc32 is null || (reply.Header("x-amz-checksum-crc32") ?? request.Crc32) == request.Crc32);
+    private static bool IsConfirmed(S3Reply reply, S3Request request)
+    {
+        if (!reply.IsSuccess || request.ExpectedRoot != reply.Xml?.Name)
+        {
+            return false;
+        }
+
+        if (request.ExpectsETag && reply.Header("ETag") is null)
+        {
+            return false;
+        }
+
+        if (request.Crc32 is null)
+        {
+            return true;
+        }
+
+        var echoedCrc32 = reply.Header("x-amz-checksum-crc32");
+        return echoedCrc32 is null || echoedCrc32 == request.Crc32;
+    }
 
     // The reply to a HEAD has no body, so there an expired token is a bare 400.
     private static bool MayMeanExpiry(S3Exception failure) =>
-        failure.Code is "ExpiredToken" or "TokenRefreshRequired" or "InvalidToken" or "InvalidTokenId" or "InvalidAccessKeyId" or "BadRequest";
+        failure.Code is "ExpiredToken" or "TokenRefreshRequired" or "InvalidToken" or "InvalidTokenId" or "InvalidAccessKeyId"
+            or "BadRequest";
 
-    // After either of these a multipart upload must start again from its creation.
-    private static bool IsWorthRepeating(S3Exception failure, S3Request request) =>
-        failure.IsTransient && failure.Code != "NoSuchUpload" && !(failure.Code == "ConditionalRequestConflict" && request.Method == HttpMethod.Post);
+    private static bool ShouldRetry(S3Exception failure, S3Request request)
+    {
+        // After either of these a multipart upload must start again from its creation.
+        var isUploadLost = failure.Code == "NoSuchUpload"
+            || (failure.Code == "ConditionalRequestConflict" && request.Method == HttpMethod.Post);
+        return failure.IsTransient && !isUploadLost;
+    }
 
     private bool TryCorrectRegion(S3Reply reply, S3Request request, BucketAddress address)
     {
@@ -158,13 +191,13 @@ internal sealed class S3Sender(S3ClientOptions options) : IDisposable
             return false;
         }
 
-        _buckets.Place(request.Bucket, region);
+        _buckets.SetRegion(request.Bucket, region);
         return true;
     }
 
     private bool TryCorrectClock(S3Reply reply, DateTime sentAt)
     {
-        if (reply.Status != 403 || reply.DateHeader("Date") is not { } date || (date.UtcDateTime - sentAt).Duration() < ToleratedSkew)
+        if (reply.Status != 403 || reply.DateHeader("Date") is not { } date || (date.UtcDateTime - sentAt).Duration() < MaxClockSkew)
         {
             return false;
         }

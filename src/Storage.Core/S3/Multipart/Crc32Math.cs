@@ -1,7 +1,9 @@
 namespace Storage.Core.S3.Multipart;
 
 /// <summary>Gives a whole object's CRC32 from its parts', so that no byte is read twice.</summary>
-/// <remarks>A CRC is a remainder of polynomials over GF(2), stored with x^0 in the top bit. Appending n bytes multiplies it by x^(8n).</remarks>
+/// <remarks>
+/// A CRC is a remainder of polynomials over GF(2), stored with x^0 in the top bit. Appending n bytes multiplies it by x^(8n).
+/// </remarks>
 internal static class Crc32Math
 {
     private const uint Polynomial = 0xEDB88320;
@@ -9,9 +11,16 @@ internal static class Crc32Math
 
     public static uint Concatenate(uint first, uint second, long secondLength)
     {
-        for (var power = XToTheEighth; secondLength > 0; secondLength >>= 1, power = Multiply(power, power))
+        // Exponentiation by squaring.
+        var power = XToTheEighth;
+        for (var exponent = secondLength; exponent > 0; exponent >>= 1)
         {
-            first = (secondLength & 1) == 1 ? Multiply(first, power) : first;
+            if ((exponent & 1) == 1)
+            {
+                first = Multiply(first, power);
+            }
+
+            power = Multiply(power, power);
         }
 
         return first ^ second;
@@ -22,6 +31,7 @@ internal static class Crc32Math
         var product = 0u;
         for (; left != 0; left <<= 1)
         {
+            // Multiplying by one bit selects a term without a branch.
             product ^= (left >> 31) * right;
             right = (right >> 1) ^ ((right & 1) * Polynomial);
         }

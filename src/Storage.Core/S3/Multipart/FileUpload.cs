@@ -14,14 +14,17 @@ internal sealed class FileUpload(S3Sender sender, BlockPool pool, SafeFileHandle
         try
         {
             // Two parts would take four requests, and save less time than the other two cost.
-            return await (length <= Math.Min(2 * sender.Options.PartSize, S3Rules.MaxPartSize)
-                ? PutWholeAsync(bucket, key, options, cancellationToken)
-                : PutPartsAsync(bucket, key, options, cancellationToken)).ConfigureAwait(false);
+            if (length <= Math.Min(2 * sender.Options.PartSize, S3Rules.MaxPartSize))
+            {
+                return await PutWholeAsync(bucket, key, options, cancellationToken).ConfigureAwait(false);
+            }
+
+            return await PutPartsAsync(bucket, key, options, cancellationToken).ConfigureAwait(false);
         }
         catch (S3Exception) when (HasChanged())
         {
-            // The store refused bytes that no longer match their checksum. That is the file's doing.
-            throw FileRange.Changed();
+            // The bytes changed after they were hashed, so the file is at fault and not the store.
+            throw FileRange.ChangedException();
         }
     }
 
@@ -30,7 +33,8 @@ internal sealed class FileUpload(S3Sender sender, BlockPool pool, SafeFileHandle
         var range = await OpenAsync(0, length, cancellationToken).ConfigureAwait(false);
         await using (range.ConfigureAwait(false))
         {
-            return await new ObjectWriter(sender).PutWholeAsync(bucket, key, default, range, options, cancellationToken).ConfigureAwait(false);
+            var writer = new ObjectWriter(sender);
+            return await writer.PutWholeAsync(bucket, key, default, range, options, cancellationToken).ConfigureAwait(false);
         }
     }
 
@@ -41,7 +45,7 @@ internal sealed class FileUpload(S3Sender sender, BlockPool pool, SafeFileHandle
 
         async Task SendPartAsync(int number, long offset, long count, CancellationToken stop)
         {
-            // Lets parts be hashed side by side.
+            // Lets parts be hashed in parallel.
             await Task.CompletedTask.ConfigureAwait(ConfigureAwaitOptions.ForceYielding);
             var range = await OpenAsync(offset, count, stop).ConfigureAwait(false);
             await using (range.ConfigureAwait(false))
@@ -51,8 +55,11 @@ internal sealed class FileUpload(S3Sender sender, BlockPool pool, SafeFileHandle
         }
     }
 
-    private async ValueTask<FileRange> OpenAsync(long offset, long count, CancellationToken cancellationToken) =>
-        new(file, start + offset, count, HasChanged, await pool.RentAsync(cancellationToken).ConfigureAwait(false));
+    private async ValueTask<FileRange> OpenAsync(long offset, long count, CancellationToken cancellationToken)
+    {
+        var block = await pool.RentAsync(cancellationToken).ConfigureAwait(false);
+        return new FileRange(file, start + offset, count, HasChanged, block);
+    }
 
     private bool HasChanged() => RandomAccess.GetLength(file) != start + length || File.GetLastWriteTimeUtc(file) != _modified;
 }

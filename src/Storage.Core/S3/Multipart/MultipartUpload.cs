@@ -1,6 +1,7 @@
 using System.Buffers;
 using System.Globalization;
 using Storage.Common;
+using Storage.Core.Buffers;
 using Storage.Core.S3.Http;
 
 namespace Storage.Core.S3.Multipart;
@@ -10,8 +11,10 @@ internal sealed class MultipartUpload
 {
     public const int MaxParts = 10_000;
 
+    private const long Mebibyte = 1 << 20;
+
     // An abort often follows a cancellation, so it cannot use the caller's token.
-    private static readonly TimeSpan AbortDeadline = TimeSpan.FromSeconds(5);
+    private static readonly TimeSpan AbortTimeout = TimeSpan.FromSeconds(5);
 
     private readonly S3Sender _sender;
     private readonly string _bucket;
@@ -20,15 +23,44 @@ internal sealed class MultipartUpload
     private readonly bool _usesCrc32;
     private readonly PartList _parts = new();
 
-    public MultipartUpload(S3Sender sender, string bucket, ObjectKey key, PutOptions? options, bool usesCrc32) =>
-        (_sender, _bucket, _key, _options, _usesCrc32) = (sender, bucket, key, options, usesCrc32);
+    public MultipartUpload(S3Sender sender, string bucket, ObjectKey key, PutOptions? options, bool usesCrc32)
+    {
+        _sender = sender;
+        _bucket = bucket;
+        _key = key;
+        _options = options;
+        _usesCrc32 = usesCrc32;
+    }
 
     /// <summary>Null before the upload is created, and after it has ended.</summary>
     public string? UploadId { get; set; }
 
     /// <summary>The part size for an object: the preferred one, or the next whole MiB that fits it in 10,000 parts.</summary>
-    public static long PartSizeFor(long? length, long preferred) =>
-        length is { } known && known > preferred * MaxParts ? ((((known - 1) / MaxParts) >> 20) + 1) << 20 : preferred;
+    public static long PartSizeFor(long? length, long preferred)
+    {
+        if (length is not { } known || known <= preferred * MaxParts)
+        {
+            return preferred;
+        }
+
+        var mebibytes = ((known - 1) / (MaxParts * Mebibyte)) + 1;
+        return mebibytes * Mebibyte;
+    }
+
+    /// <summary>The part size for an object whose parts must fit in the pool.</summary>
+    public static long PartSizeWithin(BlockPool pool, long? length, long preferred)
+    {
+        var partSize = PartSizeFor(length, preferred);
+        if (partSize > Math.Min(pool.MaxChainLength, S3Rules.MaxPartSize))
+        {
+            throw new S3Exception(
+                0,
+                S3Exception.EntityTooLarge,
+                $"An object of {length} bytes needs parts of {partSize} bytes. Raise the memory budget to twice that.");
+        }
+
+        return partSize;
+    }
 
     /// <summary>Creates the upload, has its parts sent, and sees that it ends either completed or aborted.</summary>
     public async Task<PutResult> RunAsync(Func<Task> sendParts, CancellationToken cancellationToken)
@@ -46,35 +78,41 @@ internal sealed class MultipartUpload
         }
     }
 
-    public Task<PutResult> RunAsync(long length, long partSize, PartMover sendPart, CancellationToken cancellationToken) =>
-        RunAsync(() => ParallelParts.RunAsync(_sender.Options.PartConcurrency, length, partSize, sendPart, cancellationToken), cancellationToken);
+    public Task<PutResult> RunAsync(long length, long partSize, PartMover sendPart, CancellationToken cancellationToken)
+    {
+        return RunAsync(SendPartsAsync, cancellationToken);
+
+        Task SendPartsAsync() => ParallelParts.RunAsync(_sender.Options.PartConcurrency, length, partSize, sendPart, cancellationToken);
+    }
 
     public async Task CreateAsync(CancellationToken cancellationToken)
     {
         using var request = _sender.CreateRequest(HttpMethod.Post, _bucket, _key);
         request.Query.Add("uploads", "");
         request.ExpectedRoot = "InitiateMultipartUploadResult";
-        ObjectHeaders.Describe(request.Headers, _options);
+        ObjectHeaders.AddOptions(request.Headers, _options);
         if (_usesCrc32)
         {
             request.Headers.Add("x-amz-checksum-algorithm", "CRC32");
             request.Headers.Add("x-amz-checksum-type", "FULL_OBJECT");
         }
 
-        using var reply = await _sender.SendAsync(request, 0, cancellationToken).ConfigureAwait(false);
+        using var reply = await _sender.SendAsync(request, cancellationToken).ConfigureAwait(false);
         UploadId = reply.Xml!["UploadId"] ?? throw reply.ToException();
     }
 
     public async Task<UploadedPart> UploadPartAsync(int number, ReadOnlySequence<byte> content, CancellationToken cancellationToken)
     {
         using var request = CreatePartRequest(number);
-        return await SendPartAsync(request, number, _sender.Protection.AttachPayload(request, content), cancellationToken).ConfigureAwait(false);
+        var crc32 = _sender.Protection.AttachPayload(request, content);
+        return await SendPartAsync(request, number, crc32, cancellationToken).ConfigureAwait(false);
     }
 
     public async Task<UploadedPart> UploadPartAsync(int number, FileRange content, CancellationToken cancellationToken)
     {
         using var request = CreatePartRequest(number);
-        return await SendPartAsync(request, number, _sender.Protection.AttachPayload(request, content), cancellationToken).ConfigureAwait(false);
+        var crc32 = _sender.Protection.AttachPayload(request, content);
+        return await SendPartAsync(request, number, crc32, cancellationToken).ConfigureAwait(false);
     }
 
     public void Add(UploadedPart part) => _parts.Add(part, _options?.Progress);
@@ -83,10 +121,12 @@ internal sealed class MultipartUpload
     {
         using var request = CreatePartRequest(number);
         source.AddTo(request.Headers);
-        request.Headers.Add("x-amz-copy-source-range", string.Create(CultureInfo.InvariantCulture, $"bytes={offset}-{offset + length - 1}"));
+        var range = string.Create(CultureInfo.InvariantCulture, $"bytes={offset}-{offset + length - 1}");
+        request.Headers.Add("x-amz-copy-source-range", range);
         request.ExpectedRoot = "CopyPartResult";
-        using var reply = await _sender.SendAsync(request, 0, cancellationToken).ConfigureAwait(false);
-        Add(new UploadedPart(number, reply.Xml!["ETag"] ?? throw reply.ToException(), length, 0));
+        using var reply = await _sender.SendAsync(request, cancellationToken).ConfigureAwait(false);
+        var etag = reply.Xml!["ETag"] ?? throw reply.ToException();
+        Add(new UploadedPart(number, etag, length, Crc32: 0));
     }
 
     public async Task<PutResult> CompleteAsync(CancellationToken cancellationToken)
@@ -104,8 +144,8 @@ internal sealed class MultipartUpload
 
         try
         {
-            using var reply = await _sender.SendAsync(request, 0, cancellationToken).ConfigureAwait(false);
-            return Completed(reply.Xml!["ETag"], reply);
+            using var reply = await _sender.SendAsync(request, cancellationToken).ConfigureAwait(false);
+            return MarkCompleted(reply.Xml!["ETag"], reply);
         }
         catch (S3Exception failure) when (failure.Code == "PreconditionFailed" && _options is { IfNotExists: true })
         {
@@ -115,7 +155,7 @@ internal sealed class MultipartUpload
         catch (S3Exception failure) when (failure.Code == "NoSuchUpload")
         {
             // Either an attempt whose reply was lost completed the upload, or someone aborted it.
-            if (await FindOwnObjectAsync(cancellationToken).ConfigureAwait(false) is { } result)
+            if (await RecoverResultAsync(cancellationToken).ConfigureAwait(false) is { } result)
             {
                 return result;
             }
@@ -132,7 +172,7 @@ internal sealed class MultipartUpload
             return;
         }
 
-        using var deadline = new CancellationTokenSource(AbortDeadline, _sender.Options.TimeProvider);
+        using var deadline = new CancellationTokenSource(AbortTimeout, _sender.Options.TimeProvider);
         try
         {
             await DiscardAsync(deadline.Token).ConfigureAwait(false);
@@ -148,25 +188,27 @@ internal sealed class MultipartUpload
     public async Task DiscardAsync(CancellationToken cancellationToken)
     {
         using var request = CreateRequest(HttpMethod.Delete);
-        (await _sender.SendAsync(request, 404, cancellationToken).ConfigureAwait(false)).Dispose();
+        using var reply = await _sender.SendAsync(request, acceptedStatus: 404, cancellationToken).ConfigureAwait(false);
     }
 
     private async ValueTask<UploadedPart> SendPartAsync(S3Request request, int number, uint crc32, CancellationToken cancellationToken)
     {
-        using var reply = await _sender.SendAsync(request, 0, cancellationToken).ConfigureAwait(false);
+        using var reply = await _sender.SendAsync(request, cancellationToken).ConfigureAwait(false);
         var part = new UploadedPart(number, reply.Header("ETag")!, request.BodyLength, crc32);
         Add(part);
         return part;
     }
 
-    private async Task<PutResult?> FindOwnObjectAsync(CancellationToken cancellationToken)
+    /// <summary>Marks the upload as completed if the store has an object made of exactly its parts. Otherwise null.</summary>
+    private async Task<PutResult?> RecoverResultAsync(CancellationToken cancellationToken)
     {
         using var request = _sender.CreateRequest(HttpMethod.Head, _bucket, _key);
         try
         {
-            using var reply = await _sender.SendAsync(request, 0, cancellationToken).ConfigureAwait(false);
+            using var reply = await _sender.SendAsync(request, cancellationToken).ConfigureAwait(false);
             var etag = reply.Header("ETag");
-            return reply.ContentLength == _parts.TotalLength && _parts.GiveETag(etag) ? Completed(etag, reply) : null;
+            var isOwnObject = reply.ContentLength == _parts.TotalLength && _parts.MatchesETag(etag);
+            return isOwnObject ? MarkCompleted(etag, reply) : null;
         }
         catch (S3Exception)
         {
@@ -174,7 +216,7 @@ internal sealed class MultipartUpload
         }
     }
 
-    private PutResult Completed(string? etag, S3Reply reply)
+    private PutResult MarkCompleted(string? etag, S3Reply reply)
     {
         UploadId = null;
         return new PutResult { Length = _parts.TotalLength, ETag = etag, VersionId = reply.Header("x-amz-version-id") };
@@ -190,7 +232,8 @@ internal sealed class MultipartUpload
     private S3Request CreateRequest(HttpMethod method)
     {
         var request = _sender.CreateRequest(method, _bucket, _key);
-        request.Query.Add("uploadId", UploadId ?? throw new InvalidOperationException("The upload has been completed or aborted."));
+        var uploadId = UploadId ?? throw new InvalidOperationException("The upload has been completed or aborted.");
+        request.Query.Add("uploadId", uploadId);
         return request;
     }
 }

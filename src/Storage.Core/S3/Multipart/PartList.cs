@@ -21,7 +21,9 @@ internal sealed class PartList
     {
         lock (_lock)
         {
-            TotalLength += part.Length - _parts.GetValueOrDefault(part.Number).Length;
+            // A part that is sent again replaces the earlier one.
+            var replacedLength = _parts.GetValueOrDefault(part.Number).Length;
+            TotalLength += part.Length - replacedLength;
             _parts[part.Number] = part;
             progress?.Report(TotalLength);
         }
@@ -39,7 +41,8 @@ internal sealed class PartList
         foreach (var (number, part) in _parts)
         {
             var checksum = withCrc32 ? $"<ChecksumCRC32>{BodyHasher.FormatCrc32(part.Crc32)}</ChecksumCRC32>" : "";
-            Encoding.UTF8.GetBytes($"<Part><PartNumber>{number}</PartNumber><ETag>{SecurityElement.Escape(part.ETag)}</ETag>{checksum}</Part>", xml);
+            var etag = SecurityElement.Escape(part.ETag);
+            Encoding.UTF8.GetBytes($"<Part><PartNumber>{number}</PartNumber><ETag>{etag}</ETag>{checksum}</Part>", xml);
         }
 
         xml.Write("</CompleteMultipartUpload>"u8);
@@ -48,10 +51,15 @@ internal sealed class PartList
 
     /// <summary>Whether an entity tag is the one S3 gives an object made of exactly these parts.</summary>
     [SuppressMessage("Security", "CA5351", Justification = "S3 defines the tag as an MD5 of the parts' tags.")]
-    public bool GiveETag(string? etag)
+    public bool MatchesETag(string? etag)
     {
         var hex = string.Concat(_parts.Values.Select(part => part.ETag.Trim('"')));
-        return hex.Length % 2 == 0 && hex.All(char.IsAsciiHexDigit)
-            && etag?.Trim('"') == $"{Convert.ToHexStringLower(MD5.HashData(Convert.FromHexString(hex)))}-{_parts.Count}";
+        if (hex.Length % 2 != 0 || !hex.All(char.IsAsciiHexDigit))
+        {
+            return false;
+        }
+
+        var hash = Convert.ToHexStringLower(MD5.HashData(Convert.FromHexString(hex)));
+        return etag?.Trim('"') == $"{hash}-{_parts.Count}";
     }
 }

@@ -4,45 +4,55 @@ using Storage.Core.S3.Http;
 
 namespace Storage.Core.S3.Multipart;
 
-/// <summary>Cuts a stream into equal parts. Each stays in its blocks until the store confirms it, so a retry reads nothing twice.</summary>
+/// <summary>Cuts a stream into equal parts.</summary>
+/// <remarks>Each stays in its blocks until the store confirms it, so a retry reads nothing twice.</remarks>
 internal sealed class StreamUpload(S3Sender sender, BlockPool pool, Stream source, long? length, long partSize)
 {
     public static ValueTask<int> ReadPastEndAsync(Stream source, CancellationToken cancellationToken) =>
         source.ReadPastEndAsync(cancellationToken);
 
-    public static IOException WrongLength(long expected) => new($"The stream does not hold the {expected} bytes that were announced. Nothing was stored.");
+    public static IOException WrongLengthException(long expected) =>
+        new($"The stream does not hold the {expected} bytes that were announced. Nothing was stored.");
 
     /// <summary>Takes over <paramref name="first"/>, uploads it, and then the rest of the stream.</summary>
-    public async Task<PutResult> RunAsync(string bucket, ObjectKey key, PutOptions? options, BlockChain first, CancellationToken cancellationToken)
+    public async Task<PutResult> RunAsync(
+        string bucket, ObjectKey key, PutOptions? options, BlockChain first, CancellationToken cancellationToken)
     {
         var upload = new MultipartUpload(sender, bucket, key, options, sender.Protection.UsesCrc32);
         BlockChain? unsent = first;
         try
         {
-            return await upload.RunAsync(() => ParallelParts.RunAsync(sender.Options.PartConcurrency, StartPartsAsync, cancellationToken), cancellationToken).ConfigureAwait(false);
+            return await upload.RunAsync(SendPartsAsync, cancellationToken).ConfigureAwait(false);
         }
         finally
         {
             unsent?.Dispose();
         }
 
+        Task SendPartsAsync() => ParallelParts.RunAsync(sender.Options.PartConcurrency, StartPartsAsync, cancellationToken);
+
         async Task StartPartsAsync(ParallelParts parts)
         {
             long total = 0;
-            for (var number = 1; unsent is { Length: > 0 } part; number++)
+            for (var number = 1; unsent is { Length: > 0 }; number++)
             {
                 if (number > MultipartUpload.MaxParts)
                 {
-                    throw TooLarge($"A stream of unknown length may have {MultipartUpload.MaxParts} parts of {partSize} bytes. Raise the part size.");
+                    throw new S3Exception(
+                        0,
+                        S3Exception.EntityTooLarge,
+                        $"A stream of unknown length may have {MultipartUpload.MaxParts} parts of {partSize} bytes. Raise the part size.");
                 }
 
+                var part = unsent;
                 total += part.Length;
                 var isLast = !part.IsFull || total == length;
                 unsent = null;
                 await parts.AddAsync(SendPartAsync(upload, number, part, parts.Token)).ConfigureAwait(false);
                 if (!isLast)
                 {
-                    unsent = pool.CreateChain(Math.Min(partSize, length - total ?? partSize), expectsToFill: true);
+                    var remaining = length - total;
+                    unsent = pool.CreateChain(Math.Min(partSize, remaining ?? partSize), expectsToFill: true);
                     await unsent.FillAsync(source, parts.Token).ConfigureAwait(false);
                 }
             }
@@ -50,23 +60,17 @@ internal sealed class StreamUpload(S3Sender sender, BlockPool pool, Stream sourc
             // An empty last chain still holds its reservation.
             unsent?.Dispose();
             unsent = null;
-            if (length is { } expected && (total != expected || await source.ReadPastEndAsync(parts.Token).ConfigureAwait(false) > 0))
+            if (length is not { } expected)
             {
-                throw WrongLength(expected);
+                return;
+            }
+
+            if (total != expected || await source.ReadPastEndAsync(parts.Token).ConfigureAwait(false) > 0)
+            {
+                throw WrongLengthException(expected);
             }
         }
     }
-
-    /// <summary>The part size for an object whose parts must fit in the pool.</summary>
-    public static long PartSizeWithin(BlockPool pool, long? length, long preferred)
-    {
-        var partSize = MultipartUpload.PartSizeFor(length, preferred);
-        return partSize <= Math.Min(pool.MaxChainLength, S3Rules.MaxPartSize)
-            ? partSize
-            : throw TooLarge($"An object of {length} bytes needs parts of {partSize} bytes. Raise the memory budget to twice that.");
-    }
-
-    private static S3Exception TooLarge(string remedy) => new(0, "EntityTooLarge", remedy);
 
     private static async Task SendPartAsync(MultipartUpload upload, int number, BlockChain part, CancellationToken cancellationToken)
     {

@@ -25,43 +25,22 @@ internal abstract class FieldList
     protected void Insert(string name, string value, bool ordersByValue)
     {
         var at = _fields.Count;
-        for (; at > 0; at--)
+        while (at > 0 && SortsAfter(_fields[at - 1], name, value, ordersByValue))
         {
-            var order = string.CompareOrdinal(_fields[at - 1].Name, name);
-            if (order < 0 || (order == 0 && (!ordersByValue || string.CompareOrdinal(_fields[at - 1].Value, value) <= 0)))
-            {
-                break;
-            }
+            at--;
         }
 
         _fields.Insert(at, (name, value));
     }
-}
 
-internal sealed class HeaderList : FieldList
-{
-    public void Add(string name, string? value)
+    private static bool SortsAfter((string Name, string Value) field, string name, string value, bool ordersByValue)
     {
-        if (value is not null)
+        var order = string.CompareOrdinal(field.Name, name);
+        if (order == 0 && ordersByValue)
         {
-            Insert(name.ToLowerInvariant(), value, ordersByValue: false);
+            order = string.CompareOrdinal(field.Value, value);
         }
-    }
 
-    public void Set(string name, string? value)
-    {
-        Remove(name);
-        Add(name, value);
-    }
-}
-
-internal sealed class QueryList : FieldList
-{
-    public void Add(string name, string? value)
-    {
-        if (value is not null)
-        {
-            Insert(Uri.EscapeDataString(name), Uri.EscapeDataString(value), ordersByValue: true);
-        }
+        return order > 0;
     }
 }

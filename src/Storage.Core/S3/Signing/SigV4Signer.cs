@@ -13,15 +13,17 @@ internal sealed class SigV4Signer(string region, string service)
     public const string EmptyPayload = "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855";
 
     private const string Algorithm = "AWS4-HMAC-SHA256";
-    private const int StackLimit = 2048;
+    private const int MaxStackBytes = 2048;
 
+    // Caches without a lock: both are immutable, and a thread that loses a race only computes one again.
     private SigningKey? _key;
     private Timestamp? _timestamp;
 
     /// <summary>Adds the date and session token to the request's headers, and writes its Authorization value.</summary>
     public void Authorize(scoped in SignableRequest request, S3Credentials credentials, DateTime utcNow, ref TextBuilder authorization)
     {
-        var (key, timestamp) = (KeyFor(credentials, utcNow), TimestampFor(utcNow));
+        var key = KeyFor(credentials, utcNow);
+        var timestamp = TimestampFor(utcNow);
         request.Headers.Set("x-amz-date", timestamp);
         request.Headers.Set("x-amz-security-token", credentials.SessionToken);
 
@@ -38,7 +40,8 @@ internal sealed class SigV4Signer(string region, string service)
     /// <summary>Adds the parameters of a presigned URL to the request's query, the signature among them.</summary>
     public void Presign(scoped in SignableRequest request, S3Credentials credentials, DateTime utcNow, TimeSpan lifetime)
     {
-        var (key, timestamp) = (KeyFor(credentials, utcNow), TimestampFor(utcNow));
+        var key = KeyFor(credentials, utcNow);
+        var timestamp = TimestampFor(utcNow);
         var text = new TextBuilder(stackalloc char[256]);
         AppendHeaderNames(ref text, request.Headers);
         request.Query.Add("X-Amz-Algorithm", Algorithm);
@@ -92,8 +95,9 @@ internal sealed class SigV4Signer(string region, string service)
             else
             {
                 text.Append('\n');
-                text.Append(previous = name);
+                text.Append(name);
                 text.Append(':');
+                previous = name;
             }
 
             AppendWithSingleSpaces(ref text, value);
@@ -110,27 +114,37 @@ internal sealed class SigV4Signer(string region, string service)
         string? previous = null;
         foreach (var (name, _) in headers.Sorted)
         {
-            if (name != previous)
+            if (name == previous)
             {
-                text.Append(previous is null ? "" : ";");
-                text.Append(previous = name);
+                continue;
             }
+
+            if (previous is not null)
+            {
+                text.Append(';');
+            }
+
+            text.Append(name);
+            previous = name;
         }
     }
 
     private static void AppendWithSingleSpaces(ref TextBuilder text, scoped ReadOnlySpan<char> value)
     {
         value = value.Trim();
-        int space;
-        while ((space = value.IndexOfAny(' ', '\t', '\n')) >= 0)
+        var space = IndexOfSpace(value);
+        while (space >= 0)
         {
             text.Append(value[..space]);
             text.Append(' ');
             value = value[space..].TrimStart();
+            space = IndexOfSpace(value);
         }
 
         text.Append(value);
     }
+
+    private static int IndexOfSpace(ReadOnlySpan<char> value) => value.IndexOfAny(' ', '\t', '\n');
 
     private static void AppendHex(ref TextBuilder text, scoped ReadOnlySpan<byte> hash)
     {
@@ -138,21 +152,39 @@ internal sealed class SigV4Signer(string region, string service)
         text.Length += written;
     }
 
+    /// <summary>The SHA-256 of the text in UTF-8, or its HMAC if there is a key.</summary>
     private static void Hash(ReadOnlySpan<char> text, SigningKey? key, Span<byte> hash)
     {
         var length = Encoding.UTF8.GetByteCount(text);
-        var rented = length > StackLimit ? ArrayPool<byte>.Shared.Rent(length) : null;
+        var rented = length > MaxStackBytes ? ArrayPool<byte>.Shared.Rent(length) : null;
         var utf8 = rented is null ? stackalloc byte[length] : rented.AsSpan(0, length);
         Encoding.UTF8.GetBytes(text, utf8);
-        _ = key is null ? SHA256.HashData(utf8, hash) : HMACSHA256.HashData(key.Bytes, utf8, hash);
+        if (key is null)
+        {
+            SHA256.HashData(utf8, hash);
+        }
+        else
+        {
+            HMACSHA256.HashData(key.Bytes, utf8, hash);
+        }
+
         if (rented is not null)
         {
             ArrayPool<byte>.Shared.Return(rented);
         }
     }
 
-    private SigningKey KeyFor(S3Credentials credentials, DateTime utcNow) =>
-        _key is { } key && key.IsFor(credentials, utcNow) ? key : _key = new SigningKey(credentials, utcNow, region, service);
+    private SigningKey KeyFor(S3Credentials credentials, DateTime utcNow)
+    {
+        var key = _key;
+        if (key is null || !key.IsFor(credentials, utcNow))
+        {
+            key = new SigningKey(credentials, utcNow, region, service);
+            _key = key;
+        }
+
+        return key;
+    }
 
     private string TimestampFor(DateTime utcNow)
     {
@@ -160,7 +192,8 @@ internal sealed class SigV4Signer(string region, string service)
         var timestamp = _timestamp;
         if (timestamp?.Second != second)
         {
-            _timestamp = timestamp = new Timestamp(second, utcNow.ToString("yyyyMMddTHHmmssZ", CultureInfo.InvariantCulture));
+            timestamp = new Timestamp(second, utcNow.ToString("yyyyMMddTHHmmssZ", CultureInfo.InvariantCulture));
+            _timestamp = timestamp;
         }
 
         return timestamp.Text;

@@ -27,5 +27,6 @@ internal sealed class SigningKey
 
     public byte[] Bytes { get; }
 
-    public bool IsFor(S3Credentials credentials, DateTime utcNow) => _day == utcNow.Date && _credentials.SecretAccessKey == credentials.SecretAccessKey;
+    public bool IsFor(S3Credentials credentials, DateTime utcNow) =>
+        _day == utcNow.Date && _credentials.SecretAccessKey == credentials.SecretAccessKey;
 }

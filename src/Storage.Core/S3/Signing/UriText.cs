@@ -20,7 +20,11 @@ internal static class UriText
         var start = text.Length;
         foreach (var (name, value) in query.Sorted)
         {
-            text.Append(text.Length == start ? "" : "&");
+            if (text.Length > start)
+            {
+                text.Append('&');
+            }
+
             text.Append(name);
             text.Append('=');
             text.Append(value);

@@ -25,7 +25,8 @@ internal sealed class ReplyBuffer : ForwardStream
                 _chunks.Add(ArrayPool<byte>.Shared.Rent(ChunkSize));
             }
 
-            var read = await body.ReadAsync(_chunks[^1].AsMemory((_length % ChunkSize)..ChunkSize), cancellationToken).ConfigureAwait(false);
+            var space = _chunks[^1].AsMemory((_length % ChunkSize)..ChunkSize);
+            var read = await body.ReadAsync(space, cancellationToken).ConfigureAwait(false);
             if (read == 0)
             {
                 break;
@@ -42,14 +43,16 @@ internal sealed class ReplyBuffer : ForwardStream
     }
 
     /// <summary>A parser that can see a small body's length takes a buffer of just that size.</summary>
-    public Stream Open() => _chunks is [var only] ? new MemoryStream(only, _position, _length - _position) : this;
+    public Stream Open() => _chunks.Count == 1 ? new MemoryStream(_chunks[0], _position, _length - _position) : this;
 
     public override ValueTask<int> ReadAsync(Memory<byte> buffer, CancellationToken cancellationToken = default)
     {
-        var count = Math.Min(Math.Min(buffer.Length, _length - _position), ChunkSize - (_position % ChunkSize));
+        var offset = _position % ChunkSize;
+        var available = Math.Min(_length - _position, ChunkSize - offset);
+        var count = Math.Min(buffer.Length, available);
         if (count > 0)
         {
-            _chunks[_position / ChunkSize].AsSpan(_position % ChunkSize, count).CopyTo(buffer.Span);
+            _chunks[_position / ChunkSize].AsSpan(offset, count).CopyTo(buffer.Span);
             _position += count;
         }
 
@@ -58,7 +61,11 @@ internal sealed class ReplyBuffer : ForwardStream
 
     protected override void Dispose(bool disposing)
     {
-        _chunks.ForEach(chunk => ArrayPool<byte>.Shared.Return(chunk));
+        foreach (var chunk in _chunks)
+        {
+            ArrayPool<byte>.Shared.Return(chunk);
+        }
+
         _chunks.Clear();
         base.Dispose(disposing);
     }

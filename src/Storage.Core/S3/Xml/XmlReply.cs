@@ -6,7 +6,10 @@ namespace Storage.Core.S3.Xml;
 internal sealed class XmlReply
 {
     // A listing of 1,000 objects has about 12,000.
-    private const int MostElements = 50_000;
+    private const int MaxElements = 50_000;
+
+    // No value of S3's is this long, and joining many pieces would take quadratic time.
+    private const int MaxTextLength = 4096;
 
     private static readonly XmlReaderSettings Settings = new()
     {
@@ -49,34 +52,62 @@ internal sealed class XmlReply
         try
         {
             using var reader = XmlReader.Create(body, Settings);
-            var open = new Stack<XmlReply>([new XmlReply("")]);
-            for (var nodes = 0; reader.Read();)
-            {
-                if (reader.NodeType == XmlNodeType.Element)
-                {
-                    var element = ++nodes <= MostElements ? new XmlReply(reader.LocalName) : throw new XmlException();
-                    (open.Peek()._children ??= []).Add(element);
-                    if (!reader.IsEmptyElement)
-                    {
-                        open.Push(element);
-                    }
-                }
-                else if (reader.NodeType == XmlNodeType.EndElement)
-                {
-                    open.Pop();
-                }
-                else if (open.Peek() is { _children: null } leaf)
-                {
-                    // No value of S3's is this long, and joining many pieces would take quadratic time.
-                    leaf._text = leaf._text?.Length > 4096 ? leaf._text : leaf._text + reader.Value;
-                }
-            }
-
-            return open.Peek()._children?[0];
+            return ReadRoot(reader);
         }
         catch (XmlException)
         {
             return null;
+        }
+    }
+
+    private static XmlReply? ReadRoot(XmlReader reader)
+    {
+        var document = new XmlReply("");
+        var open = new Stack<XmlReply>([document]);
+        var elementCount = 0;
+        while (reader.Read())
+        {
+            switch (reader.NodeType)
+            {
+                case XmlNodeType.Element:
+                    elementCount++;
+                    if (elementCount > MaxElements)
+                    {
+                        return null;
+                    }
+
+                    var element = new XmlReply(reader.LocalName);
+                    open.Peek().AddChild(element);
+                    if (!reader.IsEmptyElement)
+                    {
+                        open.Push(element);
+                    }
+
+                    break;
+                case XmlNodeType.EndElement:
+                    open.Pop();
+                    break;
+                default:
+                    open.Peek().AppendText(reader);
+                    break;
+            }
+        }
+
+        return document._children?[0];
+    }
+
+    private void AddChild(XmlReply child)
+    {
+        _children ??= [];
+        _children.Add(child);
+    }
+
+    /// <summary>Takes the reader, so that no string is made for text that is dropped.</summary>
+    private void AppendText(XmlReader reader)
+    {
+        if (_children is null && (_text is null || _text.Length <= MaxTextLength))
+        {
+            _text += reader.Value;
         }
     }
 }

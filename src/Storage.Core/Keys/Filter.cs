@@ -1,0 +1,13 @@
+namespace Storage.Core.Keys;
+
+internal enum FilterKind
+{
+    Lower,
+    Slug,
+    Token,
+    Default,
+    Optional,
+}
+
+/// <summary>One <c>|filter</c> of a placeholder.</summary>
+internal readonly record struct Filter(FilterKind Kind, string Argument = "");

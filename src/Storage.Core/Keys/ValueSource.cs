@@ -1,0 +1,15 @@
+namespace Storage.Core.Keys;
+
+/// <summary>Where a placeholder gets its value.</summary>
+internal enum ValueSource
+{
+    Field,
+    Id,
+    Sent,
+    Attribute,
+    Path,
+    Name,
+    Stem,
+    Extension,
+    Relative,
+}
