@@ -14,7 +14,11 @@ internal static class Decoder
             using var image = Open(file, source.Source, shrink: 1);
             var orientation = image.Contains("orientation") ? (int)image.Get("orientation") : 1;
             var isColourManaged = image.Interpretation == Interpretation.Cmyk || image.Contains("icc-profile-data");
-            return new ImageHeader(new Extent(image.Width, image.Height), image.Bands, BytesOf(image.Format), image.HasAlpha(), orientation is >= 5 and <= 8, isColourManaged);
+
+            // The EXIF orientations 5 to 8 swap width and height.
+            var isSideways = orientation is >= 5 and <= 8;
+            var size = new Extent(image.Width, image.Height);
+            return new ImageHeader(size, image.Bands, BytesPerSample(image.Format), image.HasAlpha(), isSideways, isColourManaged);
         }
         catch (VipsException error)
         {
@@ -34,8 +38,15 @@ internal static class Decoder
             // Turning needs the whole picture in memory, so it comes after the shrinking, which streams.
             var size = plan.Header.IsSideways ? plan.Master.Turned : plan.Master;
             var isCmyk = image.Interpretation == Interpretation.Cmyk;
-            var hasProfile = image.Contains("icc-profile-data") && image.Interpretation is Interpretation.Srgb or Interpretation.Rgb16 or Interpretation.Bw or Interpretation.Grey16;
-            using var shrunk = image.ThumbnailImage(size.Width, size.Height, Size.Force, noRotate: true, inputProfile: isCmyk ? "cmyk" : null, outputProfile: isCmyk || hasProfile ? "srgb" : null);
+            var hasProfile = image.Contains("icc-profile-data")
+                && image.Interpretation is Interpretation.Srgb or Interpretation.Rgb16 or Interpretation.Bw or Interpretation.Grey16;
+            using var shrunk = image.ThumbnailImage(
+                size.Width,
+                size.Height,
+                Size.Force,
+                noRotate: true,
+                inputProfile: isCmyk ? "cmyk" : null,
+                outputProfile: isCmyk || hasProfile ? "srgb" : null);
             using var visible = shrunk.ExtractBand(0, n: Math.Min(shrunk.Bands, 4));
             using var pixels = visible.CopyMemory();
             return pixels.Autorot();
@@ -58,7 +69,7 @@ internal static class Decoder
         _ => Image.HeifloadSource(source, access: Access.Sequential, failOn: FailOn.Error),
     };
 
-    private static int BytesOf(BandFormat format) => format switch
+    private static int BytesPerSample(BandFormat format) => format switch
     {
         BandFormat.Uchar or BandFormat.Char => 1,
         BandFormat.Ushort or BandFormat.Short => 2,

@@ -8,6 +8,7 @@ namespace TransferWorker.Images;
 internal static class Encoder
 {
     private const int AvifEffort = 3;
+    private const long WriteFailed = -1;
 
     private static readonly double[] White = [255];
 
@@ -19,14 +20,17 @@ internal static class Encoder
         cancellationToken.ThrowIfCancellationRequested();
         try
         {
-            var (_, size, crop) = rendition;
-            using var cropped = master.ExtractArea((master.Width - crop.Width) / 2, (master.Height - crop.Height) / 2, crop.Width, crop.Height);
+            var size = rendition.Size;
+            var crop = rendition.Crop;
+            var left = (master.Width - crop.Width) / 2;
+            var top = (master.Height - crop.Height) / 2;
+            using var cropped = master.ExtractArea(left, top, crop.Width, crop.Height);
             using var scaled = cropped.ThumbnailImage(size.Width, size.Height, Size.Force, noRotate: true);
             using var target = new TargetCustom();
 
             // NetVips's own handler copies each write to a new managed array.
             target.SignalHandlersDisconnectByData(0);
-            target.SignalConnect<WriteSignal>("write", (_, bytes, length, _) => cancellationToken.IsCancellationRequested ? -1 : Append(output, bytes, length));
+            target.SignalConnect<WriteSignal>("write", (_, bytes, length, _) => Append(output, bytes, length, cancellationToken));
             Save(scaled, rendition, target);
         }
         catch (VipsException error)
@@ -44,7 +48,12 @@ internal static class Encoder
         switch (rendition.Shape.Format)
         {
             case ImageFormat.Jpeg:
-                image.JpegsaveTarget(target, q: rendition.Quality, optimizeCoding: rendition.OptimizesCoding, keep: ForeignKeep.None, background: White);
+                image.JpegsaveTarget(
+                    target,
+                    q: rendition.Quality,
+                    optimizeCoding: rendition.OptimizesCoding,
+                    keep: ForeignKeep.None,
+                    background: White);
                 break;
             case ImageFormat.Png:
                 image.PngsaveTarget(target, filter: ForeignPngFilter.Paeth, keep: ForeignKeep.None);
@@ -53,14 +62,25 @@ internal static class Encoder
                 image.WebpsaveTarget(target, q: rendition.Quality, keep: ForeignKeep.None);
                 break;
             default:
-                image.HeifsaveTarget(target, q: rendition.Quality, bitdepth: 8, compression: ForeignHeifCompression.Av1, effort: AvifEffort, keep: ForeignKeep.None);
+                image.HeifsaveTarget(
+                    target,
+                    q: rendition.Quality,
+                    bitdepth: 8,
+                    compression: ForeignHeifCompression.Av1,
+                    effort: AvifEffort,
+                    keep: ForeignKeep.None);
                 break;
         }
     }
 
     // An exception that reached libvips would end the process.
-    private static unsafe long Append(NativeBuffer output, nint bytes, long length)
+    private static unsafe long Append(NativeBuffer output, nint bytes, long length, CancellationToken cancellationToken)
     {
+        if (cancellationToken.IsCancellationRequested)
+        {
+            return WriteFailed;
+        }
+
         try
         {
             output.Append(new ReadOnlySpan<byte>((void*)bytes, checked((int)length)));
@@ -68,7 +88,7 @@ internal static class Encoder
         }
         catch (Exception error) when (error is OverflowException or OutOfMemoryException)
         {
-            return -1;
+            return WriteFailed;
         }
     }
 }

@@ -18,7 +18,8 @@ internal sealed class ImageBudget(long total)
         {
             if (_inUse + bytes > total)
             {
-                return (_released = new TaskCompletionSource(TaskCreationOptions.RunContinuationsAsynchronously)).Task;
+                _released = new TaskCompletionSource(TaskCreationOptions.RunContinuationsAsynchronously);
+                return _released.Task;
             }
 
             _inUse += bytes;

@@ -9,32 +9,54 @@ internal static class ImageFailures
 
     public static TransferException NoImage() => Permanent(Reason.BadImage, $"The file is not an image. Supply a {Formats} file.");
 
-    public static TransferException UnsupportedType(string type) => Permanent(Reason.Unsupported, $"Renditions cannot be made from {type}. Convert the image to {Formats}.");
+    public static TransferException UnsupportedType(string type) =>
+        Permanent(Reason.Unsupported, $"Renditions cannot be made from {type}. Convert the image to {Formats}.");
 
-    public static TransferException Unreadable(ImageFile file, string error) => error.Contains("not configured", StringComparison.Ordinal)
-        ? Permanent(Reason.Unsupported, $"The {file.MediaType} file is compressed in a way that cannot be read ({Cause(error)}). Save it with another compression.")
-        : Permanent(Reason.BadImage, $"The {file.MediaType} file is damaged or cut short ({Cause(error)}). Replace it with a whole one.");
+    public static TransferException Unreadable(ImageFile file, string error)
+    {
+        if (error.Contains("not configured", StringComparison.Ordinal))
+        {
+            return Permanent(
+                Reason.Unsupported,
+                $"The {file.MediaType} file is compressed in a way that cannot be read ({Cause(error)}). "
+                + "Save it with another compression.");
+        }
 
-    public static TransferException Unwritable(PlannedRendition rendition, string error) =>
-        Permanent(Reason.Unsupported, $"A rendition of {rendition.Size} could not be written as {rendition.Shape.MediaType} ({Cause(error)}). Give it another size or Format.");
+        return Permanent(
+            Reason.BadImage,
+            $"The {file.MediaType} file is damaged or cut short ({Cause(error)}). Replace it with a whole one.");
+    }
 
-    public static TransferException TooManyPixels(Extent size, long maxPixels) =>
-        Permanent(Reason.TooLarge, $"The image is {size}, which is {size.Pixels:N0} pixels, and MaxPixels is {maxPixels:N0}. Raise MaxPixels, or supply a smaller image.");
+    public static TransferException Unwritable(PlannedRendition rendition, string error) => Permanent(
+        Reason.Unsupported,
+        $"A rendition of {rendition.Size} could not be written as {rendition.Shape.MediaType} ({Cause(error)}). "
+        + "Give it another size or Format.");
 
-    public static TransferException SideTooLong(RenditionShape shape, Extent size, int longest) =>
-        Permanent(Reason.TooLarge, $"A rendition would be {size}, and a side of {shape.MediaType} has at most {longest:N0} pixels. Limit both its Width and its Height.");
+    public static TransferException TooManyPixels(Extent size, long maxPixels) => Permanent(
+        Reason.TooLarge,
+        $"The image is {size}, which is {size.Pixels:N0} pixels, and MaxPixels is {maxPixels:N0}. "
+        + "Raise MaxPixels, or supply a smaller image.");
 
-    public static TransferException HeaderOverBudget(ImageFile file, long budget) =>
-        Permanent(Reason.TooLarge, $"Just opening the {file.MediaType} file may take {Quantities.FormatSize(file.HeaderBytes)}, and ImageMemory is {Quantities.FormatSize(budget)}. Raise ImageMemory, or supply a smaller file with less metadata.");
+    public static TransferException SideTooLong(RenditionShape shape, Extent size, int maxSide) => Permanent(
+        Reason.TooLarge,
+        $"A rendition would be {size}, and a side of {shape.MediaType} has at most {maxSide:N0} pixels. "
+        + "Limit both its Width and its Height.");
+
+    public static TransferException HeaderOverBudget(ImageFile file, long budget) => Permanent(
+        Reason.TooLarge,
+        $"Just opening the {file.MediaType} file may take {Quantities.FormatSize(file.HeaderBytes)}, "
+        + $"and ImageMemory is {Quantities.FormatSize(budget)}. Raise ImageMemory, or supply a smaller file with less metadata.");
 
     public static TransferException OverBudget(RenderPlan plan, long needed, long budget)
     {
         var otherRemedy = plan.File is { HeldBytesPerPixel: > 0, MediaType: ImageTypes.Jpeg or ImageTypes.Png }
             ? "save the image without progressive or interlaced coding"
             : "make the image or its renditions smaller";
+        var neededMiB = (needed >> 20) + 1;
         return Permanent(
             Reason.TooLarge,
-            $"The renditions of this {plan.Header.Size} {plan.File.MediaType} file need more than the {Quantities.FormatSize(budget)} of ImageMemory. Raise ImageMemory to {(needed >> 20) + 1}MiB, or {otherRemedy}.");
+            $"The renditions of this {plan.Header.Size} {plan.File.MediaType} file need more than the {Quantities.FormatSize(budget)} "
+            + $"of ImageMemory. Raise ImageMemory to {neededMiB}MiB, or {otherRemedy}.");
     }
 
     // The image is not at fault, so another replica may try.
@@ -46,5 +68,9 @@ internal static class ImageFailures
     private static TransferException Permanent(Reason reason, string detail) => TransferException.Permanent(Stage.Image, reason, detail);
 
     // The first line only names the call. libvips has one error buffer for all threads, so the rest may be missing.
-    private static string Cause(string error) => error.Split('\n', StringSplitOptions.RemoveEmptyEntries | StringSplitOptions.TrimEntries) is [_, var cause, ..] ? cause : "no detail";
+    private static string Cause(string error)
+    {
+        var lines = error.Split('\n', StringSplitOptions.RemoveEmptyEntries | StringSplitOptions.TrimEntries);
+        return lines.Length >= 2 ? lines[1] : "no detail";
+    }
 }

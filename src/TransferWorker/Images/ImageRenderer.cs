@@ -21,7 +21,12 @@ internal sealed class ImageRenderer(long imageMemory) : IDisposable
     /// <param name="maxPixels">The most pixels that the original may have.</param>
     /// <param name="store">Gets a shape's index and its bytes, which are valid until its task ends.</param>
     /// <param name="cancellationToken">Stops the waiting at once, and the work at its next read or write.</param>
-    public async Task RenderAsync(ReadOnlySequence<byte> original, IReadOnlyList<RenditionShape> shapes, long maxPixels, Func<int, ReadOnlyMemory<byte>, Task> store, CancellationToken cancellationToken)
+    public async Task RenderAsync(
+        ReadOnlySequence<byte> original,
+        IReadOnlyList<RenditionShape> shapes,
+        long maxPixels,
+        Func<int, ReadOnlyMemory<byte>, Task> store,
+        CancellationToken cancellationToken)
     {
         if (shapes.Count == 0)
         {
@@ -33,7 +38,7 @@ internal sealed class ImageRenderer(long imageMemory) : IDisposable
         await AdmitAsync(job, maxPixels, memory, cancellationToken);
         try
         {
-            await OnOwnThread(job.Render);
+            await RunOnOwnThreadAsync(job.Render);
         }
         finally
         {
@@ -66,10 +71,10 @@ internal sealed class ImageRenderer(long imageMemory) : IDisposable
         try
         {
             await memory.TakeAsync(job.File.HeaderBytes, cancellationToken);
-            await OnOwnThread(job.Inspect);
+            await RunOnOwnThreadAsync(job.Inspect);
             memory.ShrinkTo(0);
 
-            var plan = job.Plan(maxPixels);
+            var plan = job.MakePlan(maxPixels);
             var needed = MemoryEstimate.Of(plan);
             if (needed > imageMemory)
             {
@@ -86,6 +91,9 @@ internal sealed class ImageRenderer(long imageMemory) : IDisposable
     }
 
     // A thread costs a thousandth of what an image does, and one that ends takes libvips's per-thread buffers with it.
-    private static Task OnOwnThread(Action work) =>
-        Task.Factory.StartNew(work, CancellationToken.None, TaskCreationOptions.LongRunning | TaskCreationOptions.RunContinuationsAsynchronously, TaskScheduler.Default);
+    private static Task RunOnOwnThreadAsync(Action work) => Task.Factory.StartNew(
+        work,
+        CancellationToken.None,
+        TaskCreationOptions.LongRunning | TaskCreationOptions.RunContinuationsAsynchronously,
+        TaskScheduler.Default);
 }

@@ -14,14 +14,20 @@ internal static class ImageTypes
     public const string Tiff = "image/tiff";
     public const string Avif = "image/avif";
 
+    private static ReadOnlySpan<byte> JpegSignature => [0xFF, 0xD8, 0xFF];
+
+    private static ReadOnlySpan<byte> PngSignature => [0x89, (byte)'P', (byte)'N', (byte)'G', 0x0D, 0x0A, 0x1A, 0x0A];
+
+    private static ReadOnlySpan<byte> JxlCodestreamSignature => [0xFF, 0x0A];
+
     /// <summary>The media type, or null for what is no image. It also knows photo formats that cannot be rendered.</summary>
     public static string? Sniff(ReadOnlySpan<byte> head)
     {
         head = head[..Math.Min(head.Length, HeadLength)];
         return head switch
         {
-            [0xFF, 0xD8, 0xFF, ..] => Jpeg,
-            [0x89, (byte)'P', (byte)'N', (byte)'G', 0x0D, 0x0A, 0x1A, 0x0A, ..] => Png,
+            _ when head.StartsWith(JpegSignature) => Jpeg,
+            _ when head.StartsWith(PngSignature) => Png,
 
             // The other signatures are short or are words, so a text could start with one. Unlike a header, it has no small bytes.
             _ when !head.ContainsAnyInRange((byte)0, (byte)8) => null,
@@ -29,27 +35,55 @@ internal static class ImageTypes
             _ when Has(head, 0, "RIFF"u8) && Has(head, 8, "WEBPVP8"u8) => Webp,
             _ when Has(head, 4, "ftyp"u8) => ByBrand(head),
             _ when Has(head, 0, "II*\0"u8) && Has(head, 8, "CR\x02"u8) => "image/x-canon-cr2",
-            _ when Has(head, 0, "II*\0"u8) || Has(head, 0, "MM\0*"u8) || Has(head, 0, "II+\0\x08\0"u8) || Has(head, 0, "MM\0+\0\x08"u8) => Tiff,
+            _ when IsTiff(head) || IsBigTiff(head) => Tiff,
             _ when Has(head, 0, "IIRO\x08\0"u8) => "image/x-olympus-orf",
             _ when Has(head, 0, "IIU\0\x18\0"u8) => "image/x-panasonic-rw2",
             _ when Has(head, 0, "FUJIFILMCCD-RAW "u8) => "image/x-fuji-raf",
             _ when Has(head, 0, "8BPS\0"u8) => "image/vnd.adobe.photoshop",
             _ when Has(head, 0, "\0\0\0\fjP  "u8) => "image/jp2",
-            _ when Has(head, 0, "\0\0\0\fJXL "u8) || head is [0xFF, 0x0A, ..] => "image/jxl",
-            _ when Has(head, 0, "BM"u8) && head.Length >= 18 && BinaryPrimitives.ReadInt32LittleEndian(head[14..]) is 12 or 40 or 52 or 56 or 64 or 108 or 124 => "image/bmp",
+            _ when Has(head, 0, "\0\0\0\fJXL "u8) || head.StartsWith(JxlCodestreamSignature) => "image/jxl",
+            _ when IsBmp(head) => "image/bmp",
             _ => null,
         };
+    }
+
+    private static bool IsTiff(ReadOnlySpan<byte> head) => Has(head, 0, "II*\0"u8) || Has(head, 0, "MM\0*"u8);
+
+    private static bool IsBigTiff(ReadOnlySpan<byte> head) => Has(head, 0, "II+\0\x08\0"u8) || Has(head, 0, "MM\0+\0\x08"u8);
+
+    private static bool IsBmp(ReadOnlySpan<byte> head)
+    {
+        if (!Has(head, 0, "BM"u8) || head.Length < 18)
+        {
+            return false;
+        }
+
+        // Each version of the format has a header of its own size.
+        var headerSize = BinaryPrimitives.ReadInt32LittleEndian(head[14..]);
+        return headerSize is 12 or 40 or 52 or 56 or 64 or 108 or 124;
     }
 
     // Videos share this container. A generic brand may come first, and the one that names the codec later.
     private static string? ByBrand(ReadOnlySpan<byte> head)
     {
-        var box = head[..(int)Math.Min(BinaryPrimitives.ReadUInt32BigEndian(head), (uint)head.Length)];
-        return HasBrand(box, "avif"u8) || HasBrand(box, "avis"u8) ? Avif
-            : HasBrand(box, "heic"u8) || HasBrand(box, "heix"u8) ? "image/heic"
-            : HasBrand(box, "mif1"u8) || HasBrand(box, "msf1"u8) ? "image/heif"
-            : HasBrand(box, "crx "u8) ? "image/x-canon-cr3"
-            : null;
+        var boxLength = Math.Min(BinaryPrimitives.ReadUInt32BigEndian(head), (uint)head.Length);
+        var box = head[..(int)boxLength];
+        if (HasBrand(box, "avif"u8) || HasBrand(box, "avis"u8))
+        {
+            return Avif;
+        }
+
+        if (HasBrand(box, "heic"u8) || HasBrand(box, "heix"u8))
+        {
+            return "image/heic";
+        }
+
+        if (HasBrand(box, "mif1"u8) || HasBrand(box, "msf1"u8))
+        {
+            return "image/heif";
+        }
+
+        return HasBrand(box, "crx "u8) ? "image/x-canon-cr3" : null;
     }
 
     private static bool HasBrand(ReadOnlySpan<byte> box, ReadOnlySpan<byte> brand)
@@ -65,5 +99,6 @@ internal static class ImageTypes
         return false;
     }
 
-    private static bool Has(ReadOnlySpan<byte> head, int offset, ReadOnlySpan<byte> bytes) => offset <= head.Length && head[offset..].StartsWith(bytes);
+    private static bool Has(ReadOnlySpan<byte> head, int offset, ReadOnlySpan<byte> bytes) =>
+        offset <= head.Length && head[offset..].StartsWith(bytes);
 }

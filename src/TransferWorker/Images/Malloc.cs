@@ -8,15 +8,16 @@ internal static partial class Malloc
     private const int MmapThreshold = -3;
     private const int ArenaMax = -8;
 
-    private static readonly bool IsGlibc = OperatingSystem.IsLinux() && NativeLibrary.TryGetExport(NativeLibrary.GetMainProgramHandle(), "gnu_get_libc_version", out _);
+    private static readonly bool IsGlibc =
+        OperatingSystem.IsLinux() && NativeLibrary.TryGetExport(NativeLibrary.GetMainProgramHandle(), "gnu_get_libc_version", out _);
 
     public static void Tune()
     {
         if (IsGlibc)
         {
             // Setting the threshold stops glibc from raising it to 32 MiB, which would put whole pictures into the arenas.
-            _ = SetOption(MmapThreshold, 256 * 1024);
-            _ = SetOption(ArenaMax, Math.Max(2, Environment.ProcessorCount));
+            SetOption(MmapThreshold, 256 * 1024);
+            SetOption(ArenaMax, Math.Max(2, Environment.ProcessorCount));
         }
     }
 
@@ -24,13 +25,14 @@ internal static partial class Malloc
     {
         if (IsGlibc)
         {
-            _ = Trim(0);
+            Trim(0);
         }
     }
 
+    // Both calls are only hints, so their results are left out.
     [LibraryImport("libc", EntryPoint = "mallopt")]
-    private static partial int SetOption(int option, int value);
+    private static partial void SetOption(int option, int value);
 
     [LibraryImport("libc", EntryPoint = "malloc_trim")]
-    private static partial int Trim(nuint padding);
+    private static partial void Trim(nuint padding);
 }

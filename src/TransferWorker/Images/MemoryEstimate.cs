@@ -16,23 +16,22 @@ internal static class MemoryEstimate
     {
         var hasAlpha = plan.Header.HasAlpha;
         var bands = hasAlpha ? 4 : 3;
-        var (outputs, most) = (0.0, Decoding(plan));
+        var outputs = 0.0;
+        var peak = Decoding(plan);
         foreach (var rendition in plan.Renditions)
         {
-            var (_, size, crop) = rendition;
-
-            // What is not scaled may still be turned or flattened, in strips.
-            var strips = Scaling(size.Pixels > crop.Pixels ? size : crop, hasAlpha, bands) / (size == crop ? 4 : 1);
             outputs += Output(rendition, bands);
-            most = Math.Max(most, outputs + strips + Encoding(rendition, hasAlpha));
+            peak = Math.Max(peak, outputs + Strips(rendition, hasAlpha, bands) + Encoding(rendition, hasAlpha));
         }
 
-        return (long)((3 * MiB) + ((double)plan.Master.Pixels * bands) + most);
+        var master = (double)plan.Master.Pixels * bands;
+        return (long)((3 * MiB) + master + peak);
     }
 
     private static double Decoding(RenderPlan plan)
     {
-        var (file, header) = (plan.File, plan.Header);
+        var file = plan.File;
+        var header = plan.Header;
         var loaded = header.Size.Times(1 / plan.LoadShrink);
         double pixels = header.Size.Pixels;
         double pixelBytes = header.Bands * header.SampleBytes;
@@ -48,15 +47,34 @@ internal static class MemoryEstimate
         return file.HeaderBytes + (file.HeldBytesPerPixel * pixels) + decoder + profiles + Scaling(loaded, header.HasAlpha, pixelBytes);
     }
 
+    private static double Strips(PlannedRendition rendition, bool hasAlpha, int bands)
+    {
+        var larger = rendition.Size.Pixels > rendition.Crop.Pixels ? rendition.Size : rendition.Crop;
+        var scaling = Scaling(larger, hasAlpha, bands);
+
+        // What is not scaled may still be turned or flattened, in strips.
+        return rendition.Size == rendition.Crop ? scaling / 4 : scaling;
+    }
+
     // A picture streams through libvips, whose stages each cache some hundreds of its rows.
     private static double Scaling(Extent size, bool hasAlpha, double pixelBytes)
     {
         var share = Math.Min(1, 0.2 + (size.Height / 400.0));
-        return share * size.Width * ((hasAlpha ? 8000 : 4200) + (500 * pixelBytes));
+        var bytesPerColumn = (hasAlpha ? 8000 : 4200) + (500 * pixelBytes);
+        return share * size.Width * bytesPerColumn;
     }
 
-    private static double TiffPieces(Extent piece, Extent picture) =>
-        piece.Width == 0 ? (double)picture.Width * Math.Min(piece.Height, picture.Height) : 2 * ((double)picture.Width + piece.Width) * piece.Height;
+    private static double TiffPieces(Extent piece, Extent picture)
+    {
+        var isStrip = piece.Width == 0;
+        if (isStrip)
+        {
+            return (double)picture.Width * Math.Min(piece.Height, picture.Height);
+        }
+
+        // Two rows of tiles.
+        return 2 * ((double)picture.Width + piece.Width) * piece.Height;
+    }
 
     private static double Encoding(PlannedRendition rendition, bool hasAlpha)
     {
@@ -72,6 +90,10 @@ internal static class MemoryEstimate
     }
 
     // At worst nothing compresses.
-    private static double Output(PlannedRendition rendition, int bands) =>
-        (double)rendition.Size.Pixels * (rendition.Shape.Format == ImageFormat.Png || rendition.Quality >= HighQuality ? bands : bands - 2);
+    private static double Output(PlannedRendition rendition, int bands)
+    {
+        var keepsFullColour = rendition.Shape.Format == ImageFormat.Png || rendition.Quality >= HighQuality;
+        var bytesPerPixel = keepsFullColour ? bands : bands - 2;
+        return (double)rendition.Size.Pixels * bytesPerPixel;
+    }
 }

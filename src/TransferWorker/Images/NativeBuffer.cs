@@ -12,6 +12,15 @@ internal sealed unsafe class NativeBuffer : MemoryManager<byte>
 
     public int Length { get; private set; }
 
+    private byte* Bytes
+    {
+        get
+        {
+            ObjectDisposedException.ThrowIf(_isFreed, this);
+            return _bytes;
+        }
+    }
+
     public void Append(ReadOnlySpan<byte> bytes)
     {
         var length = checked(Length + bytes.Length);
@@ -40,6 +49,4 @@ internal sealed unsafe class NativeBuffer : MemoryManager<byte>
         NativeMemory.Free(_bytes);
         _bytes = null;
     }
-
-    private byte* Bytes => _isFreed ? throw new ObjectDisposedException(nameof(NativeBuffer)) : _bytes;
 }

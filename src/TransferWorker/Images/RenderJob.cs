@@ -30,8 +30,16 @@ internal sealed class RenderJob(ImageFile file, IReadOnlyList<RenditionShape> sh
         _header = Decoder.ReadHeader(file, cancellationToken);
     }
 
-    public RenderPlan Plan(long maxPixels) =>
-        _plan = _header!.Size.Pixels <= maxPixels ? new RenderPlan(file, _header, shapes) : throw ImageFailures.TooManyPixels(_header.Size, maxPixels);
+    public RenderPlan MakePlan(long maxPixels)
+    {
+        if (_header!.Size.Pixels > maxPixels)
+        {
+            throw ImageFailures.TooManyPixels(_header.Size, maxPixels);
+        }
+
+        _plan = new RenderPlan(file, _header, shapes);
+        return _plan;
+    }
 
     public void Render()
     {
@@ -41,7 +49,11 @@ internal sealed class RenderJob(ImageFile file, IReadOnlyList<RenditionShape> sh
             for (var index = 0; index < _outputs.Length; index++)
             {
                 Malloc.ReturnFreePages();
-                Encoder.Write(master, _plan!.Renditions[index], _outputs[index] = new NativeBuffer(), cancellationToken);
+
+                // Stored before it is written, so that Dispose frees it if the encoder fails.
+                var output = new NativeBuffer();
+                _outputs[index] = output;
+                Encoder.Write(master, _plan!.Renditions[index], output, cancellationToken);
             }
         }
         finally

@@ -17,7 +17,9 @@ internal enum ImageFormat
     Avif,
 }
 
-/// <summary>What a rendition looks like. A side that is null follows from the other, and a null quality is the format's default.</summary>
+/// <summary>
+/// What a rendition looks like. A side that is null follows from the other, and a null quality is the format's default.
+/// </summary>
 internal sealed record RenditionShape(int? Width, int? Height, Fit Fit, ImageFormat Format, int? Quality, bool Enlarge)
 {
     public string MediaType { get; } = $"image/{Format.ToString().ToLowerInvariant()}";

@@ -15,7 +15,8 @@ internal sealed unsafe class SequenceSource : IDisposable
 
     public SequenceSource(ReadOnlySequence<byte> bytes, CancellationToken cancellationToken)
     {
-        _whole = _rest = bytes;
+        _whole = bytes;
+        _rest = bytes;
         _cancellationToken = cancellationToken;
 
         // NetVips's own handlers copy through a managed array as large as the read.
@@ -37,7 +38,8 @@ internal sealed unsafe class SequenceSource : IDisposable
         // Whatever libvips still holds, it reads no more of the blocks.
         lock (_lock)
         {
-            _whole = _rest = default;
+            _whole = default;
+            _rest = default;
         }
 
         Source.Dispose();
@@ -64,14 +66,20 @@ internal sealed unsafe class SequenceSource : IDisposable
     {
         lock (_lock)
         {
-            var position = offset + (SeekOrigin)origin switch { SeekOrigin.Current => _position, SeekOrigin.End => _whole.Length, _ => 0 };
+            var position = (SeekOrigin)origin switch
+            {
+                SeekOrigin.Current => _position + offset,
+                SeekOrigin.End => _whole.Length + offset,
+                _ => offset,
+            };
             if (position < 0)
             {
                 return -1;
             }
 
             _rest = _whole.Slice(Math.Min(position, _whole.Length));
-            return _position = position;
+            _position = position;
+            return position;
         }
     }
 }

@@ -1,0 +1,45 @@
+namespace TransferWorker.Images;
+
+/// <summary>Reads a TIFF's tags, to learn what decoding it takes.</summary>
+internal static class TiffStructure
+{
+    private const int SubfileType = 254;
+    private const int Compression = 259;
+    private const int RowsPerStrip = 278;
+    private const int PlanarConfiguration = 284;
+    private const int TileWidth = 322;
+    private const int TileLength = 323;
+    private const int DngVersion = 50706;
+
+    private const int MaxRowsPerPlainStrip = 128;
+
+    public static ImageFile Measure(ImageFile file)
+    {
+        var tags = new TiffDirectory(file.Bytes);
+        var startsWithPreview = tags.Find(SubfileType) % 2 == 1;
+        if (startsWithPreview || tags.Find(DngVersion) is not null)
+        {
+            // Its first picture is only a small preview.
+            throw ImageFailures.UnsupportedType("a camera's raw format");
+        }
+
+        // Tags may take any part of the file, and the rest is read a strip at a time.
+        return file with { HeaderBytes = file.Bytes.Length, Piece = TileOrStrip(tags) };
+    }
+
+    private static Extent TileOrStrip(TiffDirectory tags)
+    {
+        if (tags.Find(TileWidth) is { } width)
+        {
+            return new Extent(width, tags.Find(TileLength) ?? width);
+        }
+
+        var declaredRows = tags.Find(RowsPerStrip) ?? 0;
+        var rows = declaredRows > 0 ? declaredRows : int.MaxValue;
+
+        // libtiff cuts one long strip of plain pixels into short ones.
+        var isUncompressed = tags.Find(Compression) is null or 1;
+        var isInterleaved = tags.Find(PlanarConfiguration) is null or 1;
+        return new Extent(0, isUncompressed && isInterleaved ? Math.Min(rows, MaxRowsPerPlainStrip) : rows);
+    }
+}
