@@ -7,14 +7,15 @@ namespace TransferWorker.Sources.Remote;
 /// <remarks>One login runs at a time, and all who need it share its outcome: servers drop bursts, and count failures.</remarks>
 internal sealed class ConnectionPool(Func<Task<RemoteConnection>> logIn, int maxConnections, TimeProvider clock) : IDisposable
 {
-    private const int UsersOfABusyConnection = 2;
+    private const int BusyUserCount = 2;
+    private const int PauseGrowthFactor = 6;
 
     // Shorter than the time after which firewalls forget a quiet connection.
-    private static readonly TimeSpan IdleLife = TimeSpan.FromMinutes(1);
-    private static readonly TimeSpan FirstPause = TimeSpan.FromMinutes(1);
+    private static readonly TimeSpan IdleTimeout = TimeSpan.FromMinutes(1);
+    private static readonly TimeSpan MinPause = TimeSpan.FromMinutes(1);
 
     // Longer than the half hour over which Windows domains commonly count bad passwords.
-    private static readonly TimeSpan LongestPause = TimeSpan.FromMinutes(36);
+    private static readonly TimeSpan MaxPause = TimeSpan.FromMinutes(36);
 
     private readonly Lock _lock = new();
     private readonly Dictionary<RemoteConnection, (int Users, TimeSpan LastUsed)> _connections = [];
@@ -34,19 +35,35 @@ internal sealed class ConnectionPool(Func<Task<RemoteConnection>> logIn, int max
         Task<Failure?> login;
         lock (_lock)
         {
-            if (TryShare() is { } connection)
+            if (AcquireExisting() is { } connection)
             {
                 return connection;
             }
 
-            login = Now < _refusedUntil ? throw new TransferException(_refusal!) : _login ??= Task.Run(LogInAsync, CancellationToken.None);
+            if (Now < _refusedUntil)
+            {
+                throw new TransferException(_refusal!);
+            }
+
+            _login ??= Task.Run(LogInAsync, CancellationToken.None);
+            login = _login;
         }
 
         var failure = await login.WaitAsync(cancellationToken);
         lock (_lock)
         {
-            return TryShare() ?? throw (failure is null ? new IOException("The server hung up after the login.") : new TransferException(failure));
+            if (AcquireExisting() is { } connection)
+            {
+                return connection;
+            }
         }
+
+        if (failure is not null)
+        {
+            throw new TransferException(failure);
+        }
+
+        throw new IOException("The server hung up after the login.");
     }
 
     public void Release(RemoteConnection connection)
@@ -76,15 +93,24 @@ internal sealed class ConnectionPool(Func<Task<RemoteConnection>> logIn, int max
         }
     }
 
-    private RemoteConnection? TryShare()
+    /// <summary>Adds a user to the least used connection, if there is one. If even that is busy, it also starts another login.</summary>
+    private RemoteConnection? AcquireExisting()
     {
-        var (leastUsed, users, usable) = (default(RemoteConnection), int.MaxValue, 0);
+        RemoteConnection? leastUsed = null;
+        var minUsers = int.MaxValue;
+        var usableCount = 0;
         foreach (var (connection, use) in _connections)
         {
-            if (connection.IsUsable)
+            if (!connection.IsUsable)
             {
-                usable++;
-                (leastUsed, users) = use.Users < users ? (connection, use.Users) : (leastUsed, users);
+                continue;
+            }
+
+            usableCount++;
+            if (use.Users < minUsers)
+            {
+                leastUsed = connection;
+                minUsers = use.Users;
             }
         }
 
@@ -93,12 +119,12 @@ internal sealed class ConnectionPool(Func<Task<RemoteConnection>> logIn, int max
             return null;
         }
 
-        if (users >= UsersOfABusyConnection && usable < maxConnections && Now >= _fullUntil)
+        if (minUsers >= BusyUserCount && usableCount < maxConnections && Now >= _fullUntil)
         {
             _login ??= Task.Run(LogInAsync);
         }
 
-        _connections[leastUsed] = (users + 1, Now);
+        _connections[leastUsed] = (minUsers + 1, Now);
         return leastUsed;
     }
 
@@ -112,7 +138,7 @@ internal sealed class ConnectionPool(Func<Task<RemoteConnection>> logIn, int max
         catch (Exception exception)
         {
             var failure = Failure.From(exception, Stage.Source);
-            Note(failure);
+            RecordLoginFailure(failure);
             return failure;
         }
     }
@@ -121,7 +147,8 @@ internal sealed class ConnectionPool(Func<Task<RemoteConnection>> logIn, int max
     {
         lock (_lock)
         {
-            (_login, _pause) = (null, TimeSpan.Zero);
+            _login = null;
+            _pause = TimeSpan.Zero;
             if (_isDisposed)
             {
                 connection.Dispose();
@@ -130,11 +157,11 @@ internal sealed class ConnectionPool(Func<Task<RemoteConnection>> logIn, int max
 
             Sweep();
             _connections[connection] = (0, Now);
-            _sweeper ??= clock.CreateTimer(_ => Sweep(), null, IdleLife / 4, IdleLife / 4);
+            _sweeper ??= clock.CreateTimer(_ => Sweep(), null, IdleTimeout / 4, IdleTimeout / 4);
         }
     }
 
-    private void Note(Failure failure)
+    private void RecordLoginFailure(Failure failure)
     {
         lock (_lock)
         {
@@ -143,12 +170,17 @@ internal sealed class ConnectionPool(Func<Task<RemoteConnection>> logIn, int max
             if (_connections.Keys.Any(connection => connection.IsUsable))
             {
                 // Many servers limit a user's connections. Those we have will do.
-                _fullUntil = Now + (countsAgainstAccount ? LongestPause : FirstPause);
+                _fullUntil = Now + (countsAgainstAccount ? MaxPause : MinPause);
             }
             else if (failure.Kind == FailureKind.Deferred)
             {
-                _pause = countsAgainstAccount ? TimeSpan.FromTicks(Math.Clamp(_pause.Ticks * 6, FirstPause.Ticks, LongestPause.Ticks)) : _pause;
-                (_refusal, _refusedUntil) = (failure, Now + (countsAgainstAccount ? _pause : FirstPause));
+                if (countsAgainstAccount)
+                {
+                    _pause = TimeSpan.FromTicks(Math.Clamp(_pause.Ticks * PauseGrowthFactor, MinPause.Ticks, MaxPause.Ticks));
+                }
+
+                _refusal = failure;
+                _refusedUntil = Now + (countsAgainstAccount ? _pause : MinPause);
             }
         }
     }
@@ -166,7 +198,8 @@ internal sealed class ConnectionPool(Func<Task<RemoteConnection>> logIn, int max
 
     private void DropIfSpent(RemoteConnection connection)
     {
-        if (_connections[connection] is (0, var lastUsed) && (!connection.IsUsable || Now - lastUsed >= IdleLife))
+        var (users, lastUsed) = _connections[connection];
+        if (users == 0 && (!connection.IsUsable || Now - lastUsed >= IdleTimeout))
         {
             _connections.Remove(connection);
             connection.Dispose();

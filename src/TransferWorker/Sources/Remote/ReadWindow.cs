@@ -4,14 +4,14 @@ namespace TransferWorker.Sources.Remote;
 /// <remarks>A file may always have one. Beyond that, all files of the process share one fixed allowance, and never wait for it.</remarks>
 internal sealed class ReadWindow
 {
-    private const int Allowance = 32;
-    private const int FirstSize = 4;
+    private const int MaxSharedReads = 32;
+    private const int InitialSize = 4;
 
     private static int s_reads;
     private static int s_openWindows;
 
-    private readonly Queue<(Request Request, int Count, long PostedAt)> _reads = new(FirstSize);
-    private int _size = FirstSize;
+    private readonly Queue<(Request Request, int Count, long PostedAt)> _reads = new(InitialSize);
+    private int _size = InitialSize;
 
     public static bool IsContended => s_openWindows > 1;
 
@@ -19,16 +19,20 @@ internal sealed class ReadWindow
 
     public (Request Request, int Count, long PostedAt) First => _reads.Peek();
 
-    public bool HasRoom => IsEmpty || (_reads.Count < Limit && s_reads < Allowance);
+    public bool HasRoom => IsEmpty || (_reads.Count < Limit && s_reads < MaxSharedReads);
 
     /// <summary>Waiting for this sends several requests in one packet.</summary>
     public bool IsWorthFilling => _reads.Count <= Limit * 3 / 4;
 
-    private int Limit => Math.Min(_size, Allowance / Math.Max(s_openWindows, 1));
+    private int Limit => Math.Min(_size, MaxSharedReads / Math.Max(s_openWindows, 1));
 
     public void Add(Request request, int count, long postedAt)
     {
-        Interlocked.Add(ref s_openWindows, IsEmpty ? 1 : 0);
+        if (IsEmpty)
+        {
+            Interlocked.Increment(ref s_openWindows);
+        }
+
         Interlocked.Increment(ref s_reads);
         _reads.Enqueue((request, count, postedAt));
     }
@@ -37,7 +41,10 @@ internal sealed class ReadWindow
     {
         _reads.Dequeue().Request.Dispose();
         Interlocked.Decrement(ref s_reads);
-        Interlocked.Add(ref s_openWindows, IsEmpty ? -1 : 0);
+        if (IsEmpty)
+        {
+            Interlocked.Decrement(ref s_openWindows);
+        }
     }
 
     public void Clear()
@@ -49,5 +56,9 @@ internal sealed class ReadWindow
     }
 
     /// <summary>On a slow line, a wide window would only keep the other files' replies waiting until they time out.</summary>
-    public void Adapt(bool wasPrompt) => _size = Math.Clamp(wasPrompt ? _size * 2 : _size / 2, 1, Allowance);
+    public void Adapt(bool wasPrompt)
+    {
+        var size = wasPrompt ? _size * 2 : _size / 2;
+        _size = Math.Clamp(size, 1, MaxSharedReads);
+    }
 }

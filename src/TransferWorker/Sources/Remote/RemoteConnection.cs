@@ -14,7 +14,7 @@ internal abstract class RemoteConnection : IDisposable
     private readonly Lock _lock = new();
     private readonly Queue<Request> _unsent = new();
     private readonly Dictionary<long, Request> _unanswered = [];
-    private volatile string? _whyClosed;
+    private volatile string? _closeReason;
     private volatile bool _isRetired;
 
     /// <summary>Whether it may take on new work.</summary>
@@ -29,14 +29,18 @@ internal abstract class RemoteConnection : IDisposable
     /// <summary>Whether the server works through one file's requests in the order they were sent.</summary>
     public abstract bool KeepsOrder { get; }
 
-    protected bool IsClosed => _whyClosed is not null;
+    protected bool IsClosed => _closeReason is not null;
 
     public abstract ValueTask<RemoteFile> OpenFileAsync(SourceAddress file, CancellationToken cancellationToken);
 
     public abstract ValueTask<byte[]> OpenFolderAsync(SourceAddress folder, CancellationToken cancellationToken);
 
     /// <summary>Adds the next entries, a bounded number, to <paramref name="page"/>. False if no more will follow.</summary>
-    public abstract ValueTask<bool> ReadFolderAsync(byte[] handle, SourceAddress folder, List<FolderEntry> page, CancellationToken cancellationToken);
+    public abstract ValueTask<bool> ReadFolderAsync(
+        byte[] handle,
+        SourceAddress folder,
+        List<FolderEntry> page,
+        CancellationToken cancellationToken);
 
     public abstract ValueTask<string> ResolveAsync(SourceAddress folder, CancellationToken cancellationToken);
 
@@ -45,7 +49,9 @@ internal abstract class RemoteConnection : IDisposable
     /// <summary>Empty at the end of the file.</summary>
     public abstract ReadOnlyMemory<byte> DataIn(Request read, SourceAddress file);
 
-    /// <summary>Asks for the stamp at the end of a file. Unless the server <see cref="KeepsOrder"/>, no read may be under way or follow.</summary>
+    /// <summary>
+    /// Asks for the stamp at the end of a file. Unless the server <see cref="KeepsOrder"/>, no read may be under way or follow.
+    /// </summary>
     public abstract Request PostLastStat(byte[] handle);
 
     /// <summary>Null if the server can no longer tell, but has kept writers out.</summary>
@@ -69,14 +75,14 @@ internal abstract class RemoteConnection : IDisposable
         request.HandTo(this);
         lock (_lock)
         {
-            if (_whyClosed is null)
+            if (_closeReason is null)
             {
                 _unsent.Enqueue(request);
                 return request;
             }
         }
 
-        request.Finish(new IOException(_whyClosed));
+        request.Finish(new IOException(_closeReason));
         return request;
     }
 
@@ -87,7 +93,8 @@ internal abstract class RemoteConnection : IDisposable
         return request.WaitAsync(cancellationToken);
     }
 
-    /// <summary>Copies out the next posted message, to be sent as <paramref name="id"/>. Its length, or 0 if there is none that fits.</summary>
+    /// <summary>Copies out the next posted message, to be sent as <paramref name="id"/>.</summary>
+    /// <returns>Its length, or 0 if there is none that fits.</returns>
     protected int TakeMessage(long id, Span<byte> destination)
     {
         lock (_lock)
@@ -108,7 +115,11 @@ internal abstract class RemoteConnection : IDisposable
         // Copied under the lock: once Close has finished a request, its buffer may be another file's.
         lock (_lock)
         {
-            var request = _unanswered.GetValueOrDefault(id) ?? throw new IOException("The server answered a request that was not made.");
+            if (!_unanswered.TryGetValue(id, out var request))
+            {
+                throw new IOException("The server answered a request that was not made.");
+            }
+
             request.AddToReply(bytes);
             if (isLast)
             {
@@ -118,19 +129,20 @@ internal abstract class RemoteConnection : IDisposable
         }
     }
 
-    protected void Close(string why)
+    /// <summary>Fails every request, sent or not, and all that are posted later. The first reason given stands.</summary>
+    protected void Close(string reason)
     {
         lock (_lock)
         {
-            if (_whyClosed is not null)
+            if (_closeReason is not null)
             {
                 return;
             }
 
-            _whyClosed = why;
+            _closeReason = reason;
             foreach (var request in _unanswered.Values.Concat(_unsent))
             {
-                request.Finish(new IOException(why));
+                request.Finish(new IOException(reason));
             }
 
             _unanswered.Clear();

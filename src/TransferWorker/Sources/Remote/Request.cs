@@ -30,7 +30,8 @@ internal sealed class Request : IValueTaskSource, IDisposable
     private Request(bool isLarge)
     {
         // Pinned, or the collector would copy it through the generations and keep the memory it passed through.
-        _reply = _ownReply = isLarge ? GC.AllocateUninitializedArray<byte>(LargeSize, pinned: true) : new byte[SmallSize];
+        _ownReply = isLarge ? GC.AllocateUninitializedArray<byte>(LargeSize, pinned: true) : new byte[SmallSize];
+        _reply = _ownReply;
         _isLarge = isLarge;
     }
 
@@ -42,7 +43,7 @@ internal sealed class Request : IValueTaskSource, IDisposable
 
     public static Request Create(bool expectsData = false)
     {
-        var request = (expectsData ? IdleLarge : IdleSmall).Take() ?? new Request(expectsData);
+        var request = PoolFor(isLarge: expectsData).Take() ?? new Request(isLarge: expectsData);
         request._owners = 1;
         return request;
     }
@@ -55,18 +56,23 @@ internal sealed class Request : IValueTaskSource, IDisposable
         return added;
     }
 
-    /// <summary>Giving up retires the connection, as only its end frees what a late reply may have opened.</summary>
+    /// <summary>Cancelling retires the connection, as only its end frees what a late reply may have opened.</summary>
     public ValueTask WaitAsync(CancellationToken cancellationToken)
     {
         if (!IsSettled)
         {
-            _cancellation = cancellationToken.UnsafeRegister(static (request, token) => ((Request)request!).GiveUp(token), this);
+            _cancellation = cancellationToken.UnsafeRegister(static (request, token) => ((Request)request!).Cancel(token), this);
         }
 
         return new(this, _completion.Version);
     }
 
-    public void HandTo(RemoteConnection connection) => (_connection, _owners) = (connection, 2);
+    /// <summary>Makes the connection a second owner, until it calls <see cref="Finish"/>.</summary>
+    public void HandTo(RemoteConnection connection)
+    {
+        _connection = connection;
+        _owners = 2;
+    }
 
     public void AddToReply(ReadOnlySpan<byte> bytes) => bytes.CopyTo(Extend(ref _reply, ref _replyLength, bytes.Length));
 
@@ -79,12 +85,19 @@ internal sealed class Request : IValueTaskSource, IDisposable
 
     public void Dispose()
     {
-        if (Interlocked.Decrement(ref _owners) == 0)
+        var ownersLeft = Interlocked.Decrement(ref _owners);
+        if (ownersLeft != 0)
         {
-            _completion.Reset();
-            (_connection, _reply, _messageLength, _replyLength, _isSettled) = (null, _ownReply, 0, 0, 0);
-            (_isLarge ? IdleLarge : IdleSmall).Return(this);
+            return;
         }
+
+        _completion.Reset();
+        _connection = null;
+        _reply = _ownReply;
+        _messageLength = 0;
+        _replyLength = 0;
+        _isSettled = 0;
+        PoolFor(_isLarge).Return(this);
     }
 
     void IValueTaskSource.GetResult(short token)
@@ -99,6 +112,8 @@ internal sealed class Request : IValueTaskSource, IDisposable
     void IValueTaskSource.OnCompleted(Action<object?> continuation, object? state, short token, ValueTaskSourceOnCompletedFlags flags) =>
         _completion.OnCompleted(continuation, state, token, flags);
 
+    private static ObjectPool<Request> PoolFor(bool isLarge) => isLarge ? IdleLarge : IdleSmall;
+
     private static Span<byte> Extend(ref byte[] buffer, ref int length, int count)
     {
         if (length + count > buffer.Length)
@@ -110,7 +125,7 @@ internal sealed class Request : IValueTaskSource, IDisposable
         return buffer.AsSpan(length - count, count);
     }
 
-    private void GiveUp(CancellationToken token)
+    private void Cancel(CancellationToken token)
     {
         _connection!.Retire();
         Settle(new OperationCanceledException(token));

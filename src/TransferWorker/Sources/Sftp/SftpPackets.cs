@@ -25,15 +25,19 @@ internal enum PacketType : byte
     Attributes = 105,
 }
 
-/// <summary>Writes requests. Each starts with its length, its type and its id, of which the transport fills in the first and last.</summary>
+/// <summary>Writes requests. Each starts with its length, its type and its id. The transport fills in the length and the id.</summary>
 internal static class SftpPackets
 {
+    public const int LengthSize = 4;
+    public const int TypeOffset = 4;
+    public const int IdOffset = 5;
     public const int HeaderSize = 9;
 
     public static Request Begin(PacketType type)
     {
         var request = Request.Create(expectsData: type is PacketType.Read or PacketType.ReadFolder);
-        request.Append(HeaderSize)[4] = (byte)type;
+        var header = request.Append(HeaderSize);
+        header[TypeOffset] = (byte)type;
         return request;
     }
 
@@ -52,7 +56,8 @@ internal static class SftpPackets
         var request = Begin(type).With(length);
         var text = request.Append(length);
         text[0] = (byte)'/';
-        Encoding.UTF8.GetBytes(name, text[(1 + Encoding.UTF8.GetBytes(trimmed, text[1..]))..]);
+        var pathLength = Encoding.UTF8.GetBytes(trimmed, text[1..]);
+        Encoding.UTF8.GetBytes(name, text[(1 + pathLength)..]);
         return request;
     }
 

@@ -31,45 +31,114 @@ internal readonly record struct SftpAttributes(FileType Type, FileStamp Stamp);
 /// <summary>Reads a reply's fields in order.</summary>
 internal struct SftpReply(Request request)
 {
-    private const int LongestHandle = 256;
+    private const int MaxHandleLength = 256;
     private const int MaxPathLength = 3 * RemoteSource.MaxPathLength;
 
     private ReadOnlyMemory<byte> _rest = request.Reply[SftpPackets.HeaderSize..];
 
-    public PacketType Type { get; } = (PacketType)request.Reply.Span[4];
+    public PacketType Type { get; } = (PacketType)request.Reply.Span[SftpPackets.TypeOffset];
 
     /// <summary>Null unless the reply is a bare status.</summary>
-    public readonly SftpStatus? Status => Type == PacketType.Status ? (SftpStatus)BinaryPrimitives.ReadInt32BigEndian(_rest.Cut(0, 4).Span) : null;
+    public readonly SftpStatus? Status =>
+        Type == PacketType.Status ? (SftpStatus)BinaryPrimitives.ReadInt32BigEndian(_rest.Cut(0, 4).Span) : null;
 
     /// <summary>Throws what the server said instead, if it is of another type.</summary>
     public static SftpReply Expect(PacketType type, Request request, SourceAddress address)
     {
         var reply = new SftpReply(request);
-        return reply.Type == type ? reply : throw reply.Explain(address);
+        if (reply.Type != type)
+        {
+            throw reply.ReadFailure(address);
+        }
+
+        return reply;
     }
 
     public uint Number() => BinaryPrimitives.ReadUInt32BigEndian(Take(4).Span);
 
     public ReadOnlyMemory<byte> Bytes() => Take(Number());
 
-    public byte[] Handle() => Bytes() is { Length: <= LongestHandle } handle ? handle.ToArray() : throw RemoteFailures.Malformed();
+    public byte[] Handle()
+    {
+        var handle = Bytes();
+        if (handle.Length > MaxHandleLength)
+        {
+            throw RemoteFailures.Malformed();
+        }
 
-    public ReadOnlyMemory<byte> OnlyName() => Number() > 0 && Bytes() is { Length: > 0 and <= MaxPathLength } name ? name : throw RemoteFailures.Malformed();
+        return handle.ToArray();
+    }
+
+    public ReadOnlyMemory<byte> OnlyName()
+    {
+        var count = Number();
+        if (count == 0)
+        {
+            throw RemoteFailures.Malformed();
+        }
+
+        var name = Bytes();
+        if (name.Length is 0 or > MaxPathLength)
+        {
+            throw RemoteFailures.Malformed();
+        }
+
+        return name;
+    }
 
     public SftpAttributes Attributes()
     {
-        const uint HasSize = 1, HasOwner = 2, HasMode = 4, HasTimes = 8, HasExtensions = 0x8000_0000;
+        const uint HasSize = 1;
+        const uint HasOwner = 2;
+        const uint HasMode = 4;
+        const uint HasTimes = 8;
+        const uint HasExtensions = 0x8000_0000;
+
         var flags = Number();
-        var length = (flags & HasSize) != 0 ? BinaryPrimitives.ReadInt64BigEndian(Take(8).Span) : -1;
-        Take((flags & HasOwner) != 0 ? 8 : 0);
-        var mode = (flags & HasMode) != 0 ? Number() : 0;
-        var modified = (flags & HasTimes) != 0 ? BinaryPrimitives.ReadUInt32BigEndian(Take(8).Span[4..]) : 0;
-        for (var fields = (flags & HasExtensions) != 0 ? 2L * Number() : 0; fields > 0; fields--)
+        var length = -1L;
+        if ((flags & HasSize) != 0)
         {
-            Bytes();
+            length = BinaryPrimitives.ReadInt64BigEndian(Take(8).Span);
         }
 
-        return new((FileType)((mode >> 12) & 15), new(length, modified));
+        if ((flags & HasOwner) != 0)
+        {
+            // The user and the group.
+            Take(8);
+        }
+
+        var mode = 0u;
+        if ((flags & HasMode) != 0)
+        {
+            mode = Number();
+        }
+
+        var modified = 0u;
+        if ((flags & HasTimes) != 0)
+        {
+            // The time of the last access comes first.
+            Take(4);
+            modified = Number();
+        }
+
+        if ((flags & HasExtensions) != 0)
+        {
+            SkipExtensions();
+        }
+
+        var type = (FileType)((mode >> 12) & 0xF);
+        return new SftpAttributes(type, new FileStamp(length, modified));
+    }
+
+    private void SkipExtensions()
+    {
+        var count = Number();
+        for (var i = 0u; i < count; i++)
+        {
+            // Its name and its value.
+            Bytes();
+            Bytes();
+        }
     }
 
     private ReadOnlyMemory<byte> Take(long count)
@@ -79,14 +148,25 @@ internal struct SftpReply(Request request)
         return taken;
     }
 
-    private Exception Explain(SourceAddress address) => Status switch
+    private Exception ReadFailure(SourceAddress address) => Status switch
     {
         null or SftpStatus.Ok => RemoteFailures.Malformed(),
         SftpStatus.NoSuchFile => RemoteFailures.NotFound(address),
         SftpStatus.PermissionDenied => RemoteFailures.Forbidden(address),
-        SftpStatus.BadMessage or SftpStatus.Unsupported => TransferException.Permanent(Stage.Source, Reason.Rejected, $"{address} was refused. The server says: {StatusText()}"),
-        _ => RemoteFailures.Failed(address, StatusText()),
+        SftpStatus.BadMessage or SftpStatus.Unsupported =>
+            TransferException.Permanent(Stage.Source, Reason.Rejected, $"{address} was refused. The server says: {ReadStatusText()}"),
+        _ => RemoteFailures.Failed(address, ReadStatusText()),
     };
 
-    private string StatusText() => Number() is var code && _rest.IsEmpty ? $"status {code}" : $"{Encoding.UTF8.GetString(Bytes().Span)} (status {code})";
+    private string ReadStatusText()
+    {
+        var code = Number();
+        if (_rest.IsEmpty)
+        {
+            return $"status {code}";
+        }
+
+        var text = Encoding.UTF8.GetString(Bytes().Span);
+        return $"{text} (status {code})";
+    }
 }

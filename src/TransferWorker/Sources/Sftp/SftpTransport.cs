@@ -11,13 +11,20 @@ namespace TransferWorker.Sources.Sftp;
 internal abstract class SftpTransport : RemoteConnection
 {
     private const int ProtocolVersion = 3;
-    private const int LargestReply = 256 * 1024;
+    private const int BatchSize = 16 * 1024;
+
+    // A packet's length field does not count itself.
+    private const int MinReplyLength = SftpPackets.HeaderSize - SftpPackets.LengthSize;
+    private const int MaxReplyLength = 256 * 1024;
 
     private readonly ManualResetEventSlim _hasWork = new(initialState: false, spinCount: 0);
     private readonly byte[] _header = new byte[SftpPackets.HeaderSize];
     private int _headerLength;
     private int _bodyLeft;
     private string _description = "";
+
+    // The first packet has the version where the others have their id, and so has its reply.
+    private uint _nextId = ProtocolVersion;
 
     public override string Description => _description;
 
@@ -27,17 +34,25 @@ internal abstract class SftpTransport : RemoteConnection
     protected async Task<byte[]> StartAsync(SshLogin login, SourceAddress server, TimeSpan timeout)
     {
         var opened = new TaskCompletionSource(TaskCreationOptions.RunContinuationsAsynchronously);
-        new Thread(() => Run(login, server, opened)) { IsBackground = true, Name = "SFTP sender" }.UnsafeStart();
+        var sender = new Thread(() => Run(login, server, opened)) { IsBackground = true, Name = "SFTP sender" };
+        sender.UnsafeStart();
         await opened.Task;
 
         using var deadline = new CancellationTokenSource(timeout);
         using var init = SftpPackets.Begin(PacketType.Init);
         await SendAsync(init, deadline.Token);
-        return new SftpReply(init).Type == PacketType.Version ? init.Reply[SftpPackets.HeaderSize..].ToArray() : throw RemoteFailures.Malformed();
+        if (new SftpReply(init).Type != PacketType.Version)
+        {
+            throw RemoteFailures.Malformed();
+        }
+
+        return init.Reply[SftpPackets.HeaderSize..].ToArray();
     }
 
     protected override void HangUp() => _hasWork.Set();
 
+    // Nobody joins this thread, and no exception leaves it. One during the login is observed by StartAsync. A later one closes
+    // the connection, which fails every request, so it is observed by whoever awaits one.
     private void Run(SshLogin login, SourceAddress server, TaskCompletionSource opened)
     {
         try
@@ -65,18 +80,10 @@ internal abstract class SftpTransport : RemoteConnection
 
     private void SendUntilClosed(SshChannel channel)
     {
-        var batch = new byte[16 * 1024];
-
-        // The first packet has the version where the others have their id, and so has its reply.
-        for (uint id = ProtocolVersion; !IsClosed;)
+        var batch = new byte[BatchSize];
+        while (!IsClosed)
         {
-            var length = 0;
-            for (int taken; (taken = TakeMessage(id, batch.AsSpan(length))) > 0; length += taken)
-            {
-                BinaryPrimitives.WriteInt32BigEndian(batch.AsSpan(length), taken - 4);
-                BinaryPrimitives.WriteUInt32BigEndian(batch.AsSpan(length + 5), id++);
-            }
-
+            var length = FillBatch(batch);
             if (length > 0)
             {
                 channel.Send(batch, length);
@@ -89,18 +96,41 @@ internal abstract class SftpTransport : RemoteConnection
         }
     }
 
+    /// <summary>Takes as many posted requests as fit, and returns their length.</summary>
+    private int FillBatch(Span<byte> batch)
+    {
+        var length = 0;
+        while (true)
+        {
+            var packet = batch[length..];
+            var packetLength = TakeMessage(_nextId, packet);
+            if (packetLength == 0)
+            {
+                return length;
+            }
+
+            BinaryPrimitives.WriteInt32BigEndian(packet, packetLength - SftpPackets.LengthSize);
+            BinaryPrimitives.WriteUInt32BigEndian(packet[SftpPackets.IdOffset..], _nextId);
+            _nextId++;
+            length += packetLength;
+        }
+    }
+
+    // Runs on SSH.NET's own thread. A packet may be cut anywhere between two calls.
     private void Receive(object? sender, MessageEventArgs<ChannelDataMessage> received)
     {
         try
         {
-            for (var bytes = received.Message.Data.AsSpan(received.Message.Offset, received.Message.Size); !bytes.IsEmpty && !IsClosed;)
+            var bytes = received.Message.Data.AsSpan(received.Message.Offset, received.Message.Size);
+            while (!bytes.IsEmpty && !IsClosed)
             {
-                bytes = bytes[(_bodyLeft > 0 ? ReceiveBody(bytes) : ReceiveHeader(bytes))..];
+                var consumed = _bodyLeft > 0 ? ReceiveBody(bytes) : ReceiveHeader(bytes);
+                bytes = bytes[consumed..];
             }
         }
-        catch (IOException malformed)
+        catch (Exception exception)
         {
-            Close(malformed.Message);
+            Close(exception.Message);
         }
     }
 
@@ -108,15 +138,21 @@ internal abstract class SftpTransport : RemoteConnection
     {
         var count = Math.Min(bytes.Length, _header.Length - _headerLength);
         bytes[..count].CopyTo(_header.AsSpan(_headerLength));
-        _headerLength = (_headerLength + count) % _header.Length;
-        if (_headerLength == 0)
+        _headerLength += count;
+        if (_headerLength < _header.Length)
         {
-            _bodyLeft = BinaryPrimitives.ReadInt32BigEndian(_header) is >= 5 and <= LargestReply and var length
-                ? length - 5
-                : throw new IOException("What the server sent is not SFTP. Does the user's shell print something at login?");
-            DeliverPiece(_header);
+            return count;
         }
 
+        _headerLength = 0;
+        var length = BinaryPrimitives.ReadInt32BigEndian(_header);
+        if (length is < MinReplyLength or > MaxReplyLength)
+        {
+            throw new IOException("What the server sent is not SFTP. Does the user's shell print something at login?");
+        }
+
+        _bodyLeft = length - MinReplyLength;
+        DeliverPiece(_header);
         return count;
     }
 
@@ -128,5 +164,9 @@ internal abstract class SftpTransport : RemoteConnection
         return count;
     }
 
-    private void DeliverPiece(ReadOnlySpan<byte> bytes) => Deliver(BinaryPrimitives.ReadUInt32BigEndian(_header.AsSpan(5)), bytes, isLast: _bodyLeft == 0);
+    private void DeliverPiece(ReadOnlySpan<byte> bytes)
+    {
+        var id = BinaryPrimitives.ReadUInt32BigEndian(_header.AsSpan(SftpPackets.IdOffset));
+        Deliver(id, bytes, isLast: _bodyLeft == 0);
+    }
 }

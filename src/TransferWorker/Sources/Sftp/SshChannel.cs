@@ -21,7 +21,8 @@ internal sealed class SshChannel(ConnectionInfo info) : BaseClient(info, ownsCon
     /// <summary>False if the server does not offer it.</summary>
     public bool OpenSubsystem(string name)
     {
-        Open(_channel = CreateChannelSession(Events));
+        _channel = CreateChannelSession(Events);
+        Open(_channel);
         return SendSubsystemRequest(_channel, name);
     }
 

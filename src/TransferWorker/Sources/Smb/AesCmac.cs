@@ -30,17 +30,23 @@ internal sealed class AesCmac : IDisposable
     {
         // Mixing the chain in once more cancels it, which starts a new message without a new cipher.
         var mask = _chain;
-        for (int count; message.Length > BlockSize; message = message[count..], mask = 0)
+        while (message.Length > BlockSize)
         {
-            count = Math.Min(_scratch.Length, (message.Length - 1) / BlockSize * BlockSize);
+            // The last block is kept back, even if it is whole.
+            var lengthBeforeLastBlock = (message.Length - 1) / BlockSize * BlockSize;
+            var count = Math.Min(_scratch.Length, lengthBeforeLastBlock);
             message[..count].CopyTo(_scratch);
             Encrypt(count, mask);
+            message = message[count..];
+            mask = 0;
         }
 
+        // After a whole block, the padding falls outside what is encrypted.
         _scratch.AsSpan(0, BlockSize).Clear();
         message.CopyTo(_scratch);
         _scratch[message.Length] = 0x80;
-        Encrypt(BlockSize, mask ^ (message.Length == BlockSize ? _wholeBlockKey : _paddedBlockKey));
+        var subkey = message.Length == BlockSize ? _wholeBlockKey : _paddedBlockKey;
+        Encrypt(BlockSize, mask ^ subkey);
         BinaryPrimitives.WriteUInt128BigEndian(tag, _chain);
     }
 
@@ -54,7 +60,8 @@ internal sealed class AesCmac : IDisposable
 
     private void Encrypt(int count, UInt128 firstBlockMask)
     {
-        BinaryPrimitives.WriteUInt128BigEndian(_scratch, BinaryPrimitives.ReadUInt128BigEndian(_scratch) ^ firstBlockMask);
+        var firstBlock = BinaryPrimitives.ReadUInt128BigEndian(_scratch);
+        BinaryPrimitives.WriteUInt128BigEndian(_scratch, firstBlock ^ firstBlockMask);
         _cbc.TransformBlock(_scratch, 0, count, _scratch, 0);
         _chain = BinaryPrimitives.ReadUInt128BigEndian(_scratch.AsSpan(count - BlockSize));
     }

@@ -22,10 +22,12 @@ internal sealed class SmbCipher(CipherAlgorithm algorithm, byte[] key) : IDispos
     public void Encrypt(Span<byte> frame, ulong sessionId)
     {
         const ushort IsEncrypted = 1;
+        _nonce++;
+
         var message = frame[HeaderSize..];
         frame[..HeaderSize].Clear();
         BinaryPrimitives.WriteUInt32LittleEndian(frame, Magic);
-        BinaryPrimitives.WriteInt64LittleEndian(frame[GcmNonce], ++_nonce);
+        BinaryPrimitives.WriteInt64LittleEndian(frame[GcmNonce], _nonce);
         BinaryPrimitives.WriteInt32LittleEndian(frame[36..], message.Length);
         BinaryPrimitives.WriteUInt16LittleEndian(frame[42..], IsEncrypted);
         BinaryPrimitives.WriteUInt64LittleEndian(frame[44..], sessionId);

@@ -6,22 +6,33 @@ using TransferWorker.Sources.Remote;
 
 namespace TransferWorker.Sources.Smb;
 
-/// <summary>Writes and reads, in place, the messages that are sent for every file. The offsets are those of [MS-SMB2] 2.2 and [MS-FSCC] 2.4.</summary>
+/// <summary>Writes and reads, in place, the messages that are sent for every file.</summary>
+/// <remarks>The offsets are those of [MS-SMB2] 2.2 and [MS-FSCC] 2.4.</remarks>
 internal static class SmbMessages
 {
+    private const int EntryNameOffset = 80;
+
     public static Request Create(ReadOnlySpan<char> path, bool isFolder)
     {
         const uint ReadDataAndAttributes = 0x81;
-        var request = Begin(SMB2CommandName.Create, 57, out var body, Math.Max(2 * path.Length, 1));
-        BinaryPrimitives.WriteUInt32LittleEndian(body[4..], (uint)ImpersonationLevel.Impersonation);
-        BinaryPrimitives.WriteUInt32LittleEndian(body[24..], ReadDataAndAttributes);
 
         // A file is not shared with writers, so one that is still being uploaded does not open.
-        BinaryPrimitives.WriteUInt32LittleEndian(body[32..], (uint)(ShareAccess.Read | ShareAccess.Delete | (isFolder ? ShareAccess.Write : 0)));
+        var sharing = ShareAccess.Read | ShareAccess.Delete;
+        if (isFolder)
+        {
+            sharing |= ShareAccess.Write;
+        }
+
+        var options = isFolder ? CreateOptions.FILE_DIRECTORY_FILE : CreateOptions.FILE_NON_DIRECTORY_FILE;
+        var pathBytes = sizeof(char) * path.Length;
+        var request = Begin(SMB2CommandName.Create, structureSize: 57, out var body, tailLength: Math.Max(pathBytes, 1));
+        BinaryPrimitives.WriteUInt32LittleEndian(body[4..], (uint)ImpersonationLevel.Impersonation);
+        BinaryPrimitives.WriteUInt32LittleEndian(body[24..], ReadDataAndAttributes);
+        BinaryPrimitives.WriteUInt32LittleEndian(body[32..], (uint)sharing);
         BinaryPrimitives.WriteUInt32LittleEndian(body[36..], (uint)CreateDisposition.FILE_OPEN);
-        BinaryPrimitives.WriteUInt32LittleEndian(body[40..], (uint)(isFolder ? CreateOptions.FILE_DIRECTORY_FILE : CreateOptions.FILE_NON_DIRECTORY_FILE));
+        BinaryPrimitives.WriteUInt32LittleEndian(body[40..], (uint)options);
         BinaryPrimitives.WriteUInt16LittleEndian(body[44..], SmbHeader.Size + 56);
-        BinaryPrimitives.WriteUInt16LittleEndian(body[46..], (ushort)(2 * path.Length));
+        BinaryPrimitives.WriteUInt16LittleEndian(body[46..], (ushort)pathBytes);
         path.Replace(MemoryMarshal.Cast<byte, char>(body[56..]), '/', '\\');
         return request;
     }
@@ -29,12 +40,12 @@ internal static class SmbMessages
     public static RemoteFile FileIn(Request create)
     {
         var body = BodyOf(create, 80);
-        return new(body[64..].ToArray(), StampIn(body[8..]));
+        return new RemoteFile(Handle: body[64..].ToArray(), ParseStamp(body[8..]));
     }
 
     public static Request Read(byte[] handle, long offset, int count)
     {
-        var request = Begin(SMB2CommandName.Read, 49, out var body);
+        var request = Begin(SMB2CommandName.Read, structureSize: 49, out var body);
         body[2] = SmbHeader.Size + 16;
         BinaryPrimitives.WriteInt32LittleEndian(body[4..], count);
         BinaryPrimitives.WriteInt64LittleEndian(body[8..], offset);
@@ -44,7 +55,7 @@ internal static class SmbMessages
 
     public static Request QueryFolder(byte[] handle, int replySize)
     {
-        var request = Begin(SMB2CommandName.QueryDirectory, 33, out var body, 2);
+        var request = Begin(SMB2CommandName.QueryDirectory, structureSize: 33, out var body, tailLength: 2);
         body[2] = (byte)FileInformationClass.FileIdFullDirectoryInformation;
         handle.CopyTo(body[8..]);
         BinaryPrimitives.WriteUInt16LittleEndian(body[24..], SmbHeader.Size + 32);
@@ -56,35 +67,47 @@ internal static class SmbMessages
 
     public static void AddEntries(Request query, List<FolderEntry> page)
     {
-        const int NameOffset = 80;
-        const uint IsFolder = 0x10;
         var entries = OutputOf(query);
-        for (long start = 0, next = -1; next != 0; start += next)
+        var start = 0L;
+        while (true)
         {
-            var entry = entries.Cut(start, NameOffset).Span;
-            var name = MemoryMarshal.Cast<byte, char>(entries.Cut(start + NameOffset, BinaryPrimitives.ReadUInt32LittleEndian(entry[60..])).Span);
+            var entry = entries.Cut(start, EntryNameOffset).Span;
+            var nameLength = BinaryPrimitives.ReadUInt32LittleEndian(entry[60..]);
+            var name = MemoryMarshal.Cast<byte, char>(entries.Cut(start + EntryNameOffset, nameLength).Span);
             if (name is not "..")
             {
-                page.Add((BinaryPrimitives.ReadUInt32LittleEndian(entry[56..]) & IsFolder) == 0
-                    ? new(name.ToString(), EntryKind.File)
-                    : new(name.ToString(), EntryKind.Folder, BinaryPrimitives.ReadInt64LittleEndian(entry[72..]) is not -1 and var id ? id : 0));
+                page.Add(ParseEntry(entry, name.ToString()));
             }
 
-            next = BinaryPrimitives.ReadUInt32LittleEndian(entry);
-            next = next is > 0 and < NameOffset ? throw RemoteFailures.Malformed() : next;
+            var distanceToNext = BinaryPrimitives.ReadUInt32LittleEndian(entry);
+            if (distanceToNext == 0)
+            {
+                return;
+            }
+
+            if (distanceToNext < EntryNameOffset)
+            {
+                throw RemoteFailures.Malformed();
+            }
+
+            start += distanceToNext;
         }
     }
 
     public static Request Close(byte[] handle, bool asksForStamp)
     {
-        var request = Begin(SMB2CommandName.Close, 24, out var body, 0);
+        var request = Begin(SMB2CommandName.Close, structureSize: 24, out var body, tailLength: 0);
         body[2] = asksForStamp ? (byte)CloseFlags.PostQueryAttributes : default;
         handle.CopyTo(body[8..]);
         return request;
     }
 
     /// <summary>A file that has been moved or deleted meanwhile may have none.</summary>
-    public static FileStamp? StampIn(Request close) => StampIn(BodyOf(close, 56)[8..]) is var stamp && stamp != default ? stamp : null;
+    public static FileStamp? StampIn(Request close)
+    {
+        var stamp = ParseStamp(BodyOf(close, 56)[8..]);
+        return stamp == default ? null : stamp;
+    }
 
     public static NTStatus StatusOf(Request request) => SmbHeader.Of(request.Reply.Span).Status;
 
@@ -92,16 +115,40 @@ internal static class SmbMessages
     public static ReadOnlyMemory<byte> OutputOf(Request request)
     {
         var body = BodyOf(request, 8);
-        var start = SmbHeader.Of(request.Message).Command == SMB2CommandName.Read ? body[2] : BinaryPrimitives.ReadUInt16LittleEndian(body[2..]);
-        return ReplyBytes.Cut(request.Reply, start, BinaryPrimitives.ReadUInt32LittleEndian(body[4..]));
+        var isRead = SmbHeader.Of(request.Message).Command == SMB2CommandName.Read;
+        var start = isRead ? body[2] : BinaryPrimitives.ReadUInt16LittleEndian(body[2..]);
+        var length = BinaryPrimitives.ReadUInt32LittleEndian(body[4..]);
+        return ReplyBytes.Cut(request.Reply, start, length);
     }
 
     private static ReadOnlySpan<byte> BodyOf(Request request, int length) => ReplyBytes.Cut(request.Reply, SmbHeader.Size, length).Span;
 
+    private static FolderEntry ParseEntry(ReadOnlySpan<byte> entry, string name)
+    {
+        const uint DirectoryAttribute = 0x10;
+        var attributes = BinaryPrimitives.ReadUInt32LittleEndian(entry[56..]);
+        if ((attributes & DirectoryAttribute) == 0)
+        {
+            return new FolderEntry(name, EntryKind.File);
+        }
+
+        // Both 0 and -1 mean that the server has no id for it.
+        var id = BinaryPrimitives.ReadInt64LittleEndian(entry[72..]);
+        return new FolderEntry(name, EntryKind.Folder, id == -1 ? 0 : id);
+    }
+
     // Four times, of which the third is the last write; the size on disk; the length.
-    private static FileStamp StampIn(ReadOnlySpan<byte> fields) => BinaryPrimitives.ReadInt64LittleEndian(fields[40..]) is >= 0 and var length
-        ? new(length, BinaryPrimitives.ReadInt64LittleEndian(fields[16..]))
-        : throw RemoteFailures.Malformed();
+    private static FileStamp ParseStamp(ReadOnlySpan<byte> fields)
+    {
+        var lastWrite = BinaryPrimitives.ReadInt64LittleEndian(fields[16..]);
+        var length = BinaryPrimitives.ReadInt64LittleEndian(fields[40..]);
+        if (length < 0)
+        {
+            throw RemoteFailures.Malformed();
+        }
+
+        return new FileStamp(length, lastWrite);
+    }
 
     /// <summary>An odd structure size counts the first byte of the tail.</summary>
     private static Request Begin(SMB2CommandName command, ushort structureSize, out Span<byte> body, int tailLength = 1)

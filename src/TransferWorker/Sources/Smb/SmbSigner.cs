@@ -17,7 +17,9 @@ internal sealed class SmbSigner(SigningAlgorithm algorithm, byte[] key) : IDispo
 {
     private const int SignatureSize = 16;
 
-    private readonly IncrementalHash? _hmac = algorithm == SigningAlgorithm.HmacSha256 ? IncrementalHash.CreateHMAC(HashAlgorithmName.SHA256, key) : null;
+    private readonly IncrementalHash? _hmac =
+        algorithm == SigningAlgorithm.HmacSha256 ? IncrementalHash.CreateHMAC(HashAlgorithmName.SHA256, key) : null;
+
     private readonly AesCmac? _cmac = algorithm == SigningAlgorithm.AesCmac ? new(key) : null;
     private readonly AesGcm? _gmac = algorithm == SigningAlgorithm.AesGmac ? new(key, SignatureSize) : null;
 
@@ -47,6 +49,7 @@ internal sealed class SmbSigner(SigningAlgorithm algorithm, byte[] key) : IDispo
         tag[..SignatureSize].CopyTo(SmbHeader.SignatureOf(message));
     }
 
+    /// <summary>Signs the message anew, in place, and compares that with the signature it had.</summary>
     public bool Verify(Span<byte> message)
     {
         Span<byte> claimed = stackalloc byte[SignatureSize];

@@ -11,10 +11,12 @@ namespace TransferWorker.Sources.Smb;
 /// <param name="Cipher">Null if the server cannot encrypt.</param>
 internal sealed record SmbTerms(SMB2Dialect Dialect, SigningAlgorithm Signing, CipherAlgorithm? Cipher)
 {
-    private static readonly SMB2Dialect[] Dialects = [SMB2Dialect.SMB202, SMB2Dialect.SMB210, SMB2Dialect.SMB300, SMB2Dialect.SMB302, SMB2Dialect.SMB311];
+    private static readonly SMB2Dialect[] Dialects =
+        [SMB2Dialect.SMB202, SMB2Dialect.SMB210, SMB2Dialect.SMB300, SMB2Dialect.SMB302, SMB2Dialect.SMB311];
 
     // Fastest first.
-    private static readonly CipherAlgorithm[] Ciphers = [CipherAlgorithm.Aes128Gcm, CipherAlgorithm.Aes256Gcm, CipherAlgorithm.Aes128Ccm, CipherAlgorithm.Aes256Ccm];
+    private static readonly CipherAlgorithm[] Ciphers =
+        [CipherAlgorithm.Aes128Gcm, CipherAlgorithm.Aes256Gcm, CipherAlgorithm.Aes128Ccm, CipherAlgorithm.Aes256Ccm];
 
     public string Version => Dialect switch
     {
@@ -33,43 +35,92 @@ internal sealed record SmbTerms(SMB2Dialect Dialect, SigningAlgorithm Signing, C
         Dialects = [.. Dialects],
         NegotiateContextList =
         [
-            new PreAuthIntegrityCapabilities { HashAlgorithms = [SMBLibrary.SMB2.HashAlgorithm.SHA512], Salt = RandomNumberGenerator.GetBytes(32) },
+            new PreAuthIntegrityCapabilities
+            {
+                HashAlgorithms = [SMBLibrary.SMB2.HashAlgorithm.SHA512],
+                Salt = RandomNumberGenerator.GetBytes(32),
+            },
             new EncryptionCapabilities { Ciphers = [.. Ciphers] },
+
+            // A count and two algorithms, as 16-bit numbers.
             new SigningCapabilities { Data = [2, 0, (byte)SigningAlgorithm.AesGmac, 0, (byte)SigningAlgorithm.AesCmac, 0] },
         ],
     };
 
     public static SmbTerms From(NegotiateResponse answer)
     {
-        var terms = answer.DialectRevision switch
+        var terms = Parse(answer);
+        var wasOffered = Dialects.Contains(terms.Dialect)
+            && Enum.IsDefined(terms.Signing)
+            && (terms.Cipher is null || Ciphers.Contains(terms.Cipher.Value));
+        if (!wasOffered)
         {
-            < SMB2Dialect.SMB300 => new SmbTerms(answer.DialectRevision, SigningAlgorithm.HmacSha256, null),
-            < SMB2Dialect.SMB311 => new(answer.DialectRevision, SigningAlgorithm.AesCmac, answer.Capabilities.HasFlag(Capabilities.Encryption) ? CipherAlgorithm.Aes128Ccm : null),
-            _ => new(
-                answer.DialectRevision,
-                (SigningAlgorithm?)Chosen(answer, NegotiateContextType.SMB2_SIGNING_CAPABILITIES) ?? SigningAlgorithm.AesCmac,
-                Chosen(answer, NegotiateContextType.SMB2_ENCRYPTION_CAPABILITIES) is > 0 and var cipher ? (CipherAlgorithm)cipher : null),
-        };
-        return Dialects.Contains(terms.Dialect) && Enum.IsDefined(terms.Signing) && Ciphers.Contains(terms.Cipher ?? Ciphers[0]) ? terms : throw RemoteFailures.Malformed();
+            throw RemoteFailures.Malformed();
+        }
+
+        return terms;
     }
 
-    public SmbSigner CreateSigner(byte[] sessionKey, byte[] loginHash) => new(Signing, Dialect switch
+    public SmbSigner CreateSigner(byte[] sessionKey, byte[] loginHash)
     {
-        < SMB2Dialect.SMB300 => sessionKey,
-        < SMB2Dialect.SMB311 => Derive(sessionKey, "SMB2AESCMAC\0"u8, "SmbSign\0"u8, 16),
-        _ => Derive(sessionKey, "SMBSigningKey\0"u8, loginHash, 16),
-    });
+        var key = Dialect switch
+        {
+            < SMB2Dialect.SMB300 => sessionKey,
+            < SMB2Dialect.SMB311 => DeriveKey(sessionKey, "SMB2AESCMAC\0"u8, "SmbSign\0"u8, length: 16),
+            _ => DeriveKey(sessionKey, "SMBSigningKey\0"u8, loginHash, length: 16),
+        };
+        return new SmbSigner(Signing, key);
+    }
 
-    public SmbCipher CreateCipher(byte[] sessionKey, byte[] loginHash, bool toServer) => new(Cipher!.Value, Dialect < SMB2Dialect.SMB311
-        ? Derive(sessionKey, "SMB2AESCCM\0"u8, toServer ? "ServerIn \0"u8 : "ServerOut\0"u8, 16)
-        : Derive(sessionKey, toServer ? "SMBC2SCipherKey\0"u8 : "SMBS2CCipherKey\0"u8, loginHash, Cipher is CipherAlgorithm.Aes256Ccm or CipherAlgorithm.Aes256Gcm ? 32 : 16));
+    public SmbCipher CreateCipher(byte[] sessionKey, byte[] loginHash, bool toServer)
+    {
+        var algorithm = Cipher!.Value;
+        if (Dialect < SMB2Dialect.SMB311)
+        {
+            var context = toServer ? "ServerIn \0"u8 : "ServerOut\0"u8;
+            return new SmbCipher(algorithm, DeriveKey(sessionKey, "SMB2AESCCM\0"u8, context, length: 16));
+        }
 
-    private static byte[] Derive(byte[] sessionKey, ReadOnlySpan<byte> label, ReadOnlySpan<byte> context, int length) =>
+        var label = toServer ? "SMBC2SCipherKey\0"u8 : "SMBS2CCipherKey\0"u8;
+        var keyLength = algorithm is CipherAlgorithm.Aes256Ccm or CipherAlgorithm.Aes256Gcm ? 32 : 16;
+        return new SmbCipher(algorithm, DeriveKey(sessionKey, label, loginHash, keyLength));
+    }
+
+    private static SmbTerms Parse(NegotiateResponse answer)
+    {
+        var dialect = answer.DialectRevision;
+        if (dialect < SMB2Dialect.SMB300)
+        {
+            return new SmbTerms(dialect, SigningAlgorithm.HmacSha256, Cipher: null);
+        }
+
+        if (dialect < SMB2Dialect.SMB311)
+        {
+            var canEncrypt = answer.Capabilities.HasFlag(Capabilities.Encryption);
+            return new SmbTerms(dialect, SigningAlgorithm.AesCmac, canEncrypt ? CipherAlgorithm.Aes128Ccm : null);
+        }
+
+        var signing = (SigningAlgorithm?)FindChoice(answer, NegotiateContextType.SMB2_SIGNING_CAPABILITIES) ?? SigningAlgorithm.AesCmac;
+
+        // 0 means that the two have no cipher in common.
+        var cipher = FindChoice(answer, NegotiateContextType.SMB2_ENCRYPTION_CAPABILITIES) ?? 0;
+        return new SmbTerms(dialect, signing, cipher == 0 ? null : (CipherAlgorithm)cipher);
+    }
+
+    private static byte[] DeriveKey(byte[] sessionKey, ReadOnlySpan<byte> label, ReadOnlySpan<byte> context, int length) =>
         SP800108HmacCounterKdf.DeriveBytes(sessionKey, HashAlgorithmName.SHA256, label.ToArray(), context.ToArray(), length);
 
     // From the raw bytes: SMBLibrary's own list of ciphers starts at their count.
-    private static int? Chosen(NegotiateResponse answer, NegotiateContextType type) =>
-        answer.NegotiateContextList.Find(context => context.ContextType == type) is { Data.Length: >= 4 } choice ? BinaryPrimitives.ReadUInt16LittleEndian(choice.Data.AsSpan(2)) : null;
+    private static int? FindChoice(NegotiateResponse answer, NegotiateContextType type)
+    {
+        var data = answer.NegotiateContextList.Find(context => context.ContextType == type)?.Data;
+        if (data is null || data.Length < 4)
+        {
+            return null;
+        }
+
+        return BinaryPrimitives.ReadUInt16LittleEndian(data.AsSpan(2));
+    }
 
     private sealed class SigningCapabilities : NegotiateContext
     {

@@ -1,5 +1,6 @@
 using System.Buffers;
 using System.Buffers.Binary;
+using System.Diagnostics;
 using System.Net.Sockets;
 using System.Security.Cryptography;
 using SMBLibrary;
@@ -9,25 +10,14 @@ using TransferWorker.Sources.Remote;
 
 namespace TransferWorker.Sources.Smb;
 
-/// <summary>How the messages of one direction are protected. With a cipher they need no signature.</summary>
-internal sealed record Protection(SmbSigner? Signer, SmbCipher? Cipher) : IDisposable
-{
-    public static readonly Protection None = new(null, null);
-
-    public void Dispose()
-    {
-        Signer?.Dispose();
-        Cipher?.Dispose();
-    }
-}
-
 /// <summary>Carries SMB 2 and 3 messages over TCP, with as many in flight as the server grants credits for.</summary>
 /// <remarks>SMBLibrary's own client blocks on one request at a time, and copies each reply several times.</remarks>
 internal abstract class SmbTransport : RemoteConnection
 {
     private const int LengthSize = 4;
-    private const int LargestFrame = Request.DataSize + 1024;
+    private const int MaxFrameLength = Request.DataSize + 1024;
     private const int WantedCredits = 128;
+    private const long UnsolicitedMessageId = -1;
 
     private readonly Socket _socket = new(SocketType.Stream, ProtocolType.Tcp) { NoDelay = true };
     private readonly byte[] _batch = new byte[16 * 1024];
@@ -40,6 +30,11 @@ internal abstract class SmbTransport : RemoteConnection
     private int _credits = 1;
     private long _nextId;
 
+    // Each loop hands any exception to Close, which fails every request, so it is observed by whoever awaits one.
+    // The receive loop lasts as long as the connection, and awaits the send loop before it ends.
+    private Task? _receiveLoop;
+    private volatile Task _sendLoop = Task.CompletedTask;
+
     /// <summary>SMB 3.1.1 derives its keys from this hash of the login's messages, so that none can be altered.</summary>
     public byte[] LoginHash { get; private set; } = new byte[SHA512.HashSizeInBytes];
 
@@ -51,8 +46,9 @@ internal abstract class SmbTransport : RemoteConnection
 
     public async Task ConnectAsync(SourceAddress server, CancellationToken cancellationToken)
     {
+        Debug.Assert(_receiveLoop is null, "A transport connects once.");
         await _socket.ConnectAsync(server.BareHost, server.Port, cancellationToken);
-        _ = ReceiveUntilClosedAsync();
+        _receiveLoop = ReceiveUntilClosedAsync();
     }
 
     /// <summary>Sends a message of the login, and returns the reply.</summary>
@@ -71,30 +67,73 @@ internal abstract class SmbTransport : RemoteConnection
         {
             _outgoing.Dispose();
             _incoming.Dispose();
-            (_outgoing, _incoming) = (outgoing, incoming);
+            _outgoing = outgoing;
+            _incoming = incoming;
         }
     }
 
     public override void Flush()
     {
-        int length;
-        lock (_sendLock)
+        try
         {
-            length = _isSending ? 0 : MakeBatch();
-            _isSending |= length > 0;
+            var length = BeginSending();
+            if (length > 0)
+            {
+                _sendLoop = SendBatchesAsync(length);
+            }
         }
-
-        if (length > 0)
+        catch (Exception exception)
         {
-            _ = SendBatchesAsync(length);
+            // The batch may hold other callers' requests, which will now never be sent.
+            Close(exception.Message);
         }
     }
 
     protected override void HangUp() => _socket.Dispose();
 
-    private static int FrameLength(ReadOnlySpan<byte> bytes) => BinaryPrimitives.ReadInt32BigEndian(bytes) is >= SmbHeader.Size and <= LargestFrame and var length
-        ? length
-        : throw new IOException("What the server sent is not SMB 2 or 3.");
+    private static int ParseFrameLength(ReadOnlySpan<byte> bytes)
+    {
+        var length = BinaryPrimitives.ReadInt32BigEndian(bytes);
+        if (length is < SmbHeader.Size or > MaxFrameLength)
+        {
+            throw new IOException("What the server sent is not SMB 2 or 3.");
+        }
+
+        return length;
+    }
+
+    private static SmbHeader ParseHeader(Span<byte> message)
+    {
+        if (message.Length < SmbHeader.Size)
+        {
+            throw RemoteFailures.Malformed();
+        }
+
+        // No request is compounded, so no reply may be.
+        var header = SmbHeader.Of(message);
+        if (header.Protocol != SmbHeader.Magic || header.NextCommand != 0)
+        {
+            throw RemoteFailures.Malformed();
+        }
+
+        return header;
+    }
+
+    /// <summary>Returns the length of the batch that the caller must send: 0 if there is none, or if a send loop is running.</summary>
+    private int BeginSending()
+    {
+        lock (_sendLock)
+        {
+            if (_isSending)
+            {
+                return 0;
+            }
+
+            var length = FillBatch();
+            _isSending = length > 0;
+            return length;
+        }
+    }
 
     private async Task SendBatchesAsync(int length)
     {
@@ -102,14 +141,16 @@ internal abstract class SmbTransport : RemoteConnection
         {
             while (length > 0)
             {
-                for (var sent = 0; sent < length;)
+                var sent = 0;
+                while (sent < length)
                 {
                     sent += await _socket.SendAsync(_batch.AsMemory(sent, length - sent));
                 }
 
                 lock (_sendLock)
                 {
-                    _isSending = (length = MakeBatch()) > 0;
+                    length = FillBatch();
+                    _isSending = length > 0;
                 }
             }
         }
@@ -119,18 +160,25 @@ internal abstract class SmbTransport : RemoteConnection
         }
     }
 
-    private int MakeBatch()
+    /// <summary>Takes as many posted requests as fit and have a credit, and returns the length of their frames.</summary>
+    private int FillBatch()
     {
-        var (length, start) = (0, LengthSize + (_outgoing.Cipher is null ? 0 : SmbCipher.HeaderSize));
-        while (_credits > 0 && length + start < _batch.Length && TakeMessage(_nextId, _batch.AsSpan(length + start)) is > 0 and var taken)
+        var prefixLength = _outgoing.Cipher is null ? LengthSize : LengthSize + SmbCipher.HeaderSize;
+        var length = 0;
+        while (_credits > 0 && length + prefixLength < _batch.Length)
         {
-            var frame = _batch.AsSpan(length, start + taken);
-            ref var header = ref SmbHeader.Of(frame[start..]);
-            (header.MessageId, header.SessionId, header.TreeId, header.CreditCharge) = (_nextId++, SessionId, TreeId, CreditCharge);
-            header.Credits = (ushort)(Interlocked.Decrement(ref _credits) < WantedCredits ? 16 : 1);
+            var messageLength = TakeMessage(_nextId, _batch.AsSpan(length + prefixLength));
+            if (messageLength == 0)
+            {
+                break;
+            }
+
+            var frame = _batch.AsSpan(length, prefixLength + messageLength);
+            var message = frame[prefixLength..];
             BinaryPrimitives.WriteInt32BigEndian(frame, frame.Length - LengthSize);
-            _outgoing.Signer?.Sign(frame[start..]);
-            HashIfLogin(frame[start..]);
+            AssignIdAndCredit(ref SmbHeader.Of(message));
+            _outgoing.Signer?.Sign(message);
+            HashIfLogin(message);
             _outgoing.Cipher?.Encrypt(frame[LengthSize..], SessionId);
             length += frame.Length;
         }
@@ -138,13 +186,34 @@ internal abstract class SmbTransport : RemoteConnection
         return length;
     }
 
+    private void AssignIdAndCredit(ref SmbHeader header)
+    {
+        header.MessageId = _nextId;
+        _nextId++;
+        header.SessionId = SessionId;
+        header.TreeId = TreeId;
+        header.CreditCharge = CreditCharge;
+
+        // Asks for more credits while they are few, and otherwise only for the one that this request spends.
+        var creditsLeft = Interlocked.Decrement(ref _credits);
+        header.Credits = (ushort)(creditsLeft < WantedCredits ? 16 : 1);
+    }
+
     private async Task ReceiveUntilClosedAsync()
     {
-        var buffer = ArrayPool<byte>.Shared.Rent(2 * Request.DataSize);
+        byte[] buffer = [];
         try
         {
-            for (var filled = 0; await _socket.ReceiveAsync(buffer.AsMemory(filled)) is > 0 and var count;)
+            buffer = ArrayPool<byte>.Shared.Rent(2 * Request.DataSize);
+            var filled = 0;
+            while (true)
             {
+                var count = await _socket.ReceiveAsync(buffer.AsMemory(filled));
+                if (count == 0)
+                {
+                    break;
+                }
+
                 filled = ReceiveFrames(buffer.AsSpan(0, filled + count));
 
                 // Requests may have been waiting for the credits that came.
@@ -153,12 +222,19 @@ internal abstract class SmbTransport : RemoteConnection
 
             Close("The server hung up.");
         }
+        catch (CryptographicException)
+        {
+            Close("A reply could not be decrypted, so it was altered on its way.");
+        }
         catch (Exception exception)
         {
-            Close(exception is CryptographicException ? "A reply could not be decrypted, so it was altered on its way." : exception.Message);
+            Close(exception.Message);
         }
 
         ArrayPool<byte>.Shared.Return(buffer);
+
+        // Closing the socket has ended any send. The keys are disposed last.
+        await _sendLoop;
         Protect(Protection.None, Protection.None);
     }
 
@@ -166,8 +242,14 @@ internal abstract class SmbTransport : RemoteConnection
     private int ReceiveFrames(Span<byte> bytes)
     {
         var rest = bytes;
-        while (rest.Length >= LengthSize && LengthSize + FrameLength(rest) is var end && end <= rest.Length)
+        while (rest.Length >= LengthSize)
         {
+            var end = LengthSize + ParseFrameLength(rest);
+            if (end > rest.Length)
+            {
+                break;
+            }
+
             Receive(rest[LengthSize..end]);
             rest = rest[end..];
         }
@@ -185,21 +267,26 @@ internal abstract class SmbTransport : RemoteConnection
         var (signer, cipher) = _incoming;
         var isEncrypted = cipher is not null && BinaryPrimitives.ReadUInt32LittleEndian(frame) == SmbCipher.Magic;
         var message = isEncrypted ? cipher!.Decrypt(frame) : frame;
-        var header = message.Length >= SmbHeader.Size && SmbHeader.Of(message) is { Protocol: SmbHeader.Magic, NextCommand: 0 } found ? found : throw RemoteFailures.Malformed();
+        var header = ParseHeader(message);
         if (header.Status is NTStatus.STATUS_USER_SESSION_DELETED or NTStatus.STATUS_NETWORK_NAME_DELETED or SmbStatus.SessionExpired)
         {
             throw new IOException($"The server ended the session: {SmbStatus.Name(header.Status)}.");
         }
 
-        Interlocked.Add(ref _credits, _credits < ushort.MaxValue ? header.Credits : 0);
+        // The cap keeps a generous server from overflowing the count.
+        if (_credits < ushort.MaxValue)
+        {
+            Interlocked.Add(ref _credits, header.Credits);
+        }
 
         // Servers sign neither a promise to answer later, nor a notice that nobody asked for.
-        if (header.Status == NTStatus.STATUS_PENDING || header.MessageId == -1)
+        if (header.Status == NTStatus.STATUS_PENDING || header.MessageId == UnsolicitedMessageId)
         {
             return;
         }
 
-        if (cipher is null ? signer?.Verify(message) == false : !isEncrypted)
+        var isAuthentic = cipher is not null ? isEncrypted : signer is null || signer.Verify(message);
+        if (!isAuthentic)
         {
             throw new IOException("A reply lacks its signature or encryption, so it may have been altered on its way.");
         }
