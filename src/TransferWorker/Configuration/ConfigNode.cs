@@ -16,20 +16,23 @@ internal sealed class ConfigNode(string origin)
     {
         if (!Children.TryAdd(name, child))
         {
-            throw new FormatException($"'{name}' is set twice{(child.Origin.Length > 0 ? $" ({child.Origin})" : "")}. Remove one.");
+            var place = child.Origin.Length > 0 ? $" ({child.Origin})" : "";
+            throw new FormatException($"'{name}' is set twice{place}. Remove one.");
         }
     }
 
+    /// <summary>Sets the value at a path below this node, in place of whatever was there.</summary>
     public void Override(ReadOnlySpan<string> path, string value, string variable)
     {
-        Value = path.IsEmpty ? value : null;
         if (path.IsEmpty)
         {
+            Value = value;
             Origin = variable;
             Children.Clear();
             return;
         }
 
+        Value = null;
         Children.TryAdd(path[0], new ConfigNode(variable));
         Children[path[0]].Override(path[1..], value, variable);
     }

@@ -6,7 +6,12 @@ namespace TransferWorker.Configuration;
 /// <summary>Reads JSON as .NET's own settings files allow it: with comments and trailing commas.</summary>
 internal static class JsonConfig
 {
-    private static readonly JsonDocumentOptions Options = new() { AllowTrailingCommas = true, CommentHandling = JsonCommentHandling.Skip, MaxDepth = ConfigNode.MaxDepth };
+    private static readonly JsonDocumentOptions Options = new()
+    {
+        AllowTrailingCommas = true,
+        CommentHandling = JsonCommentHandling.Skip,
+        MaxDepth = ConfigNode.MaxDepth,
+    };
 
     public static ConfigNode Read(string text)
     {
@@ -44,8 +49,11 @@ internal static class JsonConfig
                 }
 
                 break;
+            case JsonValueKind.String or JsonValueKind.Null:
+                node.Value = element.GetString();
+                break;
             default:
-                node.Value = element.ValueKind is JsonValueKind.String or JsonValueKind.Null ? element.GetString() : element.GetRawText();
+                node.Value = element.GetRawText();
                 break;
         }
 

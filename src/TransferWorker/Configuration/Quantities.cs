@@ -16,21 +16,34 @@ internal static partial class Quantities
             throw new FormatException($"'{text}' is not a size. Write it like 64MiB, 64MB or 65536.");
         }
 
-        var power = match.Groups["prefix"].Success ? "kmgt".IndexOf(char.ToLowerInvariant(match.Groups["prefix"].Value[0]), StringComparison.Ordinal) + 1 : 0;
-        return (long)(Number(match.Groups["number"].Value) * Math.Pow(match.Groups["binary"].Success ? 1024 : 1000, power));
+        var unitBase = match.Groups["binary"].Success ? 1024 : 1000;
+        var power = PowerOf(match.Groups["prefix"].Value);
+        return (long)(ParseNumber(match.Groups["number"].Value) * Math.Pow(unitBase, power));
     }
 
     public static TimeSpan ParseDuration(string text)
     {
-        if (text.Count(character => character == ':') == 2 && TimeSpan.TryParseExact(text, ["c", @"h\:mm\:ss"], CultureInfo.InvariantCulture, out var clock))
+        var hasThreeParts = text.Count(character => character == ':') == 2;
+        if (hasThreeParts && TimeSpan.TryParseExact(text, ["c", @"h\:mm\:ss"], CultureInfo.InvariantCulture, out var duration))
         {
-            return clock;
+            return duration;
         }
 
         var match = DurationSyntax().Match(text == "0" ? "0s" : text);
-        return match.Success
-            ? TimeSpan.FromSeconds(match.Groups["number"].Captures.Zip(match.Groups["unit"].Captures).Sum(part => Number(part.First.Value) * Seconds(part.Second.Value)))
-            : throw new FormatException($"'{text}' is not a duration. Write it like 500ms, 30s, 5m, 1h30m or 00:00:30.");
+        if (!match.Success)
+        {
+            throw new FormatException($"'{text}' is not a duration. Write it like 500ms, 30s, 5m, 1h30m or 00:00:30.");
+        }
+
+        var numbers = match.Groups["number"].Captures;
+        var units = match.Groups["unit"].Captures;
+        var seconds = 0.0;
+        for (var i = 0; i < numbers.Count; i++)
+        {
+            seconds += ParseNumber(numbers[i].Value) * SecondsPer(units[i].Value);
+        }
+
+        return TimeSpan.FromSeconds(seconds);
     }
 
     public static string FormatSize(double bytes)
@@ -41,13 +54,32 @@ internal static partial class Quantities
 
     public static string FormatDuration(TimeSpan time) => string.Create(CultureInfo.InvariantCulture, $"{time.TotalSeconds}s");
 
-    private static double Number(string text) => double.Parse(text, CultureInfo.InvariantCulture);
+    private static double ParseNumber(string text) => double.Parse(text, CultureInfo.InvariantCulture);
 
-    private static double Seconds(string unit) => unit.ToLowerInvariant() switch { "ms" => 0.001, "s" or "sec" => 1, "m" or "min" => 60, _ => 3600 };
+    private static int PowerOf(string prefix) => prefix.ToLowerInvariant() switch
+    {
+        "k" => 1,
+        "m" => 2,
+        "g" => 3,
+        "t" => 4,
+        _ => 0,
+    };
 
-    [GeneratedRegex(@"^(?<number>[0-9]{1,15}(\.[0-9]{1,6})?)\s*((?<prefix>[kmgt])(?<binary>i)?)?b?\z", RegexOptions.IgnoreCase | RegexOptions.ExplicitCapture)]
+    private static double SecondsPer(string unit) => unit.ToLowerInvariant() switch
+    {
+        "ms" => 0.001,
+        "s" or "sec" => 1,
+        "m" or "min" => 60,
+        _ => 3600,
+    };
+
+    [GeneratedRegex(
+        @"^(?<number>[0-9]{1,15}(\.[0-9]{1,6})?)\s*((?<prefix>[kmgt])(?<binary>i)?)?b?\z",
+        RegexOptions.IgnoreCase | RegexOptions.ExplicitCapture)]
     private static partial Regex SizeSyntax();
 
-    [GeneratedRegex(@"^((?<number>[0-9]{1,7}(\.[0-9]{1,3})?)\s*(?<unit>ms|sec|min|s|m|h)\s*){1,4}\z", RegexOptions.IgnoreCase | RegexOptions.ExplicitCapture)]
+    [GeneratedRegex(
+        @"^((?<number>[0-9]{1,7}(\.[0-9]{1,3})?)\s*(?<unit>ms|sec|min|s|m|h)\s*){1,4}\z",
+        RegexOptions.IgnoreCase | RegexOptions.ExplicitCapture)]
     private static partial Regex DurationSyntax();
 }

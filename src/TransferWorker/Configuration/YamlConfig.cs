@@ -8,11 +8,11 @@ namespace TransferWorker.Configuration;
 internal sealed class YamlConfig(string text)
 {
     // Aliases can multiply a small file without end.
-    private const int MostNodes = 200_000;
+    private const int MaxNodes = 200_000;
 
     private readonly Parser _parser = new(new StringReader(text));
     private readonly Dictionary<string, ConfigNode> _anchors = [];
-    private int _nodes;
+    private int _nodeCount;
 
     public ConfigNode Read()
     {
@@ -26,18 +26,30 @@ internal sealed class YamlConfig(string text)
 
             var root = ReadNode(depth: 0);
             _parser.Consume<DocumentEnd>();
-            while (_parser.TryConsume<DocumentStart>(out var next))
-            {
-                _ = ReadNode(depth: 0) is { Value: null, Children.Count: 0 } ? _parser.Consume<DocumentEnd>()
-                    : throw new FormatException($"A second document starts at line {next.Start.Line}. Remove the '---'.");
-            }
-
+            SkipEmptyDocuments();
             return root;
         }
         catch (Exception error) when (error is YamlException or InvalidOperationException)
         {
-            var line = (error as YamlException)?.Start.Line ?? _parser.Current?.End.Line;
-            throw new FormatException($"Line {line} is not valid YAML. Indent with spaces, and put templates in quotes: Key: \"{{a}}/{{b}}\". {(error as YamlException)?.Message}");
+            var yamlError = error as YamlException;
+            var line = yamlError?.Start.Line ?? _parser.Current?.End.Line;
+            throw new FormatException(
+                $"Line {line} is not valid YAML. Indent with spaces, and put templates in quotes: Key: \"{{a}}/{{b}}\". "
+                + yamlError?.Message);
+        }
+    }
+
+    private void SkipEmptyDocuments()
+    {
+        while (_parser.TryConsume<DocumentStart>(out var start))
+        {
+            var document = ReadNode(depth: 0);
+            if (document.Value is not null || document.Children.Count > 0)
+            {
+                throw new FormatException($"A second document starts at line {start.Start.Line}. Remove the '---'.");
+            }
+
+            _parser.Consume<DocumentEnd>();
         }
     }
 
@@ -45,7 +57,12 @@ internal sealed class YamlConfig(string text)
     {
         if (_parser.TryConsume<AnchorAlias>(out var alias))
         {
-            return Copy(_anchors.GetValueOrDefault(alias.Value.Value) ?? throw new YamlException(alias.Start, alias.End, $"No anchor is named {alias.Value}."), depth);
+            if (!_anchors.TryGetValue(alias.Value.Value, out var anchored))
+            {
+                throw new YamlException(alias.Start, alias.End, $"No anchor is named {alias.Value}.");
+            }
+
+            return Copy(anchored, depth);
         }
 
         var start = _parser.Consume<NodeEvent>();
@@ -87,7 +104,10 @@ internal sealed class YamlConfig(string text)
 
         if (node.Children.Remove("<<", out var merged))
         {
-            foreach (var (name, child) in merged.Children.ContainsKey("0") ? merged.Children.Values.SelectMany(map => map.Children) : merged.Children)
+            // A merge key takes one mapping or a list of them. What is already set wins.
+            var isList = merged.Children.ContainsKey("0");
+            var settings = isList ? merged.Children.Values.SelectMany(mapping => mapping.Children) : merged.Children;
+            foreach (var (name, child) in settings)
             {
                 node.Children.TryAdd(name, child);
             }
@@ -106,7 +126,14 @@ internal sealed class YamlConfig(string text)
         return copy;
     }
 
-    private ConfigNode Create(string origin, int depth) => depth <= ConfigNode.MaxDepth && ++_nodes <= MostNodes
-        ? new ConfigNode(origin)
-        : throw new FormatException($"It has over {MostNodes} settings or {ConfigNode.MaxDepth} levels ({origin}). Check its aliases.");
+    private ConfigNode Create(string origin, int depth)
+    {
+        _nodeCount++;
+        if (depth > ConfigNode.MaxDepth || _nodeCount > MaxNodes)
+        {
+            throw new FormatException($"It has over {MaxNodes} settings or {ConfigNode.MaxDepth} levels ({origin}). Check its aliases.");
+        }
+
+        return new ConfigNode(origin);
+    }
 }

@@ -14,15 +14,37 @@ internal sealed class ClientChecksums : IDisposable
     public ClientChecksums(IDictionary<string, StringValues> headers)
     {
         _expected = Read(headers);
-        foreach (var algorithm in _expected.Select(checksum => checksum.Algorithm).Append(HashAlgorithmName.SHA256).Distinct())
+        _hashes[HashAlgorithmName.SHA256] = IncrementalHash.CreateHash(HashAlgorithmName.SHA256);
+        foreach (var (algorithm, _) in _expected)
         {
-            _hashes[algorithm] = IncrementalHash.CreateHash(algorithm);
+            if (!_hashes.ContainsKey(algorithm))
+            {
+                _hashes[algorithm] = IncrementalHash.CreateHash(algorithm);
+            }
         }
     }
 
-    /// <summary>Reads RFC 9530's two headers, the older Digest, and Content-MD5. A checksum that could not be verified is refused.</summary>
-    public static List<(HashAlgorithmName Algorithm, byte[] Value)> Read(IDictionary<string, StringValues> headers) =>
-        [.. DigestHeaders.SelectMany(name => Values(headers, name)).Concat(Values(headers, "Content-MD5").Select(value => $"md5={value}")).Select(Parse)];
+    /// <summary>
+    /// Reads RFC 9530's two headers, the older Digest, and Content-MD5. A checksum that could not be verified is refused.
+    /// </summary>
+    public static List<(HashAlgorithmName Algorithm, byte[] Value)> Read(IDictionary<string, StringValues> headers)
+    {
+        List<(HashAlgorithmName, byte[])> checksums = [];
+        foreach (var header in DigestHeaders)
+        {
+            foreach (var digest in Values(headers, header))
+            {
+                checksums.Add(Parse(digest));
+            }
+        }
+
+        foreach (var md5 in Values(headers, "Content-MD5"))
+        {
+            checksums.Add(Parse($"md5={md5}"));
+        }
+
+        return checksums;
+    }
 
     public void Append(ReadOnlySpan<byte> bytes)
     {
@@ -68,8 +90,11 @@ internal sealed class ClientChecksums : IDisposable
             _ => default,
         };
         var value = new byte[size];
-        return size > 0 && Convert.TryFromBase64String(parts[^1].Trim(':'), value, out var written) && written == size
-            ? (algorithm, value)
-            : throw Refusal.BadRequest("Send a checksum as 'Content-Digest: sha-256=:BASE64:' (or sha-512), or as 'Content-MD5: BASE64'.");
+        if (size == 0 || !Convert.TryFromBase64String(parts[^1].Trim(':'), value, out var written) || written != size)
+        {
+            throw Refusal.BadRequest("Send a checksum as 'Content-Digest: sha-256=:BASE64:' (or sha-512), or as 'Content-MD5: BASE64'.");
+        }
+
+        return (algorithm, value);
     }
 }

@@ -29,14 +29,21 @@ internal sealed class Refusal(int status, string detail) : Exception(detail)
 
     private static Refusal From(Failure failure) => failure switch
     {
-        { Reason: Reason.Internal } => new(Status500InternalServerError, "The gateway failed. Its log has the cause.") { Cause = failure.Detail },
+        { Reason: Reason.Internal } =>
+            WithPrivateCause(failure, Status500InternalServerError, "The gateway failed. Its log has the cause."),
         { Reason: Reason.TooLarge } => new(Status413PayloadTooLarge, failure.Detail),
         { Reason: Reason.Collision } => new(Status409Conflict, failure.Detail),
         { Stage: Stage.Image, Reason: not Reason.Unavailable } => new(Status422UnprocessableEntity, failure.Detail),
         { Stage: Stage.Source, Reason: Reason.Timeout } => new(Status408RequestTimeout, failure.Detail),
         { Stage: Stage.Source } => BadRequest(failure.Detail),
-        { Stage: Stage.Message } => BadRequest($"{failure.Detail} Templates read the query, and the form's fields that come before the file."),
-        { Kind: FailureKind.Permanent } => new(Status400BadRequest, "The store refuses this key or its metadata. A name in it may be too long, or be both a file's and a folder's.") { Cause = failure.Detail },
-        _ => new(Status503ServiceUnavailable, "The request cannot be carried out now. Try again later.") { Cause = failure.Detail },
+        { Stage: Stage.Message } =>
+            BadRequest($"{failure.Detail} Templates read the query, and the form's fields that come before the file."),
+        { Kind: FailureKind.Permanent } => WithPrivateCause(
+            failure,
+            Status400BadRequest,
+            "The store refuses this key or its metadata. A name in it may be too long, or be both a file's and a folder's."),
+        _ => WithPrivateCause(failure, Status503ServiceUnavailable, "The request cannot be carried out now. Try again later."),
     };
+
+    private static Refusal WithPrivateCause(Failure failure, int status, string detail) => new(status, detail) { Cause = failure.Detail };
 }

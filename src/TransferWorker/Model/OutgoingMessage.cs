@@ -14,7 +14,16 @@ internal sealed record OutgoingMessage(string Body)
     public string DeduplicationId { get; init; } = Guid.NewGuid().ToString("N");
 
     /// <summary>The size as SQS counts it.</summary>
-    public int CountBytes() => Encoding.UTF8.GetByteCount(Body) + Attributes.Sum(attribute =>
-        Encoding.UTF8.GetByteCount(attribute.Name + attribute.Type)
-        + (attribute.IsBinary() ? Convert.FromBase64String(attribute.Value).Length : Encoding.UTF8.GetByteCount(attribute.Value)));
+    public int CountBytes()
+    {
+        var bytes = Encoding.UTF8.GetByteCount(Body);
+        foreach (var attribute in Attributes)
+        {
+            bytes += Encoding.UTF8.GetByteCount(attribute.Name);
+            bytes += Encoding.UTF8.GetByteCount(attribute.Type);
+            bytes += attribute.IsBinary() ? Convert.FromBase64String(attribute.Value).Length : Encoding.UTF8.GetByteCount(attribute.Value);
+        }
+
+        return bytes;
+    }
 }

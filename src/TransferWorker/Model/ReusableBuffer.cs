@@ -2,10 +2,12 @@ using System.Buffers;
 
 namespace TransferWorker.Model;
 
-/// <summary>Contiguous space for a message or a row. It keeps an array of a usual size between uses, and gives back a large one.</summary>
+/// <summary>
+/// Contiguous space for a message or a row. It keeps an array of a usual size between uses, and gives back a large one.
+/// </summary>
 internal sealed class ReusableBuffer
 {
-    private const int LargestKept = 16 * 1024;
+    private const int MaxKeptSize = 16 * 1024;
 
     private byte[] _array = [];
 
@@ -23,7 +25,7 @@ internal sealed class ReusableBuffer
 
     public void Trim()
     {
-        if (_array.Length > LargestKept)
+        if (_array.Length > MaxKeptSize)
         {
             Release();
         }

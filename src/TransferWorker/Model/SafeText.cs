@@ -6,13 +6,18 @@ namespace TransferWorker.Model;
 /// <summary>Makes text from messages, servers and exceptions fit for a log line or a dead letter's attribute.</summary>
 internal static partial class SafeText
 {
-    private const int MostCharacters = 1000;
+    private const int MaxLength = 1000;
+
+    // Bounds the work of the patterns, and leaves room for what they remove.
+    private const int MaxScannedLength = 20 * MaxLength;
 
     /// <summary>One bounded line of valid Unicode, without any URL's password or query.</summary>
     public static string Clean(string text)
     {
-        var redacted = UrlQuery().Replace(UrlLogin().Replace(text[..Math.Min(text.Length, 20 * MostCharacters)], "://"), "$1");
-        return OneLine(redacted.Length <= MostCharacters ? redacted : redacted[..MostCharacters] + "…");
+        var scanned = text[..Math.Min(text.Length, MaxScannedLength)];
+        var withoutLogins = UrlLogin().Replace(scanned, "://");
+        var redacted = UrlQuery().Replace(withoutLogins, "$1");
+        return OneLine(redacted.Length <= MaxLength ? redacted : redacted[..MaxLength] + "…");
     }
 
     public static string OneLine(string text)
@@ -20,7 +25,8 @@ internal static partial class SafeText
         var line = new StringBuilder(text.Length);
         foreach (var rune in text.EnumerateRunes())
         {
-            line.Append(Rune.IsControl(rune) || rune.Value is 0xFFFE or 0xFFFF ? " " : rune.ToString());
+            var isUnprintable = Rune.IsControl(rune) || rune.Value is 0xFFFE or 0xFFFF;
+            line.Append(isUnprintable ? " " : rune.ToString());
         }
 
         return line.ToString();

@@ -36,9 +36,10 @@ internal static class UrlPath
     /// <summary>Also counts <c>a\..</c> and <c>..;x</c>, which IIS and Tomcat resolve.</summary>
     public static bool HasDotSegment(ReadOnlySpan<char> path)
     {
-        foreach (var segment in path.SplitAny('/', '\\'))
+        foreach (var range in path.SplitAny('/', '\\'))
         {
-            if (path[segment] is "." or ".." or ['.', '.', ';', ..])
+            var segment = path[range];
+            if (segment is "." or ".." || segment.StartsWith("..;"))
             {
                 return true;
             }
@@ -48,6 +49,13 @@ internal static class UrlPath
     }
 
     /// <summary>Whether a path is a folder's own, or lies below it. The folder has no slash at its end.</summary>
-    public static bool IsWithin(ReadOnlySpan<char> path, ReadOnlySpan<char> folder, char separator = '/') =>
-        folder.IsEmpty || (path.StartsWith(folder) && (path.Length == folder.Length || path[folder.Length] == separator));
+    public static bool IsWithin(ReadOnlySpan<char> path, ReadOnlySpan<char> folder, char separator = '/')
+    {
+        if (folder.IsEmpty)
+        {
+            return true;
+        }
+
+        return path.StartsWith(folder) && (path.Length == folder.Length || path[folder.Length] == separator);
+    }
 }

@@ -4,6 +4,15 @@ using Microsoft.Win32.SafeHandles;
 
 namespace TransferWorker.Platform;
 
+internal enum LinkResult
+{
+    Created,
+    NameTaken,
+
+    /// <summary>For any other reason, such as a file system without hard links.</summary>
+    Failed,
+}
+
 /// <summary>The few Unix calls that .NET has no counterpart for.</summary>
 internal static partial class Libc
 {
@@ -19,8 +28,16 @@ internal static partial class Libc
     private static readonly int LinkLoop = OperatingSystem.IsLinux() ? 40 : 62;
 
     /// <summary>Opens a file or folder to read. Unlike .NET's own open, it takes no lock and never waits for a pipe's writer.</summary>
-    public static SafeFileHandle OpenToRead(string path) =>
-        Open(path, ReadWithoutBlocking) is >= 0 and var descriptor ? new SafeFileHandle(descriptor, ownsHandle: true) : throw LastError(path);
+    public static SafeFileHandle OpenToRead(string path)
+    {
+        var descriptor = Open(path, ReadWithoutBlocking);
+        if (descriptor < 0)
+        {
+            throw LastError(path);
+        }
+
+        return new SafeFileHandle(descriptor, ownsHandle: true);
+    }
 
     public static void FlushFolder(string path)
     {
@@ -37,19 +54,35 @@ internal static partial class Libc
     public static unsafe string RealPath(string path)
     {
         var resolved = stackalloc byte[MaxPathLength];
-        return Realpath(path, resolved) is not null ? Marshal.PtrToStringUTF8((nint)resolved)! : throw LastError(path);
+        if (Realpath(path, resolved) is null)
+        {
+            throw LastError(path);
+        }
+
+        return Marshal.PtrToStringUTF8((nint)resolved)!;
     }
 
-    /// <summary>Gives a file a second name unless that is taken, atomically. Null where the file system has no hard links.</summary>
-    public static bool? TryLink(string existing, string name) => Link(existing, name) == 0 ? true : Marshal.GetLastPInvokeError() == AlreadyExists ? false : null;
+    /// <summary>Gives a file a second name unless that is taken, atomically.</summary>
+    public static LinkResult CreateHardLink(string existing, string name)
+    {
+        if (Link(existing, name) == 0)
+        {
+            return LinkResult.Created;
+        }
+
+        return Marshal.GetLastPInvokeError() == AlreadyExists ? LinkResult.NameTaken : LinkResult.Failed;
+    }
 
     private static Exception LastError(string path)
     {
         var error = Marshal.GetLastPInvokeError();
         var message = $"{path}: {new Win32Exception(error).Message}.";
-        return error is NoSuchFile or NotAFolder || error == NameTooLong || error == LinkLoop ? new FileNotFoundException(message)
-            : error == AccessDenied ? new UnauthorizedAccessException(message)
-            : new IOException(message, error);
+        if (error == NoSuchFile || error == NotAFolder || error == NameTooLong || error == LinkLoop)
+        {
+            return new FileNotFoundException(message);
+        }
+
+        return error == AccessDenied ? new UnauthorizedAccessException(message) : new IOException(message, error);
     }
 
     [LibraryImport("libc", EntryPoint = "open", SetLastError = true, StringMarshalling = StringMarshalling.Utf8)]

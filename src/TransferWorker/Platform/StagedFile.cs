@@ -15,14 +15,25 @@ internal sealed class StagedFile(string path) : IDisposable
         Length += bytes.Length;
     }
 
-    /// <summary>Flushes the file and gives it its name; the caller then flushes the folder. False if the name was taken and must be kept.</summary>
+    /// <summary>Flushes the file and gives it its name. The caller then flushes the folder.</summary>
+    /// <returns>False if the name was taken and must be kept.</returns>
     public bool Publish(string target, bool overwrite)
     {
         RandomAccess.FlushToDisk(_handle);
         _handle.Dispose();
-        if (!overwrite && !OperatingSystem.IsWindows() && Libc.TryLink(path, target) is { } isLinked && (isLinked || File.Exists(target)))
+        if (!overwrite && !OperatingSystem.IsWindows())
         {
-            return isLinked;
+            // A link checks the name and takes it in one step, so of two writers only one wins.
+            var link = Libc.CreateHardLink(path, target);
+            if (link == LinkResult.Created)
+            {
+                return true;
+            }
+
+            if (link == LinkResult.NameTaken && File.Exists(target))
+            {
+                return false;
+            }
         }
 
         try

@@ -5,21 +5,29 @@ namespace TransferWorker.Queues.Folder;
 /// <summary>The oldest messages of a folder, in order. Its size is bounded however many files there are.</summary>
 internal sealed class FolderIndex(string folder, bool isFifo)
 {
-    private const int MostAddedPerScan = 20_000;
-    private const int MostKnown = 120_000;
+    private const int MaxAddedPerScan = 20_000;
+    private const int MaxKnown = 120_000;
+
+    private static readonly Comparer<string> NewestFirst = Comparer<string>.Create((left, right) => string.CompareOrdinal(right, left));
 
     private readonly LinkedList<MessageFile> _inOrder = [];
     private readonly Dictionary<string, LinkedListNode<MessageFile>> _byStem = [];
 
-    public static IEnumerable<MessageFile> List(string folder) =>
-        new FileSystemEnumerable<MessageFile?>(folder, (ref entry) => MessageFile.FromName(entry.FileName.ToString(), entry.LastWriteTimeUtc.UtcDateTime))
+    public static IEnumerable<MessageFile> List(string folder)
+    {
+        var files = new FileSystemEnumerable<MessageFile?>(folder, ToMessageFile)
         {
             ShouldIncludePredicate = (ref entry) => FileSystemName.MatchesSimpleExpression(MessageFile.Pattern, entry.FileName),
-        }.OfType<MessageFile>();
+        };
+        return files.OfType<MessageFile>();
+    }
 
     /// <summary>The file a receipt stands for, unless it has been received again since.</summary>
-    public MessageFile? Find(string receipt) =>
-        _byStem.TryGetValue(receipt.Split('.')[0], out var node) && node.Value.Name == receipt ? node.Value : null;
+    public MessageFile? Find(string receipt)
+    {
+        var stem = receipt.Split('.')[0];
+        return _byStem.TryGetValue(stem, out var node) && node.Value.Name == receipt ? node.Value : null;
+    }
 
     public void Remove(MessageFile file)
     {
@@ -27,21 +35,19 @@ internal sealed class FolderIndex(string folder, bool isFifo)
         _inOrder.Remove(node!);
     }
 
-    public List<MessageFile> FindVisible(int most, DateTime now)
+    public List<MessageFile> FindVisible(int maxCount, DateTime now)
     {
         var visible = new List<MessageFile>();
         var blockedGroups = new HashSet<string>();
-        for (var node = _inOrder.First; node is not null && visible.Count < most; node = node.Next)
+        for (var node = _inOrder.First; node is not null && visible.Count < maxCount; node = node.Next)
         {
             var file = node.Value;
-            if (file.ReceiveCount > 0 && file.VisibleAt > now)
+            var isInFlight = file.ReceiveCount > 0 && file.VisibleAt > now;
+            if (isInFlight && isFifo)
             {
-                if (isFifo)
-                {
-                    blockedGroups.Add(file.GroupHash);
-                }
+                blockedGroups.Add(file.GroupHash);
             }
-            else if (!blockedGroups.Contains(file.GroupHash))
+            else if (!isInFlight && !blockedGroups.Contains(file.GroupHash))
             {
                 visible.Add(file);
             }
@@ -50,15 +56,22 @@ internal sealed class FolderIndex(string folder, bool isFifo)
         return visible;
     }
 
+    /// <summary>Adds the oldest files that it does not know yet.</summary>
     public void Scan()
     {
         // A listing can miss a file that arrives during it, yet show a later one. A second listing shows all that came
         // before the newest file of the first.
-        var newest = isFifo ? List(folder).Select(file => file.Stem).Max(StringComparer.Ordinal) ?? "" : null;
-        var room = Math.Min(MostAddedPerScan, MostKnown - _byStem.Count);
-        var oldest = new PriorityQueue<MessageFile, string>(Comparer<string>.Create((left, right) => string.CompareOrdinal(right, left)));
-        foreach (var file in List(folder).Where(file => !_byStem.ContainsKey(file.Stem) && string.CompareOrdinal(file.Stem, newest ?? file.Stem) <= 0))
+        var maxStem = isFifo ? FindNewestStem() : null;
+        var room = Math.Min(MaxAddedPerScan, MaxKnown - _byStem.Count);
+        var oldest = new PriorityQueue<MessageFile, string>(NewestFirst);
+        foreach (var file in List(folder))
         {
+            var isTooNew = maxStem is not null && string.CompareOrdinal(file.Stem, maxStem) > 0;
+            if (isTooNew || _byStem.ContainsKey(file.Stem))
+            {
+                continue;
+            }
+
             oldest.Enqueue(file, file.Stem);
             if (oldest.Count > room)
             {
@@ -66,9 +79,19 @@ internal sealed class FolderIndex(string folder, bool isFifo)
             }
         }
 
-        foreach (var file in oldest.UnorderedItems.Select(item => item.Element).DistinctBy(file => file.Stem).OrderBy(file => file.Stem, StringComparer.Ordinal))
+        // A file that is renamed during the listing can show twice.
+        var added = oldest.UnorderedItems
+            .Select(item => item.Element)
+            .DistinctBy(file => file.Stem)
+            .OrderBy(file => file.Stem, StringComparer.Ordinal);
+        foreach (var file in added)
         {
             _byStem[file.Stem] = _inOrder.AddLast(file);
         }
     }
+
+    private static MessageFile? ToMessageFile(ref FileSystemEntry entry) =>
+        MessageFile.FromName(entry.FileName.ToString(), entry.LastWriteTimeUtc.UtcDateTime);
+
+    private string FindNewestStem() => List(folder).Select(file => file.Stem).Max(StringComparer.Ordinal) ?? "";
 }

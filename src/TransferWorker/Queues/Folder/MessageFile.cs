@@ -7,7 +7,12 @@ using TransferWorker.Model;
 
 namespace TransferWorker.Queues.Folder;
 
-internal sealed record MessageFileHeader(int Version, string Id, DateTimeOffset Sent, string? Group = null, MessageAttribute[]? Attributes = null);
+internal sealed record MessageFileHeader(
+    int Version,
+    string Id,
+    DateTimeOffset Sent,
+    string? Group = null,
+    MessageAttribute[]? Attributes = null);
 
 /// <summary>
 /// A message on disk: a line of JSON, then the body. Its name holds its place in line, its group and its receive count,
@@ -19,6 +24,7 @@ internal sealed partial class MessageFile(string stem, int receiveCount, DateTim
 
     private const int Version = 1;
     private const int GroupHashLength = 16;
+    private const int MaxFileSize = 8 * QueueMessage.MaxBytes;
 
     private static long s_lastSequence;
 
@@ -33,31 +39,41 @@ internal sealed partial class MessageFile(string stem, int receiveCount, DateTim
 
     public string Name => $"{stem}.{ReceiveCount}.msg";
 
-    public static MessageFile? FromName(string name, DateTime modified) =>
-        NameSyntax().Match(name) is { Success: true, Groups: var groups }
-            ? new MessageFile(groups[1].Value, int.Parse(groups[2].ValueSpan, CultureInfo.InvariantCulture), modified)
-            : null;
+    public static MessageFile? FromName(string name, DateTime modified)
+    {
+        var match = NameSyntax().Match(name);
+        if (!match.Success)
+        {
+            return null;
+        }
+
+        var receiveCount = int.Parse(match.Groups[2].ValueSpan, CultureInfo.InvariantCulture);
+        return new MessageFile(stem: match.Groups[1].Value, receiveCount, modified);
+    }
 
     public static (string Name, byte[] Content) Compose(OutgoingMessage message, bool isFifo, DateTimeOffset now)
     {
         var id = Guid.NewGuid();
         var header = new MessageFileHeader(Version, id.ToString(), now, isFifo ? message.Group : null, message.Attributes);
         var groupHash = Convert.ToHexStringLower(SHA256.HashData(Encoding.UTF8.GetBytes(header.Group ?? "")))[..GroupHashLength];
-        byte[] content = [.. JsonSerializer.SerializeToUtf8Bytes(header, QueueJson.Default.MessageFileHeader), (byte)'\n', .. Encoding.UTF8.GetBytes(message.Body)];
-        return ($"{NextSequence(now):D19}-{id:N}-{groupHash}.0.msg", content);
+        var headerLine = JsonSerializer.SerializeToUtf8Bytes(header, QueueJson.Default.MessageFileHeader);
+        byte[] content = [.. headerLine, (byte)'\n', .. Encoding.UTF8.GetBytes(message.Body)];
+        return ($"{TakeSequenceNumber(now):D19}-{id:N}-{groupHash}.0.msg", content);
     }
 
     /// <exception cref="InvalidDataException">The file is not a message.</exception>
     public QueueMessage Read(string folder)
     {
         var path = Path.Join(folder, Name);
-        var content = new FileInfo(path).Length <= 8 * QueueMessage.MaxBytes ? File.ReadAllBytes(path) : [];
-        var end = content.AsSpan().IndexOf((byte)'\n');
-        var header = ParseHeader(content.AsSpan(0, Math.Max(end, 0)));
+
+        // A file that is too large, or has no line feed, is refused for its empty header.
+        var content = new FileInfo(path).Length <= MaxFileSize ? File.ReadAllBytes(path) : [];
+        var headerLength = Math.Max(content.AsSpan().IndexOf((byte)'\n'), 0);
+        var header = ParseHeader(content.AsSpan(0, headerLength));
         return new QueueMessage
         {
             Id = header.Id,
-            Body = Encoding.UTF8.GetString(content.AsSpan(end + 1)),
+            Body = Encoding.UTF8.GetString(content.AsSpan(headerLength + 1)),
             Receipt = Name,
             Sent = header.Sent,
             ReceiveCount = ReceiveCount,
@@ -70,9 +86,13 @@ internal sealed partial class MessageFile(string stem, int receiveCount, DateTim
     {
         try
         {
-            return JsonSerializer.Deserialize(line, QueueJson.Default.MessageFileHeader) is { Version: Version } header
-                ? header
-                : throw new InvalidDataException($"It is not in format {Version}.");
+            var header = JsonSerializer.Deserialize(line, QueueJson.Default.MessageFileHeader);
+            if (header is null || header.Version != Version)
+            {
+                throw new InvalidDataException($"It is not in format {Version}.");
+            }
+
+            return header;
         }
         catch (JsonException)
         {
@@ -81,7 +101,7 @@ internal sealed partial class MessageFile(string stem, int receiveCount, DateTim
     }
 
     // Rises even when the clock stands still or steps back.
-    private static long NextSequence(DateTimeOffset now)
+    private static long TakeSequenceNumber(DateTimeOffset now)
     {
         while (true)
         {

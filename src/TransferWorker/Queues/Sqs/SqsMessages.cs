@@ -12,8 +12,8 @@ internal static class SqsMessages
         Id = message.MessageId,
         Body = message.Body ?? "",
         Receipt = message.ReceiptHandle,
-        Sent = Number(message, "SentTimestamp") is { } sent ? DateTimeOffset.FromUnixTimeMilliseconds(sent) : default,
-        ReceiveCount = (int)(Number(message, "ApproximateReceiveCount") ?? 1),
+        Sent = ReadNumber(message, "SentTimestamp") is { } sent ? DateTimeOffset.FromUnixTimeMilliseconds(sent) : default,
+        ReceiveCount = (int)(ReadNumber(message, "ApproximateReceiveCount") ?? 1),
         Group = message.Attributes?.GetValueOrDefault("MessageGroupId"),
         AwsTraceHeader = message.Attributes?.GetValueOrDefault("AWSTraceHeader"),
         Attributes = ReadAttributes(message.MessageAttributes),
@@ -23,15 +23,14 @@ internal static class SqsMessages
     {
         MessageGroupId = toFifo ? message.Group : null,
         MessageDeduplicationId = toFifo ? message.DeduplicationId : null,
-        MessageAttributes = message.Attributes.Length == 0 ? null : message.Attributes.ToDictionary(
-            attribute => attribute.Name,
-            attribute => attribute.IsBinary()
-                ? new MessageAttributeValue { DataType = attribute.Type, BinaryValue = new MemoryStream(Convert.FromBase64String(attribute.Value)) }
-                : new MessageAttributeValue { DataType = attribute.Type, StringValue = attribute.Value }),
+        MessageAttributes = WriteAttributes(message.Attributes),
     };
 
-    private static long? Number(Message message, string name) =>
-        long.TryParse(message.Attributes?.GetValueOrDefault(name), NumberStyles.None, CultureInfo.InvariantCulture, out var number) ? number : null;
+    private static long? ReadNumber(Message message, string name)
+    {
+        var text = message.Attributes?.GetValueOrDefault(name);
+        return long.TryParse(text, NumberStyles.None, CultureInfo.InvariantCulture, out var number) ? number : null;
+    }
 
     private static MessageAttribute[] ReadAttributes(Dictionary<string, MessageAttributeValue>? attributes)
     {
@@ -44,9 +43,37 @@ internal static class SqsMessages
         var next = 0;
         foreach (var (name, value) in attributes)
         {
-            read[next++] = new MessageAttribute(name, value.DataType, value.StringValue ?? Convert.ToBase64String(value.BinaryValue?.ToArray() ?? []));
+            var text = value.StringValue ?? Convert.ToBase64String(value.BinaryValue?.ToArray() ?? []);
+            read[next] = new MessageAttribute(name, value.DataType, text);
+            next++;
         }
 
         return read;
+    }
+
+    private static Dictionary<string, MessageAttributeValue>? WriteAttributes(MessageAttribute[] attributes)
+    {
+        if (attributes.Length == 0)
+        {
+            return null;
+        }
+
+        var written = new Dictionary<string, MessageAttributeValue>(attributes.Length);
+        foreach (var attribute in attributes)
+        {
+            var value = new MessageAttributeValue { DataType = attribute.Type };
+            if (attribute.IsBinary())
+            {
+                value.BinaryValue = new MemoryStream(Convert.FromBase64String(attribute.Value));
+            }
+            else
+            {
+                value.StringValue = attribute.Value;
+            }
+
+            written.Add(attribute.Name, value);
+        }
+
+        return written;
     }
 }

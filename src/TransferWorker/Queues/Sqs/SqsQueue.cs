@@ -9,11 +9,16 @@ namespace TransferWorker.Queues.Sqs;
 /// <summary>An SQS queue. The SDK leaves a reply's empty collections null.</summary>
 internal sealed class SqsQueue(IAmazonSQS client, string url) : IMessageQueue
 {
+    private const string VisibleCount = "ApproximateNumberOfMessages";
+    private const string InFlightCount = "ApproximateNumberOfMessagesNotVisible";
+    private const string DelayedCount = "ApproximateNumberOfMessagesDelayed";
+
     private static readonly string[] EntryIds = ["0", "1", "2", "3", "4", "5", "6", "7", "8", "9"];
     private static readonly List<string> AllAttributes = ["All"];
-    private static readonly List<string> SystemAttributes = ["SentTimestamp", "ApproximateReceiveCount", "MessageGroupId", "AWSTraceHeader"];
-    private static readonly List<string> DepthAttributes =
-        ["ApproximateNumberOfMessages", "ApproximateNumberOfMessagesNotVisible", "ApproximateNumberOfMessagesDelayed"];
+    private static readonly List<string> SystemAttributes =
+        ["SentTimestamp", "ApproximateReceiveCount", "MessageGroupId", "AWSTraceHeader"];
+
+    private static readonly List<string> DepthAttributes = [VisibleCount, InFlightCount, DelayedCount];
 
     public string Address => url;
 
@@ -24,15 +29,15 @@ internal sealed class SqsQueue(IAmazonSQS client, string url) : IMessageQueue
         var receive = new ReceiveMessageRequest(url)
         {
             MaxNumberOfMessages = request.MaxMessages,
-            WaitTimeSeconds = Seconds(request.Wait),
-            VisibilityTimeout = Seconds(request.InvisibleFor),
+            WaitTimeSeconds = ToWholeSeconds(request.Wait),
+            VisibilityTimeout = ToWholeSeconds(request.InvisibleFor),
             MessageAttributeNames = AllAttributes,
             MessageSystemAttributeNames = SystemAttributes,
 
             // When the SDK repeats a receive whose reply was lost, this gets the same messages rather than a blocked group.
             ReceiveRequestAttemptId = IsFifo ? Guid.NewGuid().ToString("N") : null,
         };
-        var reply = await Explained(client.ReceiveMessageAsync(receive, cancellationToken), cancellationToken);
+        var reply = await WrapErrorsAsync(client.ReceiveMessageAsync(receive, cancellationToken), cancellationToken);
         return reply.Messages?.ConvertAll(SqsMessages.Read) ?? [];
     }
 
@@ -44,13 +49,13 @@ internal sealed class SqsQueue(IAmazonSQS client, string url) : IMessageQueue
             entries.Add(new(EntryIds[i], batch[i].Message.Receipt));
         }
 
-        var reply = await Explained(client.DeleteMessageBatchAsync(url, entries, cancellationToken), cancellationToken);
+        var reply = await WrapErrorsAsync(client.DeleteMessageBatchAsync(url, entries, cancellationToken), cancellationToken);
         foreach (var done in reply.Successful ?? [])
         {
             Find(batch, done.Id)?.Status = EntryStatus.Done;
         }
 
-        NoteFailures(batch, reply.Failed);
+        RecordFailures(batch, reply.Failed);
     }
 
     public async Task ChangeVisibilityAsync(IReadOnlyList<BatchEntry> batch, CancellationToken cancellationToken)
@@ -58,48 +63,66 @@ internal sealed class SqsQueue(IAmazonSQS client, string url) : IMessageQueue
         var entries = new List<ChangeMessageVisibilityBatchRequestEntry>(batch.Count);
         for (var i = 0; i < batch.Count; i++)
         {
-            entries.Add(new(EntryIds[i], batch[i].Message.Receipt) { VisibilityTimeout = Seconds(batch[i].InvisibleFor) });
+            entries.Add(new(EntryIds[i], batch[i].Message.Receipt) { VisibilityTimeout = ToWholeSeconds(batch[i].InvisibleFor) });
         }
 
-        var reply = await Explained(client.ChangeMessageVisibilityBatchAsync(url, entries, cancellationToken), cancellationToken);
+        var reply = await WrapErrorsAsync(client.ChangeMessageVisibilityBatchAsync(url, entries, cancellationToken), cancellationToken);
         foreach (var done in reply.Successful ?? [])
         {
             Find(batch, done.Id)?.Status = EntryStatus.Done;
         }
 
-        NoteFailures(batch, reply.Failed);
+        RecordFailures(batch, reply.Failed);
     }
 
     public async Task SendAsync(IReadOnlyList<OutgoingMessage> batch, CancellationToken cancellationToken)
     {
-        var entries = batch.Select((message, i) => SqsMessages.Write(message, EntryIds[i], IsFifo)).ToList();
-        var reply = await Explained(client.SendMessageBatchAsync(url, entries, cancellationToken), cancellationToken);
+        var entries = new List<SendMessageBatchRequestEntry>(batch.Count);
+        for (var i = 0; i < batch.Count; i++)
+        {
+            entries.Add(SqsMessages.Write(batch[i], EntryIds[i], IsFifo));
+        }
+
+        var reply = await WrapErrorsAsync(client.SendMessageBatchAsync(url, entries, cancellationToken), cancellationToken);
         if (reply.Successful?.Count != batch.Count)
         {
             var failed = reply.Failed?.FirstOrDefault();
             throw new QueueException($"{url} refused a message. {failed?.Code}: {failed?.Message}")
             {
                 RejectsMessage = failed?.SenderFault == true,
-                NotTaken = [.. Enumerable.Range(0, batch.Count).Where(i => reply.Successful?.Exists(taken => taken.Id == EntryIds[i]) != true)],
+                NotTaken = [.. IndexesNotTaken(reply, batch.Count)],
             };
         }
     }
 
     public async Task<QueueDepth> CountAsync(CancellationToken cancellationToken)
     {
-        var reply = await Explained(client.GetQueueAttributesAsync(url, DepthAttributes, cancellationToken), cancellationToken);
-        var counts = DepthAttributes.ConvertAll(name => long.Parse(reply.Attributes?.GetValueOrDefault(name) ?? "0", CultureInfo.InvariantCulture));
-        return new QueueDepth(counts[0], counts[1] + counts[2]);
+        var reply = await WrapErrorsAsync(client.GetQueueAttributesAsync(url, DepthAttributes, cancellationToken), cancellationToken);
+        var visible = ReadCount(reply, VisibleCount);
+        var invisible = ReadCount(reply, InFlightCount) + ReadCount(reply, DelayedCount);
+        return new QueueDepth(visible, invisible);
     }
 
     public void Dispose() => client.Dispose();
 
-    private static int Seconds(TimeSpan time) => (int)Math.Ceiling(time.TotalSeconds);
+    private static int ToWholeSeconds(TimeSpan time) => (int)Math.Ceiling(time.TotalSeconds);
 
-    private static BatchEntry? Find(IReadOnlyList<BatchEntry> batch, string? id) =>
-        Array.IndexOf(EntryIds, id) is >= 0 and var index && index < batch.Count ? batch[index] : null;
+    private static long ReadCount(GetQueueAttributesResponse reply, string name) =>
+        long.Parse(reply.Attributes?.GetValueOrDefault(name) ?? "0", CultureInfo.InvariantCulture);
 
-    private static void NoteFailures(IReadOnlyList<BatchEntry> batch, List<BatchResultErrorEntry>? failures)
+    private static IEnumerable<int> IndexesNotTaken(SendMessageBatchResponse reply, int count)
+    {
+        var taken = reply.Successful ?? [];
+        return Enumerable.Range(0, count).Where(i => !taken.Exists(entry => entry.Id == EntryIds[i]));
+    }
+
+    private static BatchEntry? Find(IReadOnlyList<BatchEntry> batch, string? id)
+    {
+        var index = Array.IndexOf(EntryIds, id);
+        return index >= 0 && index < batch.Count ? batch[index] : null;
+    }
+
+    private static void RecordFailures(IReadOnlyList<BatchEntry> batch, List<BatchResultErrorEntry>? failures)
     {
         foreach (var failure in failures ?? [])
         {
@@ -111,7 +134,7 @@ internal sealed class SqsQueue(IAmazonSQS client, string url) : IMessageQueue
         }
     }
 
-    private async Task<T> Explained<T>(Task<T> call, CancellationToken cancellationToken)
+    private async Task<T> WrapErrorsAsync<T>(Task<T> call, CancellationToken cancellationToken)
     {
         try
         {
@@ -121,11 +144,13 @@ internal sealed class SqsQueue(IAmazonSQS client, string url) : IMessageQueue
         {
             cancellationToken.ThrowIfCancellationRequested();
             var code = (failure as AmazonServiceException)?.ErrorCode;
+            var prefix = code is null ? "" : $"{code}: ";
             var remedy = failure is QueueDoesNotExistException ? " Check the queue's URL, and that the credentials may use it." : "";
-            throw new QueueException($"{url}: {(code is null ? "" : code + ": ")}{failure.Message}{remedy}", failure)
+            throw new QueueException($"{url}: {prefix}{failure.Message}{remedy}", failure)
             {
                 IsQueueMissing = failure is QueueDoesNotExistException,
-                RejectsMessage = failure is BatchRequestTooLongException or InvalidMessageContentsException || code is "InvalidParameterValue",
+                RejectsMessage = failure is BatchRequestTooLongException or InvalidMessageContentsException
+                    || code is "InvalidParameterValue",
             };
         }
     }

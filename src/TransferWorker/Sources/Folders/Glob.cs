@@ -2,15 +2,24 @@ using System.IO.Enumeration;
 
 namespace TransferWorker.Sources.Folders;
 
-/// <summary>A pattern for relative paths, in any letter case. As in .gitignore, one with no slash inside it matches at any depth.</summary>
+/// <summary>
+/// A pattern for relative paths, in any letter case. As in .gitignore, one with no slash inside it matches at any depth.
+/// </summary>
 internal sealed class Glob(string pattern)
 {
     private const string AnyFolders = "**";
 
-    private readonly string[] _segments = [.. pattern.TrimEnd('/').Contains('/', StringComparison.Ordinal) ? [] : (string[])[AnyFolders], .. pattern.Split('/').Where(segment => segment is not ("" or "."))];
+    private readonly string[] _segments = Parse(pattern);
 
     /// <summary>Whether it matches the path, or a folder that the path lies in.</summary>
     public bool Covers(ReadOnlySpan<char> path) => Covers(_segments, path);
+
+    private static string[] Parse(string pattern)
+    {
+        var segments = pattern.Split('/').Where(segment => segment is not ("" or "."));
+        var isAnchored = pattern.TrimEnd('/').Contains('/', StringComparison.Ordinal);
+        return isAnchored ? [.. segments] : [AnyFolders, .. segments];
+    }
 
     private static bool Covers(ReadOnlySpan<string> segments, ReadOnlySpan<char> path)
     {
@@ -20,9 +29,14 @@ internal sealed class Glob(string pattern)
         }
 
         var slash = path.IndexOf('/');
+        var name = slash < 0 ? path : path[..slash];
         var rest = slash < 0 ? [] : path[(slash + 1)..];
-        return segments[0] == AnyFolders
-            ? Covers(segments[1..], path) || Covers(segments, rest)
-            : FileSystemName.MatchesSimpleExpression(segments[0], slash < 0 ? path : path[..slash]) && Covers(segments[1..], rest);
+        if (segments[0] == AnyFolders)
+        {
+            // It stands for no folder at all, or for this one and maybe more.
+            return Covers(segments[1..], path) || Covers(segments, rest);
+        }
+
+        return FileSystemName.MatchesSimpleExpression(segments[0], name) && Covers(segments[1..], rest);
     }
 }

@@ -1,3 +1,4 @@
+using System.Net;
 using TransferWorker.Model;
 
 namespace TransferWorker.Sources.Http;
@@ -5,7 +6,7 @@ namespace TransferWorker.Sources.Http;
 /// <summary>Says what an HTTP status or a failed request means for the message.</summary>
 internal static class HttpFailures
 {
-    private static readonly TimeSpan LongestRetryAfter = TimeSpan.FromHours(1);
+    private static readonly TimeSpan MaxRetryAfter = TimeSpan.FromHours(1);
     private static readonly TimeSpan DefaultRetryAfter = TimeSpan.FromSeconds(1);
 
     public static TransferException ForStatus(HttpResponseMessage response, SourceAddress address, TimeProvider clock)
@@ -14,27 +15,47 @@ internal static class HttpFailures
         var (kind, reason, remedy) = status switch
         {
             404 or 410 => (FailureKind.Permanent, Reason.NotFound, ""),
-            401 or 403 or 407 => (FailureKind.Permanent, Reason.Forbidden, " Check the source's credentials, and whether a signed URL has expired."),
+            401 or 403 or 407 =>
+                (FailureKind.Permanent, Reason.Forbidden, " Check the source's credentials, and whether a signed URL has expired."),
             429 => (FailureKind.Transient, Reason.Throttled, " Lower the source's MaxConcurrency."),
             202 or 408 or 409 or 421 or 423 or 425 or >= 500 => (FailureKind.Transient, Reason.Unavailable, ""),
             _ => (FailureKind.Permanent, Reason.Rejected, " Only a 200 carries a whole file."),
         };
-        var asked = response.Headers.RetryAfter;
-        var wait = asked?.Delta ?? (asked?.Date - (response.Headers.Date ?? clock.GetUtcNow())) ?? (status == 429 ? DefaultRetryAfter : default);
-        return new(new Failure(kind, Stage.Source, reason, $"{address} answered HTTP {status}.{remedy}")
+        var failure = new Failure(kind, Stage.Source, reason, $"{address} answered HTTP {status}.{remedy}")
         {
-            RetryAfter = status is 429 or 503 ? TimeSpan.FromTicks(Math.Clamp(wait.Ticks, 0, LongestRetryAfter.Ticks)) : default,
-        });
+            RetryAfter = status is 429 or 503 ? ReadRetryAfter(response, clock) : TimeSpan.Zero,
+        };
+        return new TransferException(failure);
     }
 
     public static TransferException ForException(Exception exception, SourceAddress address, TimeSpan timeout) => exception switch
     {
         { InnerException: TransferException refusal } => refusal,
-        OperationCanceledException => TransferException.Transient(Stage.Source, Reason.Timeout, $"{address} did not answer in {timeout.TotalSeconds} s."),
+        OperationCanceledException => Transient(Reason.Timeout, $"{address} did not answer in {timeout.TotalSeconds} s."),
 
         // The runtime's own text would quote the reply, which may echo our URL or headers.
         HttpRequestException { HttpRequestError: HttpRequestError.InvalidResponse } =>
-            TransferException.Transient(Stage.Source, Reason.Unavailable, $"{address} did not answer in valid HTTP."),
-        _ => TransferException.Transient(Stage.Source, Reason.Unavailable, $"{address} cannot be reached. {exception.GetBaseException().Message}"),
+            Transient(Reason.Unavailable, $"{address} did not answer in valid HTTP."),
+        _ => Transient(Reason.Unavailable, $"{address} cannot be reached. {exception.GetBaseException().Message}"),
     };
+
+    private static TransferException Transient(Reason reason, string detail) => TransferException.Transient(Stage.Source, reason, detail);
+
+    private static TimeSpan ReadRetryAfter(HttpResponseMessage response, TimeProvider clock)
+    {
+        var header = response.Headers.RetryAfter;
+        var wait = response.StatusCode == HttpStatusCode.TooManyRequests ? DefaultRetryAfter : TimeSpan.Zero;
+        if (header?.Delta is { } delta)
+        {
+            wait = delta;
+        }
+        else if (header?.Date is { } date)
+        {
+            // By the server's own clock, if it sends one, as ours may differ.
+            var now = response.Headers.Date ?? clock.GetUtcNow();
+            wait = date - now;
+        }
+
+        return TimeSpan.FromTicks(Math.Clamp(wait.Ticks, 0, MaxRetryAfter.Ticks));
+    }
 }

@@ -4,7 +4,9 @@ using TransferWorker.Model;
 
 namespace TransferWorker.Sources.Http;
 
-/// <summary>Connects to the very addresses it has judged, so that a name cannot resolve one way for the check and another for the socket.</summary>
+/// <summary>
+/// Connects to the very addresses it has checked, so that a name cannot resolve one way for the check and another for the socket.
+/// </summary>
 internal static class PublicConnector
 {
     public static async ValueTask<Stream> ConnectAsync(SocketsHttpConnectionContext context, CancellationToken cancellationToken)
@@ -23,11 +25,23 @@ internal static class PublicConnector
         }
     }
 
-    public static async Task<IPAddress[]> ResolveAsync(string host, CancellationToken cancellationToken) =>
-        KeepPublic(host, IPAddress.TryParse(host, out var literal) ? [literal] : await Dns.GetHostAddressesAsync(host, cancellationToken));
+    public static async Task<IPAddress[]> ResolveAsync(string host, CancellationToken cancellationToken)
+    {
+        var addresses = IPAddress.TryParse(host, out var literal) ? [literal] : await Dns.GetHostAddressesAsync(host, cancellationToken);
+        return KeepPublic(host, addresses);
+    }
 
-    public static IPAddress[] KeepPublic(string host, IPAddress[] addresses) =>
-        Array.FindAll(addresses, PublicAddresses.Contains) is { Length: > 0 } allowed
-            ? allowed
-            : throw TransferException.Permanent(Stage.Source, Reason.NotAllowed, $"{host} has no public address. To read from it, give it a Prefix of its own under Sources.");
+    public static IPAddress[] KeepPublic(string host, IPAddress[] addresses)
+    {
+        var allowed = Array.FindAll(addresses, PublicAddresses.Contains);
+        if (allowed.Length == 0)
+        {
+            throw TransferException.Permanent(
+                Stage.Source,
+                Reason.NotAllowed,
+                $"{host} has no public address. To read from it, give it a Prefix of its own under Sources.");
+        }
+
+        return allowed;
+    }
 }
