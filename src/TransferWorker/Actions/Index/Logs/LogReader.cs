@@ -297,7 +297,8 @@ internal sealed class LogReader(PipeReader pipe, ColumnChoice choice, string fil
     {
         if (!_isLog)
         {
-            throw LogLayout.Unsupported("It is not a CloudFront log: it starts with neither a #Fields header nor a JSON object on one line.");
+            throw LogLayout.Unsupported(
+                "It is not a CloudFront log: it starts with neither a #Fields header nor a JSON object on one line.");
         }
 
         onMalformed(Line, problem);

@@ -53,6 +53,7 @@ internal static class ValueWriter
     }
 
     /// <summary>Digits, with at most one point between them.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     private static bool IsUnsignedDecimal(ReadOnlySpan<byte> text)
     {
         var hasPoint = false;
