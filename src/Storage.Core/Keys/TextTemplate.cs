@@ -55,9 +55,7 @@ public sealed class TextTemplate
         }
     }
 
-    internal IReadOnlyList<TemplatePart[]> Segments => _segments;
-
-    internal IEnumerable<Placeholder> Placeholders =>
+    private IEnumerable<Placeholder> Placeholders =>
         _segments.SelectMany(parts => parts).Select(part => part.Placeholder).OfType<Placeholder>();
 
     /// <summary>Renders the template. One without a placeholder gives <see cref="Constant"/>, and allocates nothing.</summary>

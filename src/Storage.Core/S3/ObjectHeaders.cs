@@ -8,7 +8,6 @@ namespace Storage.Core.S3;
 internal static class ObjectHeaders
 {
     public const string MetadataPrefix = "x-amz-meta-";
-    public const int MaxTags = S3Rules.MaxTags;
 
     private const int MaxMetadataBytes = 2048;
     private const int MaxTagNameLength = 128;

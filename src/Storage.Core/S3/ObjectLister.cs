@@ -101,6 +101,4 @@ internal sealed class ObjectLister(S3Sender sender)
 
         return (page, next);
     }
-
-    internal static int CompareAsUtf8(string left, string right) => S3Rules.CompareKeys(left, right);
 }

@@ -6,9 +6,6 @@ namespace Storage.Core.S3;
 /// <summary>The settings of an <see cref="S3Client"/>. Only <see cref="Credentials"/> is required.</summary>
 public sealed record S3ClientOptions
 {
-    internal const long MinPartSize = S3Rules.MinPartSize;
-    internal const long MaxPartSize = S3Rules.MaxPartSize;
-
     /// <summary>The keys to sign with: an <see cref="S3Credentials"/>, or a provider of rotating ones.</summary>
     public required IS3CredentialsProvider Credentials { get; init; }
 

@@ -1,75 +1,84 @@
+using Microsoft.Extensions.DependencyInjection;
+using TransferWorker.Actions;
 using TransferWorker.Configuration;
 using TransferWorker.Hosting;
 using TransferWorker.Model;
-using TransferWorker.Pipeline;
-using TransferWorker.Queues.Folder;
+using TransferWorker.Queues;
+using TransferWorker.Sources;
 
 namespace TransferWorker.Cli;
 
 /// <summary>Tries everything a config names. It receives no message and leaves no object.</summary>
-internal sealed class CheckCommand(Invocation invocation)
+internal sealed class CheckCommand(Invocation invocation, Settings settings, RouteTable routes, MessageQueues queues, AllowList allowList)
 {
-    private static readonly TimeSpan Deadline = TimeSpan.FromSeconds(15);
+    private static readonly TimeSpan CheckTimeout = TimeSpan.FromSeconds(15);
 
     private bool _hasFailed;
 
-    public async Task<int> RunAsync(string? config, string? routeName, string? messageFile, MessageAttribute[] attributes)
+    public static async Task<int> RunAsync(Invocation invocation, string? config, string? routeName, string? messageFile, MessageAttribute[] attributes)
     {
-        var settings = invocation.LoadSettings(config);
-        using var components = invocation.CreateComponents(settings);
-        var routes = routeName is null ? settings.Routes : [settings.FindRoute(routeName)];
-        if (messageFile is not null && routes.Count > 1)
+        await using var services = invocation.BuildServices(invocation.LoadSettings(config));
+        return await ActivatorUtilities.CreateInstance<CheckCommand>(services, invocation).CheckAsync(routeName, messageFile, attributes);
+    }
+
+    private async Task<int> CheckAsync(string? routeName, string? messageFile, MessageAttribute[] attributes)
+    {
+        var chosen = routeName is null ? settings.Routes : [settings.FindRoute(routeName)];
+        if (messageFile is not null && chosen.Count > 1)
         {
             throw new UsageException("--message needs --route, to say whose templates apply.");
         }
 
-        Print(new("ok", "config", $"{settings.Routes.Count} route(s), {settings.Workers} workers, {Quantities.FormatSize(settings.MemoryBudget)} of buffers"));
+        var budget = Quantities.FormatSize(settings.MemoryBudget);
+        Print(new Finding("ok", "config", $"{settings.Routes.Count} route(s), {settings.Workers} workers, {budget} of buffers"));
         foreach (var warning in settings.Warnings)
         {
-            Print(new("note", "config", warning));
+            Print(new Finding("note", "config", warning));
         }
 
-        foreach (var check in routes.SelectMany(route => Start(route, components)).Concat(StartSources(components)).ToList())
+        // All run at once, and are printed in order.
+        List<Task<Finding>> checks = [.. chosen.SelectMany(StartChecks), .. allowList.Sources.Select(CheckSourceAsync)];
+        foreach (var check in checks)
         {
             Print(await check);
         }
 
         if (messageFile is not null)
         {
-            await PreviewAsync(components.FindRoute(routes[0].Name), messageFile, attributes);
+            var route = settings.FindQueuedRoute(chosen[0].Name);
+            await PreviewAsync(routes[route.Name], messageFile, attributes);
         }
 
         return _hasFailed ? ExitStatus.WorkFailed : ExitStatus.Done;
     }
 
-    private static async Task<string> DescribeAsync(IMessageQueue queue, CancellationToken cancellationToken)
+    private IEnumerable<Task<Finding>> StartChecks(RouteSettings route)
     {
-        var depth = await queue.CountAsync(cancellationToken);
-        return $"{(queue is FolderQueue ? "the folder " : "")}{queue.Address} has {depth.Visible:N0} waiting and {depth.Hidden:N0} in flight or delayed";
-    }
-
-    private IEnumerable<Task<Finding>> Start(RouteSettings route, Components components)
-    {
-        var queued = route.Queue is null ? null : components.FindRoute(route.Name);
-        if (queued is not null)
+        if (route.Queue is not null)
         {
-            yield return TryAsync($"{route.Name} queue", token => DescribeAsync(queued.Queue, token));
+            yield return CheckQueueAsync($"{route.Name} queue", route.Queue);
         }
 
-        if (queued?.DeadLetters is { } deadLetters)
+        if (route.DeadLetterQueue is not null)
         {
-            yield return TryAsync($"{route.Name} dead letters", token => DescribeAsync(deadLetters, token));
+            yield return CheckQueueAsync($"{route.Name} dead letters", route.DeadLetterQueue);
         }
 
         yield return TryAsync($"{route.Name} destination", async token =>
         {
-            await components.Actions[route.Name].ProbeAsync(token);
+            await routes[route.Name].Sink.ProbeAsync(token);
             return $"{route.Output.Description} takes writes";
         });
     }
 
-    private IEnumerable<Task<Finding>> StartSources(Components components) => components.Sources.Sources.Select(source =>
-        TryAsync($"source {source.Settings.Name}", async token => $"{source.Settings.Prefix}: {await source.Reader.CheckAsync(token)}"));
+    private Task<Finding> CheckQueueAsync(string subject, QueueLocation location) => TryAsync(subject, async token =>
+    {
+        var depth = await queues.GetOrCreate(location).CountAsync(token);
+        return $"{location.Description} has {depth.Visible:N0} waiting and {depth.Hidden:N0} in flight or delayed";
+    });
+
+    private Task<Finding> CheckSourceAsync(AllowedSource source) =>
+        TryAsync($"source {source.Settings.Name}", async token => $"{source.Settings.Prefix}: {await source.Reader.CheckAsync(token)}");
 
     private async Task PreviewAsync(Route route, string file, MessageAttribute[] attributes)
     {
@@ -78,26 +87,30 @@ internal sealed class CheckCommand(Invocation invocation)
         {
             var message = new QueueMessage { Id = Guid.Empty.ToString(), Body = body, Sent = DateTimeOffset.UtcNow, Attributes = attributes };
             Print(await TryAsync($"message {index + 1}", async token =>
-                await route.Action.PreviewAsync(message, token) is { Count: > 0 } objects ? string.Join("; ", objects) : "asks for nothing, and would be ignored"));
+            {
+                var lines = await DryRun.DescribeAsync(route, message, token);
+                return lines.Count == 0 ? "asks for nothing, and would be ignored" : string.Join("; ", lines);
+            }));
         }
     }
 
     private async Task<Finding> TryAsync(string subject, Func<CancellationToken, Task<string>> check)
     {
         using var deadline = CancellationTokenSource.CreateLinkedTokenSource(invocation.Stop);
-        deadline.CancelAfter(Deadline);
+        deadline.CancelAfter(CheckTimeout);
         try
         {
-            return new("ok", subject, await check(deadline.Token));
+            return new Finding("ok", subject, await check(deadline.Token));
         }
         catch (Exception failure) when (!invocation.Stop.IsCancellationRequested)
         {
             _hasFailed = true;
-            return new("FAIL", subject, Failure.From(failure, Stage.Message).Detail);
+            return new Finding("FAIL", subject, Failure.From(failure, Stage.Message).Detail);
         }
     }
 
-    private void Print(Finding finding) => invocation.Terminal.WriteLine($"{finding.Verdict,-4}  {finding.Subject}: {SafeText.OneLine(finding.Detail)}");
+    private void Print(Finding finding) =>
+        invocation.Terminal.WriteLine($"{finding.Verdict,-4}  {finding.Subject}: {SafeText.OneLine(finding.Detail)}");
 
     private sealed record Finding(string Verdict, string Subject, string Detail);
 }

@@ -10,7 +10,7 @@ internal sealed class CommandLine(Invocation invocation)
     private readonly Option<string?> _config = new("--config", "-c")
     {
         HelpName = "FILE",
-        Description = $"The YAML or JSON config. Default: ${SettingsLoader.FileVariable}, or {SettingsLoader.DefaultFile}.",
+        Description = $"The YAML or JSON config. Default: ${ConfigLoader.FileVariable}, or {ConfigLoader.DefaultFile}.",
     };
 
     public static async Task<int> RunAsync(string[] args, Invocation invocation)
@@ -83,8 +83,8 @@ internal sealed class CommandLine(Invocation invocation)
         var message = new Option<string?>("--message") { HelpName = "FILE", Description = "Show where the messages in this file would be stored. Needs --route." };
         var attributes = AttributeOption();
         var command = new Command("check", "Validate the config, and try each queue, bucket and source.") { _config, message, route, attributes };
-        command.SetAction(parsed => new CheckCommand(invocation).RunAsync(
-            parsed.GetValue(_config), parsed.GetValue(route), parsed.GetValue(message), ParseAttributes(parsed.GetValue(attributes))));
+        command.SetAction(parsed => CheckCommand.RunAsync(
+            invocation, parsed.GetValue(_config), parsed.GetValue(route), parsed.GetValue(message), ParseAttributes(parsed.GetValue(attributes))));
         return command;
     }
 

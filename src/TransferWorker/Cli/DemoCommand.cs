@@ -1,5 +1,7 @@
 using Microsoft.Extensions.Logging;
+using TransferWorker.Actions.Sinks.Objects;
 using TransferWorker.Configuration;
+using TransferWorker.Hosting;
 using TransferWorker.Platform;
 using TransferWorker.Telemetry;
 
@@ -13,7 +15,7 @@ internal static class DemoCommand
     public static async Task<int> RunAsync(Invocation invocation, string folder)
     {
         // A variable such as Routes__events__Queue must not send the samples somewhere real.
-        invocation = invocation with { Environment = new Dictionary<string, string>() };
+        invocation = invocation with { Environment = new Dictionary<string, string>(), LogsAsJson = false };
         var terminal = invocation.Terminal;
         var demo = new DemoFiles(folder.Length > 0 ? folder : ".");
         demo.Write();
@@ -25,18 +27,20 @@ internal static class DemoCommand
             await SendCommand.RunAsync(invocation, demo.Config, route.Name, [demo.MessagesOf(route.Name)], group: null, attributes: []);
         }
 
-        var summary = await RunCommand.ServeAsync(invocation, settings, "http://127.0.0.1:0", untilEmpty: true, new TerminalLogger(terminal, LogLevel.Warning, asJson: false));
-        var (stored, allocated, collections) = (summary.Objects, summary.Allocated, summary.Collections);
+        var summary = await ServeAsync(invocation, settings with { LogLevel = LogLevel.Warning });
+        var stored = summary.Totals.Objects;
+        var allocated = summary.Usage.AllocatedBytes;
+        var collections = summary.Usage.Collections;
         foreach (var output in settings.Routes.Select(route => route.Output).OfType<ObjectSettings>())
         {
-            ListStore(terminal, output.Destination.Folder!);
+            ListStore(terminal, output.Destination.ToString());
         }
 
         var (program, config) = (ProgramName(), Quoted(demo.Config));
         terminal.WriteLine($"""
 
-            Stored {stored:N0} objects ({Quantities.FormatSize(summary.Bytes)}) through {Quantities.FormatSize(settings.MemoryBudget)} of buffers.
-            Allocated {Quantities.FormatSize(allocated)} in all, {Quantities.FormatSize(allocated / Math.Max(stored, 1))} an object, with {collections} garbage collection(s). Peak memory: {Quantities.FormatSize(RunSummary.PeakMemory)}.
+            Stored {stored:N0} objects ({Quantities.FormatSize(summary.Totals.Bytes)}) through {Quantities.FormatSize(settings.MemoryBudget)} of buffers.
+            Allocated {Quantities.FormatSize(allocated)} in all, {Quantities.FormatSize(allocated / Math.Max(stored, 1))} an object, with {collections} garbage collection(s). Peak memory: {Quantities.FormatSize(ProcessUsage.PeakMemory)}.
 
             Next, start the worker and watch {RunCommand.DefaultUrl}/metrics:
               {program} run --config {config}
@@ -45,6 +49,13 @@ internal static class DemoCommand
               {program} send --config {config} --route files {Quoted(demo.MessagesOf("files"))}
             """);
         return summary.IsClean ? ExitStatus.Done : ExitStatus.WorkFailed;
+    }
+
+    private static async Task<RunSummary> ServeAsync(Invocation invocation, Settings settings)
+    {
+        const string AnyPort = "http://127.0.0.1:0";
+        await using var host = invocation.BuildHost(settings, AnyPort, untilEmpty: true);
+        return await RunCommand.ServeAsync(host, AnyPort, invocation.Stop);
     }
 
     private static void ListStore(Terminal terminal, string store)

@@ -13,7 +13,7 @@ internal sealed class DemoFiles(string folder)
     private static readonly string[] Products = ["My Product", "Other Product"];
     private static readonly string[] EventNames = ["PageView", "Sign Up"];
 
-    public string Config => Path.Join(folder, SettingsLoader.DefaultFile);
+    public string Config => Path.Join(folder, ConfigLoader.DefaultFile);
 
     private string Samples => Path.GetFullPath(Path.Join(folder, "samples"));
 

@@ -1,6 +1,9 @@
-using TransferWorker.Configuration;
+using Microsoft.AspNetCore.Builder;
+using Microsoft.Extensions.DependencyInjection;
+using Microsoft.Extensions.Logging;
 using TransferWorker.Hosting;
 using TransferWorker.Telemetry;
+using TransferWorker.Telemetry.Logging;
 
 namespace TransferWorker.Cli;
 
@@ -14,12 +17,41 @@ internal static class ExitStatus
 /// <summary>All that a command gets from its process.</summary>
 internal sealed record Invocation(Terminal Terminal, IReadOnlyDictionary<string, string> Environment, CancellationToken Stop)
 {
-    /// <summary>Tests set this, to have a leaked or misused buffer fail the command.</summary>
-    public bool AuditsPool { get; init; }
+    public Features Features { get; init; } = Features.BuiltIn;
 
-    public Settings LoadSettings(string? file) => SettingsLoader.Load(file, Environment);
+    /// <summary>Runs after the command's own registrations, so that it can replace them.</summary>
+    public Action<IServiceCollection>? ConfigureServices { get; init; }
 
-    public TerminalLogger CreateLog(Settings settings) => new(Terminal, settings.LogLevel, asJson: !Terminal.IsInteractive);
+    public bool LogsAsJson { get; init; } = !Terminal.IsInteractive;
 
-    public Components CreateComponents(Settings settings) => new(settings, CreateLog(settings), AuditsPool);
+    public Settings LoadSettings(string? file) => SettingsLoader.Load(file, Environment, Features);
+
+    /// <summary>For a command that starts no host.</summary>
+    public ServiceProvider BuildServices(Settings settings)
+    {
+        var services = new ServiceCollection().AddTransferWorker(settings);
+        Complete(services, settings);
+        return services.BuildServiceProvider();
+    }
+
+    public WebApplication BuildHost(Settings settings, string urls, bool untilEmpty)
+    {
+        var builder = WorkerHost.CreateBuilder(settings, urls, untilEmpty, Environment);
+        if (Terminal.IsInteractive)
+        {
+            builder.Services.AddHostedService<ProgressService>();
+        }
+
+        Complete(builder.Services, settings);
+        return WorkerHost.Build(builder);
+    }
+
+    private void Complete(IServiceCollection services, Settings settings)
+    {
+        // The summary is a command's result, so no LogLevel hides it.
+        services.AddLogging(logging => logging
+            .AddTerminal(Terminal, settings.LogLevel, LogsAsJson)
+            .AddFilter(typeof(RunSummary).FullName, LogLevel.Information));
+        ConfigureServices?.Invoke(services);
+    }
 }

@@ -169,12 +169,12 @@ internal sealed class MessageInput(TextReader reader, string name)
     {
         try
         {
-            return JsonDocument.Parse(utf8, new JsonDocumentOptions { MaxDepth = JsonFieldReader.MaxDepth });
+            return JsonDocument.Parse(utf8, new JsonDocumentOptions { MaxDepth = JsonFieldSet.MaxDepth });
         }
         catch (JsonException error)
         {
             var lineOfError = line + (int)(error.LineNumber ?? 0);
-            throw Malformed(lineOfError, $"It is not valid JSON, or is nested more than {JsonFieldReader.MaxDepth} levels deep.");
+            throw Malformed(lineOfError, $"It is not valid JSON, or is nested more than {JsonFieldSet.MaxDepth} levels deep.");
         }
     }
 

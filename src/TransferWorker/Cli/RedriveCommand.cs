@@ -1,13 +1,13 @@
+using Microsoft.Extensions.DependencyInjection;
 using TransferWorker.Configuration;
 using TransferWorker.Model;
-using TransferWorker.Pipeline;
 using TransferWorker.Queues;
 using TransferWorker.Telemetry;
 
 namespace TransferWorker.Cli;
 
 /// <summary>Moves a route's dead letters back. Each is deleted only once the route's queue has it.</summary>
-internal sealed class RedriveCommand(Route route, IMessageQueue deadLetters, bool isQueueShared, bool isDryRun)
+internal sealed class RedriveCommand(string route, IMessageQueue queue, IMessageQueue deadLetters, bool isQueueShared, bool isDryRun)
 {
     // SQS lets about 120,000 messages be in flight.
     private const int MostHeld = 100_000;
@@ -25,10 +25,15 @@ internal sealed class RedriveCommand(Route route, IMessageQueue deadLetters, boo
 
     public static async Task<int> RunAsync(Invocation invocation, string? config, string routeName, bool isDryRun)
     {
-        using var components = invocation.CreateComponents(invocation.LoadSettings(config));
-        var route = components.FindRoute(routeName);
-        var deadLetters = route.DeadLetters ?? throw new UsageException($"Route {route.Name} has no DeadLetterQueue.");
-        var command = new RedriveCommand(route, deadLetters, components.Routes.Count(other => other.DeadLetters == deadLetters) > 1, isDryRun);
+        var settings = invocation.LoadSettings(config);
+        var route = settings.FindQueuedRoute(routeName);
+        var location = route.DeadLetterQueue ?? throw new UsageException($"Route {route.Name} has no DeadLetterQueue.");
+        var isQueueShared = settings.Routes.Count(other => other.DeadLetterQueue == location) > 1;
+
+        await using var services = invocation.BuildServices(settings);
+        var queues = services.GetRequiredService<MessageQueues>();
+        var deadLetters = queues.GetOrCreate(location);
+        var command = new RedriveCommand(route.Name, queues.GetOrCreate(route.Queue!), deadLetters, isQueueShared, isDryRun);
         var expected = (await CallAsync(deadLetters.CountAsync)).Total;
         try
         {
@@ -83,7 +88,7 @@ internal sealed class RedriveCommand(Route route, IMessageQueue deadLetters, boo
             _ofOtherRoutes += fresh.Count - ours.Count;
             if (!isDryRun)
             {
-                await SendCommand.SendAsync(route.Queue, ours.Select(DeadLetter.Restore), CancellationToken.None);
+                await SendCommand.SendAsync(queue, ours.Select(DeadLetter.Restore), CancellationToken.None);
                 ours.ForEach(letter => _held.Remove(letter.Id));
                 await SettleAsync(ours, deadLetters.DeleteAsync);
             }
@@ -94,7 +99,7 @@ internal sealed class RedriveCommand(Route route, IMessageQueue deadLetters, boo
 
     // In a shared queue, a letter that names no route could be anyone's.
     private bool IsOurs(QueueMessage letter) =>
-        DeadLetter.ReadReason(letter) is { } reason ? reason.Route.Equals(route.Name, StringComparison.OrdinalIgnoreCase) : !isQueueShared;
+        DeadLetter.ReadReason(letter) is { } reason ? reason.Route.Equals(route, StringComparison.OrdinalIgnoreCase) : !isQueueShared;
 
     private void Count(QueueMessage letter)
     {
@@ -113,7 +118,7 @@ internal sealed class RedriveCommand(Route route, IMessageQueue deadLetters, boo
         }
 
         var total = _byReason.Values.Sum(reason => reason.Count);
-        terminal.WriteLine(isDryRun ? $"{total:N0} dead letter(s) would move to {route.Queue.Address}." : $"Moved {total:N0} dead letter(s) to {route.Queue.Address}.");
+        terminal.WriteLine(isDryRun ? $"{total:N0} dead letter(s) would move to {queue.Address}." : $"Moved {total:N0} dead letter(s) to {queue.Address}.");
         if (_ofOtherRoutes > 0)
         {
             terminal.WriteLine($"{_ofOtherRoutes:N0} belong to other routes, or name none, and stay.");

@@ -1,5 +1,7 @@
+using Microsoft.Extensions.DependencyInjection;
 using TransferWorker.Configuration;
 using TransferWorker.Model;
+using TransferWorker.Queues;
 
 namespace TransferWorker.Cli;
 
@@ -9,23 +11,24 @@ internal static class SendCommand
 
     public static async Task<int> RunAsync(Invocation invocation, string? config, string routeName, string[] files, string? group, MessageAttribute[] attributes)
     {
-        using var components = invocation.CreateComponents(invocation.LoadSettings(config));
-        var route = components.FindRoute(routeName);
+        var settings = invocation.LoadSettings(config);
+        await using var services = invocation.BuildServices(settings);
+        var queue = services.GetRequiredService<MessageQueues>().GetOrCreate(settings.FindQueuedRoute(routeName).Queue!);
         if (files.Length == 0 && invocation.Terminal.InputIsKeyboard)
         {
             throw new UsageException("Name a file of messages, or pipe them in. To type them, give '-'.");
         }
 
-        if (group is not null && !route.Queue.IsFifo)
+        if (group is not null && !queue.IsFifo)
         {
-            throw new UsageException($"--group is for FIFO queues, and {route.Queue.Address} is none.");
+            throw new UsageException($"--group is for FIFO queues, and {queue.Address} is none.");
         }
 
         using var input = await MessageFiles.OpenAsync(files.DefaultIfEmpty("-"), invocation.Terminal, invocation.Stop);
         var messages = input.Read().Select(body => new OutgoingMessage(body) { Attributes = attributes, Group = group ?? OutgoingMessage.DefaultGroup });
         var count = CountValid(messages);
-        await SendAsync(route.Queue, messages, invocation.Stop);
-        invocation.Terminal.WriteLine($"Sent {count:N0} message{(count == 1 ? "" : "s")} to {route.Queue.Address}.");
+        await SendAsync(queue, messages, invocation.Stop);
+        invocation.Terminal.WriteLine($"Sent {count:N0} message{(count == 1 ? "" : "s")} to {queue.Address}.");
         return ExitStatus.Done;
     }
 

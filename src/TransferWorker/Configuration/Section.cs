@@ -162,6 +162,9 @@ internal sealed partial class Section(ConfigNode node, string path, string folde
         return entries;
     }
 
+    /// <summary>For a setting that is not read, but is not unknown either.</summary>
+    public void MarkKnown(string name) => _known.Add(name);
+
     public void RejectUnknown()
     {
         foreach (var name in node.Children.Keys.Except(_known, StringComparer.OrdinalIgnoreCase).Take(MostEntries))

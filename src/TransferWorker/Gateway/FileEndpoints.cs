@@ -1,8 +1,7 @@
 using Microsoft.AspNetCore.Http;
 using Microsoft.Net.Http.Headers;
 using Storage.Core.S3;
-using TransferWorker.Actions.Transfer;
-using TransferWorker.Configuration;
+using TransferWorker.Actions.Sinks.Transfer;
 using TransferWorker.Model;
 using static Microsoft.AspNetCore.Http.StatusCodes;
 
@@ -49,8 +48,9 @@ internal sealed class FileEndpoints(GatewaySettings settings)
     /// <summary>The signature binds the size and all that the route would store with the file.</summary>
     public async Task PresignPutAsync(GatewayCall call)
     {
-        var (writer, lifetime) = (call.Route.KeyWriter, LifetimeOf(call));
-        if (writer.Layouts.Length > 1)
+        var sink = call.Route.Storage.KeySink;
+        var lifetime = LifetimeOf(call);
+        if (sink.MakesRenditions)
         {
             throw new Refusal(Status409Conflict, $"Route {call.Route.Name} makes renditions, which a direct upload would lack. PUT the file here.");
         }
@@ -61,7 +61,9 @@ internal sealed class FileEndpoints(GatewaySettings settings)
             throw size > call.Route.MaxSize ? TransferException.TooLarge(call.Route.MaxSize) : new Refusal(Status413PayloadTooLarge, "S3 takes 5 GB in one request. PUT a larger file here.");
         }
 
-        using var plan = writer.Plan(new RequestFields(call.Http.Request.Query).InputFor(call.Key));
+        // The client sends the bytes to the store itself, so nothing opens this item.
+        var item = new RequestFields(call.Http.Request.Query).CreateItem(new MessageContent(), call.AddressOf(call.Key), opener: null!);
+        using var plan = sink.Planner.Plan(item);
         plan.Original.Options.ContentType ??= ContentTypes.Choose(call.Query("type"), call.Key);
         await ReplyAsync(call, "PUT", lifetime, await call.Route.Files.PresignPutAsync(plan.Original.Key.ToString(), lifetime, size, plan.Original.Options, call.Aborted));
     }

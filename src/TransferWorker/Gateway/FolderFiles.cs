@@ -1,9 +1,9 @@
 using Microsoft.AspNetCore.Http;
 using Microsoft.Net.Http.Headers;
 using Storage.Core.S3;
-using TransferWorker.Actions.Transfer;
+using TransferWorker.Actions.Sinks.Transfer;
 using TransferWorker.Platform;
-using TransferWorker.Stores;
+using TransferWorker.Stores.Folder;
 
 namespace TransferWorker.Gateway;
 
@@ -13,7 +13,7 @@ internal sealed class FolderFiles(string root, FolderStore store) : IStoredFiles
     private const int NamesHeld = 1024;
 
     private static readonly EnumerationOptions WithoutLinks = new() { IgnoreInaccessible = true, AttributesToSkip = FileAttributes.ReparsePoint };
-    private static readonly Comparer<string> Descending = Comparer<string>.Create((left, right) => ObjectLister.CompareAsUtf8(right, left));
+    private static readonly Comparer<string> Descending = Comparer<string>.Create((left, right) => S3Rules.CompareKeys(right, left));
 
     public async Task ServeAsync(GatewayCall call, string key)
     {
@@ -94,7 +94,7 @@ internal sealed class FolderFiles(string root, FolderStore store) : IStoredFiles
             foreach (var entry in new DirectoryInfo(Path.Join(root, folder)).EnumerateFileSystemInfos("*", WithoutLinks))
             {
                 var key = folder + entry.Name + (entry is DirectoryInfo ? "/" : "");
-                if (IsWanted(key) && ObjectLister.CompareAsUtf8(key, last) > 0 && key != $"{StagingFolder.Name}/")
+                if (IsWanted(key) && S3Rules.CompareKeys(key, last) > 0 && key != $"{StagingFolder.Name}/")
                 {
                     next.Enqueue(entry, key);
                     _ = next.Count > NamesHeld && next.TryDequeue(out _, out _);
@@ -112,7 +112,7 @@ internal sealed class FolderFiles(string root, FolderStore store) : IStoredFiles
             }
         }
 
-        bool IsWanted(string key) => (key.StartsWith(prefix, StringComparison.Ordinal) || Holds(key, prefix)) && (ObjectLister.CompareAsUtf8(key, after) > 0 || Holds(key, after));
+        bool IsWanted(string key) => (key.StartsWith(prefix, StringComparison.Ordinal) || Holds(key, prefix)) && (S3Rules.CompareKeys(key, after) > 0 || Holds(key, after));
 
         static bool Holds(string key, string other) => key.EndsWith('/') && other.StartsWith(key, StringComparison.Ordinal);
 

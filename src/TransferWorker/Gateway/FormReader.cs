@@ -112,7 +112,7 @@ internal sealed class FormReader(string boundary, Stream body, RequestFields fie
                 return text.ToString();
             }
 
-            if (text.Length > RequestFields.MostCharacters)
+            if (text.Length > RequestFields.MaxLength)
             {
                 throw RequestFields.TooLarge();
             }

@@ -1,4 +1,5 @@
 using Microsoft.AspNetCore.Http;
+using TransferWorker.Model;
 using TransferWorker.Telemetry;
 
 namespace TransferWorker.Gateway;
@@ -10,6 +11,9 @@ internal sealed record GatewayCall(HttpContext Http, GatewayRoute Route, string 
     public List<StoredFile> Stored { get; } = [];
 
     public CancellationToken Aborted => Http.RequestAborted;
+
+    /// <summary>What a file of this request is called, in templates and in errors.</summary>
+    public SourceAddress AddressOf(string path) => new("upload", Route.Name, Port: 0, path);
 
     public string? Query(string name) => Http.Request.Query[name] is [{ Length: > 0 } value, ..] ? value : null;
 

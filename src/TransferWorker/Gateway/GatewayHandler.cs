@@ -5,8 +5,6 @@ using Microsoft.AspNetCore.Http;
 using Microsoft.AspNetCore.Http.Features;
 using Microsoft.AspNetCore.WebUtilities;
 using Microsoft.Extensions.Logging;
-using TransferWorker.Configuration;
-using TransferWorker.Hosting;
 using TransferWorker.Model;
 using TransferWorker.Telemetry;
 using static Microsoft.AspNetCore.Http.StatusCodes;
@@ -17,18 +15,18 @@ namespace TransferWorker.Gateway;
 internal sealed class GatewayHandler
 {
     private readonly IReadOnlyList<GatewayClient> _clients;
-    private readonly Dictionary<string, GatewayRoute> _routes;
+    private readonly GatewayRoutes _routes;
     private readonly Endpoint[] _endpoints;
     private readonly GatewayMetrics _metrics;
     private readonly ILogger _log;
-    private int _active;
 
-    public GatewayHandler(Components components, GatewayMetrics metrics, ILogger log)
+    public GatewayHandler(
+        GatewaySettings settings, GatewayRoutes routes, UploadEndpoints uploads, FileEndpoints reads, GatewayMetrics metrics, ILogger<GatewayHandler> log)
     {
-        var settings = components.Settings.Gateway!;
-        var (uploads, reads) = (new UploadEndpoints(components), new FileEndpoints(settings));
-        (_clients, _metrics, _log) = (settings.Clients, metrics, log);
-        _routes = components.Settings.Routes.ToDictionary(route => route.Name, route => new GatewayRoute(route, components), StringComparer.OrdinalIgnoreCase);
+        _clients = settings.Clients;
+        _routes = routes;
+        _metrics = metrics;
+        _log = log;
         _endpoints =
         [
             new("put", "PUT", "files", HasKey: true, Writes: true, uploads.PutAsync),
@@ -41,10 +39,10 @@ internal sealed class GatewayHandler
             new("presign_put", "POST", "upload-urls", HasKey: true, Writes: true, reads.PresignPutAsync),
             new("job", "POST", "jobs", HasKey: false, Writes: true, uploads.EnqueueAsync),
         ];
-        metrics.ObserveActive(() => Active);
+        metrics.ObserveActive(() => ActiveRequests.Value);
     }
 
-    public int Active => Volatile.Read(ref _active);
+    public PendingCount ActiveRequests { get; } = new();
 
     public async Task HandleAsync(HttpContext http)
     {
@@ -54,7 +52,7 @@ internal sealed class GatewayHandler
         var route = client?.Uses(target.Route) == true ? _routes[target.Route] : null;
         var (routeName, operation, status) = (route?.Name ?? "", endpoint?.Operation ?? "other", (int?)null);
         GatewayCall? call = null;
-        Interlocked.Increment(ref _active);
+        ActiveRequests.Increment();
         try
         {
             SetSafeHeaders(http.Response.Headers);
@@ -79,7 +77,7 @@ internal sealed class GatewayHandler
         finally
         {
             _metrics.CountRequest(routeName, operation, status ?? http.Response.StatusCode, Stopwatch.GetElapsedTime(startedAt));
-            Interlocked.Decrement(ref _active);
+            ActiveRequests.Decrement();
         }
     }
 

@@ -1,32 +1,30 @@
-using Storage.Core.Keys;
-using TransferWorker.Actions.Transfer;
-using TransferWorker.Configuration;
-using TransferWorker.Hosting;
+using TransferWorker.Actions.Sinks.Transfer;
 using TransferWorker.Model;
+using TransferWorker.Pipeline.Stages;
 using static Microsoft.AspNetCore.Http.StatusCodes;
 
 namespace TransferWorker.Gateway;
 
-/// <summary>A route as the gateway uses it.</summary>
-internal sealed class GatewayRoute(RouteSettings settings, Components shared)
+/// <summary>How the gateway writes to a route's store, and reads from it.</summary>
+/// <param name="Prefix">What the store's keys start with, and a client's do not.</param>
+/// <param name="Files">What the store holds.</param>
+/// <param name="KeySink">Takes a file's path as its key.</param>
+/// <param name="FormFlow">Names a file by the route's template.</param>
+/// <param name="KeyFlow">Leads into <paramref name="KeySink"/>.</param>
+internal sealed record RouteStorage(string Prefix, IStoredFiles Files, FileSink KeySink, MessageFlow FormFlow, MessageFlow KeyFlow);
+
+/// <summary>A route as the gateway uses it. Asking for what it lacks is a 404.</summary>
+internal sealed class GatewayRoute(string name, long maxSize, IMessageQueue? queue, RouteStorage? storage)
 {
-    private static readonly KeyTemplate GivenKey = KeyTemplate.Parse("{$path}");
+    public string Name => name;
 
-    public string Name => settings.Name;
+    public long MaxSize => maxSize;
 
-    public long MaxSize => settings.MaxSize;
+    public string Prefix => storage?.Prefix ?? "";
 
-    public string Prefix { get; } = (settings.Output as ObjectSettings)?.Destination.Prefix ?? "";
+    public RouteStorage Storage => storage ?? throw new Refusal(Status404NotFound, $"Route {name} stores no files.");
 
-    public IStoredFiles Files => field ??= Registry.CreateStoredFiles(Output.Destination, shared);
+    public IStoredFiles Files => Storage.Files;
 
-    /// <summary>Names a file by the route's template.</summary>
-    public FileWriter FormWriter => field ??= Registry.CreateWriter(Output, shared);
-
-    /// <summary>Takes a file's path as its key.</summary>
-    public FileWriter KeyWriter => field ??= Registry.CreateWriter(Output with { Key = GivenKey }, shared);
-
-    public IMessageQueue Queue => settings.Queue is null ? throw new Refusal(Status404NotFound, $"Route {Name} has no queue.") : shared.FindRoute(Name).Queue;
-
-    private ObjectSettings Output => settings.Output as ObjectSettings ?? throw new Refusal(Status404NotFound, $"Route {Name} stores no files.");
+    public IMessageQueue Queue => queue ?? throw new Refusal(Status404NotFound, $"Route {name} has no queue.");
 }

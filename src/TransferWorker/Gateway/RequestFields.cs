@@ -1,18 +1,16 @@
-using System.Buffers;
-using System.Text.Json;
 using System.Text.Json.Nodes;
 using Microsoft.AspNetCore.Http;
-using Storage.Core.Keys;
+using TransferWorker.Model;
 
 namespace TransferWorker.Gateway;
 
 /// <summary>A request's query parameters and form fields, as the JSON that templates read. Dots in a name nest.</summary>
 internal sealed class RequestFields
 {
-    public const int MostCharacters = 64 * 1024;
+    public const int MaxLength = 64 * 1024;
 
-    private const int MostFields = 1000;
-    private const int MostLevels = 16;
+    private const int MaxFields = 1000;
+    private const int MaxDepth = 16;
 
     private readonly JsonObject _root = [];
     private int _fields;
@@ -26,36 +24,41 @@ internal sealed class RequestFields
         }
     }
 
-    public static Refusal TooLarge() => new(StatusCodes.Status413PayloadTooLarge, $"A request may have {MostFields} fields, of {MostCharacters} characters in all. Send a file as a file.");
+    public static Refusal TooLarge() => new(
+        StatusCodes.Status413PayloadTooLarge,
+        $"A request may have {MaxFields} fields, of {MaxLength} characters in all. Send a file as a file.");
 
     /// <summary>A later value replaces an earlier one, for the files that follow it.</summary>
     public void Set(string name, string value)
     {
-        if (++_fields > MostFields || (_characters += name.Length + value.Length) > MostCharacters)
+        _fields++;
+        _characters += name.Length + value.Length;
+        if (_fields > MaxFields || _characters > MaxLength)
         {
             throw TooLarge();
         }
 
-        var (parent, steps) = (_root, name.Split('.', MostLevels));
+        var steps = name.Split('.', MaxDepth);
+        var parent = _root;
         foreach (var step in steps[..^1])
         {
-            parent = parent[step] as JsonObject ?? (JsonObject)(parent[step] = new JsonObject());
+            if (parent[step] is not JsonObject child)
+            {
+                child = [];
+                parent[step] = child;
+            }
+
+            parent = child;
         }
 
         parent[steps[^1]] = value;
     }
 
-    private ReadOnlySpan<byte> ToJson()
+    /// <summary>Loads the fields into <paramref name="content"/>, as a message with a new id that was sent now.</summary>
+    public Item CreateItem(MessageContent content, SourceAddress file, IFileOpener opener)
     {
-        var json = new ArrayBufferWriter<byte>();
-        using (var writer = new Utf8JsonWriter(json))
-        {
-            _root.WriteTo(writer);
-        }
-
-        return json.WrittenSpan;
+        content.Load(new QueueMessage { Id = Guid.NewGuid().ToString(), Sent = DateTimeOffset.UtcNow, Body = _root.ToJsonString() });
+        content.IsJson = true;
+        return new Item(content, opener) { Kind = ItemKind.File, Address = file };
     }
-
-    /// <summary>What templates get for one file. Its id is new, and it was sent now.</summary>
-    public TemplateInput InputFor(string path) => new() { Json = ToJson(), Id = Guid.NewGuid().ToString(), Sent = DateTimeOffset.UtcNow, Path = path };
 }

@@ -21,7 +21,7 @@ internal readonly record struct RequestTarget(string Resource, string Route, str
         var encoded = Encoding.UTF8.GetBytes(EncodedKey.Replace("+", "%2B", StringComparison.Ordinal));
         var utf8 = WebUtility.UrlDecodeToBytes(encoded, 0, encoded.Length);
         var key = Encoding.UTF8.GetString(utf8);
-        return key.Length == 0 || (Utf8.IsValid(utf8) && KeyRules.Check(prefix + key) == TemplateProblem.None && !UrlPath.HasDotSegment(key))
+        return key.Length == 0 || (Utf8.IsValid(utf8) && KeyTemplate.IsValidKey(prefix + key) && !UrlPath.HasDotSegment(key))
             ? key
             : throw Refusal.BadRequest($"A key is percent-encoded UTF-8 of up to {KeyTemplate.MaxKeyLength} bytes, with no control character and no empty, '.' or '..' segment.");
     }

@@ -5,7 +5,7 @@ using Storage.Common;
 using Storage.Core.Buffers;
 using Storage.Core.S3;
 using TransferWorker.Model;
-using TransferWorker.Stores;
+using TransferWorker.Stores.S3;
 using static Microsoft.AspNetCore.Http.StatusCodes;
 
 namespace TransferWorker.Gateway;
@@ -90,7 +90,7 @@ internal sealed class S3Files(S3Client client, string bucket) : IStoredFiles
     private static async Task SendAsync(GatewayCall call, Stream content)
     {
         // Not the pool's: a slow reader would keep it from uploads. Kestrel would allocate for each buffer this large.
-        using var buffer = MemoryPool<byte>.Shared.Rent(Block.Size);
+        using var buffer = MemoryPool<byte>.Shared.Rent(BlockPool.BlockSize);
         for (int read; (read = await content.ReadAsync(buffer.Memory, call.Aborted)) > 0;)
         {
             await call.Http.Response.BodyWriter.WriteAsync(buffer.Memory[..read], call.Aborted);
@@ -131,7 +131,7 @@ internal sealed class S3Files(S3Client client, string bucket) : IStoredFiles
                 S3Exception { Code: "NoSuchKey" } => Refusal.NotFound(),
                 S3Exception { StatusCode: Status412PreconditionFailed } => new Refusal(Status412PreconditionFailed, "The file does not meet the request's condition."),
                 S3Exception { StatusCode: Status416RangeNotSatisfiable } => new Refusal(Status416RangeNotSatisfiable, "The range starts past the file's end."),
-                S3Exception refusal => new TransferException(S3Failures.OfWrite(refusal, bucket)),
+                S3Exception refusal => new TransferException(S3WriteFailures.Explain(refusal, bucket)),
                 _ => Refusal.BadRequest(error.Message),
             };
         }

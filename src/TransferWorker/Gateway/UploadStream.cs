@@ -1,8 +1,6 @@
 using System.Runtime.CompilerServices;
 using System.Security.Cryptography;
-using TransferWorker.Configuration;
 using TransferWorker.Model;
-using TransferWorker.Sources;
 
 namespace TransferWorker.Gateway;
 
@@ -14,19 +12,26 @@ internal sealed class UploadStream : SourceStream
     private readonly ClientChecksums? _checksums;
 
     /// <param name="call">The request.</param>
-    /// <param name="body">Its body, or a section of that.</param>
+    /// <param name="body">Its body, or a section of that. A section is read through the body, which watches the speed.</param>
     /// <param name="path">The name of the file.</param>
     /// <param name="limits">How slow the client may be.</param>
     /// <param name="checksums">Null for a body that is no file itself.</param>
     public UploadStream(GatewayCall call, Stream body, string path, ReadLimits limits, ClientChecksums? checksums)
-        : base(new SourceAddress("upload", call.Route.Name, 0, path), limits, TimeProvider.System)
+        : base(call.AddressOf(path), limits, TimeProvider.System, watchesSpeed: body == call.Http.Request.Body)
     {
-        (_call, _body, _checksums) = (call, body, checksums);
-        ExpectedLength = IsWholeBody ? call.Http.Request.ContentLength : null;
-        Ceiling = call.Http.Request.ContentLength + 1;
+        _call = call;
+        _body = body;
+        _checksums = checksums;
+
+        var request = call.Http.Request;
+        ExpectedLength = body == request.Body ? request.ContentLength : null;
+        Ceiling = request.ContentLength + 1;
     }
 
+    /// <summary>Null until a file has been read to its end.</summary>
     public byte[]? Sha256 { get; private set; }
+
+    public bool HasEnded => Sha256 is not null;
 
     /// <summary>curl gives any bytes the type of a form.</summary>
     public string? DeclaredType
@@ -34,12 +39,8 @@ internal sealed class UploadStream : SourceStream
         init => ContentType = value == "application/x-www-form-urlencoded" ? null : value;
     }
 
-    protected override bool WatchesSpeed => IsWholeBody;
-
-    private bool IsWholeBody => _body == _call.Http.Request.Body;
-
     [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder<>))]
-    protected override async ValueTask<int> ReadSomeAsync(Memory<byte> buffer, CancellationToken cancellationToken)
+    protected override async ValueTask<int> ReadCoreAsync(Memory<byte> buffer, CancellationToken cancellationToken)
     {
         var read = await _body.ReadAsync(buffer, cancellationToken);
         if (_checksums is not null)

@@ -1,35 +1,63 @@
+using Microsoft.AspNetCore.Hosting.Server;
+using Microsoft.AspNetCore.Hosting.Server.Features;
+using Microsoft.AspNetCore.Http.Features;
 using Microsoft.Extensions.Hosting;
+using Microsoft.Extensions.Logging;
+using TransferWorker.Configuration;
 using TransferWorker.Pipeline;
+using TransferWorker.Pipeline.Routing;
+using TransferWorker.Platform;
+using TransferWorker.Telemetry;
 
 namespace TransferWorker.Hosting;
 
-/// <summary>Runs the pipeline inside the host: from the moment the port is bound, until it has drained and before the port closes.</summary>
-internal sealed class PipelineService(TransferPipeline pipeline) : IHostedLifecycleService, IDisposable
+/// <summary>Runs the pipeline from the moment the operations port is bound, and stops the host when the pipeline ends by itself.</summary>
+internal sealed class PipelineService(
+    TransferPipeline pipeline, PipelineOptions options, Settings settings, IServer server, IHostApplicationLifetime lifetime, ILogger<PipelineService> log)
+    : DrainingService
 {
-    private readonly CancellationTokenSource _stop = new();
-
-    /// <summary>Also ends by itself: with <c>--until-empty</c>, or on a bug.</summary>
-    public Task Running { get; private set; } = Task.CompletedTask;
-
-    public Task StartedAsync(CancellationToken cancellationToken)
+    protected override async Task ExecuteAsync(CancellationToken stoppingToken)
     {
-        Running = Task.Run(() => pipeline.RunAsync(_stop.Token), CancellationToken.None);
-        return Task.CompletedTask;
+        // If a port is taken, the start fails before any message is received.
+        await Task.WhenAny(WaitForAsync(lifetime.ApplicationStarted), WaitForAsync(stoppingToken));
+        if (!lifetime.ApplicationStarted.IsCancellationRequested)
+        {
+            return;
+        }
+
+        LogStarted();
+        using (stoppingToken.Register(() => log.Stopping(settings.ShutdownGrace.TotalSeconds)))
+        {
+            await pipeline.RunAsync(stoppingToken);
+        }
+
+        foreach (var route in pipeline.Routes.Where(route => options.UntilEmpty && !route.WasDrained))
+        {
+            log.NotDrained(route.Name, ExplainNotDrained(route));
+        }
+
+        lifetime.StopApplication();
     }
 
-    public async Task StoppingAsync(CancellationToken cancellationToken)
+    private static string ExplainNotDrained(RouteRunner route)
     {
-        await _stop.CancelAsync();
-        await Running.ConfigureAwait(ConfigureAwaitOptions.SuppressThrowing);
+        if (route.Breaker.IsPaused)
+        {
+            return route.Breaker.Cause!;
+        }
+
+        return route.HasGivenUp ? route.Consumer.Polls.LastFailure!.Detail : "The worker was stopped.";
     }
 
-    public Task StartingAsync(CancellationToken cancellationToken) => Task.CompletedTask;
-
-    public Task StartAsync(CancellationToken cancellationToken) => Task.CompletedTask;
-
-    public Task StopAsync(CancellationToken cancellationToken) => Task.CompletedTask;
-
-    public Task StoppedAsync(CancellationToken cancellationToken) => Task.CompletedTask;
-
-    public void Dispose() => _stop.Dispose();
+    private void LogStarted()
+    {
+        var routes = string.Join(", ", settings.Routes.Select(route => route.Name));
+        var budget = Quantities.FormatSize(settings.MemoryBudget);
+        var url = server.Features.GetRequiredFeature<IServerAddressesFeature>().Addresses.First();
+        log.Started(routes, settings.Workers, budget, url);
+        foreach (var warning in settings.Warnings)
+        {
+            log.ConfigWarning(warning);
+        }
+    }
 }

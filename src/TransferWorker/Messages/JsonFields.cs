@@ -1,6 +1,5 @@
 using System.Text;
 using System.Text.Json;
-using Storage.Common;
 using Storage.Core.Keys;
 using TransferWorker.Model;
 
@@ -12,37 +11,38 @@ internal readonly ref struct JsonFields
     private readonly ReadOnlySpan<byte> _json;
     private readonly Span<JsonField> _found;
 
-    public JsonFields(ReadOnlySpan<byte> json, FieldStep[][] paths, Span<JsonField> space, bool isPartial = false)
+    public JsonFields(ReadOnlySpan<byte> json, JsonFieldSet set, Span<JsonField> space, bool isPartial = false)
     {
         _json = json;
         _found = space;
-        IsValid = JsonFieldReader.TryRead(json, isPartial, paths, space);
+        IsValid = set.TryRead(json, isPartial, space);
     }
 
     public bool IsValid { get; }
 
     public JsonField this[int field] => _found[field];
 
-    public static FieldStep[][] Paths(params string[] paths) => [.. new TemplateParser(string.Concat(paths.Select(path => $"{{{path}}}"))).Fields];
-
-    public bool IsText(int field) => _found[field].Type == JsonTokenType.String;
+    public bool IsString(int field) => _found[field].Type == JsonTokenType.String;
 
     /// <summary>A string's bytes as they stand, escapes included. Empty for anything else.</summary>
-    public ReadOnlySpan<byte> Raw(int field) => IsText(field) ? _json.Slice(_found[field].Start + 1, _found[field].Length) : default;
+    public ReadOnlySpan<byte> GetRaw(int field) => IsString(field) ? _json.Slice(_found[field].Start + 1, _found[field].Length) : default;
 
-    public bool Is(int field, ReadOnlySpan<byte> value) => Ascii.EqualsIgnoreCase(Raw(field), value);
+    /// <summary>In any letter case.</summary>
+    public bool HasValue(int field, ReadOnlySpan<byte> value) => Ascii.EqualsIgnoreCase(GetRaw(field), value);
 
     /// <summary>A string or a number as text, or null.</summary>
-    public string? Text(int field)
+    public string? GetText(int field)
     {
         if (_found[field].Type is not (JsonTokenType.String or JsonTokenType.Number))
         {
             return null;
         }
 
-        var text = new TextBuilder(stackalloc char[256]);
-        var value = _found[field].TryAppendTo(ref text, _json) ? text.ToString() : null;
-        text.Dispose();
-        return value ?? throw TransferException.BadMessage("The message's envelope holds text that is not valid Unicode.");
+        if (!_found[field].TryGetText(_json, out var text))
+        {
+            throw TransferException.BadMessage("The message's envelope holds text that is not valid Unicode.");
+        }
+
+        return text;
     }
 }

@@ -19,6 +19,8 @@ internal sealed class TransferException(Failure failure) : Exception(failure.Det
 
     public static TransferException BadMessage(string detail) => Permanent(Stage.Message, Reason.BadMessage, detail);
 
+    public static TransferException BadUrl(string remedy) => BadMessage($"The source is not a usable URL. {remedy}");
+
     public static TransferException TooLarge(long maxSize, string setting = "MaxSize") =>
         Permanent(Stage.Source, Reason.TooLarge, $"It is larger than the route's {setting} of {maxSize} bytes. Raise {setting} to take it.");
 }

@@ -1,29 +1,38 @@
 using Microsoft.Extensions.Logging;
-using TransferWorker.Telemetry;
+using Storage.Common;
 
 namespace TransferWorker.Pipeline;
 
-/// <summary>What every part of the pipeline shares. A simulation supplies its own clock and random numbers.</summary>
-internal sealed record PipelineContext(int Workers, TimeSpan ShutdownGrace, TransferMetrics Metrics, ILogger Log)
-{
-    /// <summary>Whether a route ends once its queue is drained.</summary>
-    public bool UntilEmpty { get; init; }
+/// <param name="Workers">The size of the pool of workers.</param>
+/// <param name="ShutdownGrace">How long running work may go on after a stop.</param>
+/// <param name="UntilEmpty">Whether a route ends once its queue is drained.</param>
+internal sealed record PipelineOptions(int Workers, TimeSpan ShutdownGrace, bool UntilEmpty);
 
-    public TimeProvider Clock { get; init; } = TimeProvider.System;
+/// <summary>What every part of the pipeline shares. A simulation supplies its own clock and random numbers.</summary>
+internal sealed class PipelineContext(PipelineOptions options, TimeProvider clock, Supervisor supervisor, ILogger<TransferPipeline> log)
+{
+    public PipelineOptions Options => options;
+
+    public TimeProvider Clock => clock;
+
+    public Supervisor Supervisor => supervisor;
+
+    public ILogger Log => log;
 
     public Random Random { get; init; } = Random.Shared;
 
     /// <summary>The time on a clock that never steps.</summary>
-    public TimeSpan Now => Clock.GetElapsedTime(0);
+    public TimeSpan Now => clock.GetElapsedTime(0);
 
-    public TimeSpan Backoff(int attempt, TimeSpan first, TimeSpan longest) => Storage.Common.Backoff.After(attempt, first, longest, Random);
+    public TimeSpan NextBackoff(int attempt, TimeSpan first, TimeSpan max) => Backoff.After(attempt, first, max, Random);
 
     /// <summary>Waits, and returns false instead of throwing if that is cut short.</summary>
-    public async Task<bool> SleepAsync(TimeSpan time, CancellationToken cancellationToken)
+    public async Task<bool> TryDelayAsync(TimeSpan delay, CancellationToken cancellationToken)
     {
-        await Task.Delay(time, Clock, cancellationToken).ConfigureAwait(ConfigureAwaitOptions.SuppressThrowing | ConfigureAwaitOptions.ContinueOnCapturedContext);
+        const ConfigureAwaitOptions Quietly = ConfigureAwaitOptions.SuppressThrowing | ConfigureAwaitOptions.ContinueOnCapturedContext;
+        await Task.Delay(delay, clock, cancellationToken).ConfigureAwait(Quietly);
         return !cancellationToken.IsCancellationRequested;
     }
 
-    public CancellationTokenSource Deadline(TimeSpan time) => new(time, Clock);
+    public CancellationTokenSource StartDeadline(TimeSpan timeout) => new(timeout, clock);
 }

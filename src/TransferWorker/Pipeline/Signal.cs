@@ -2,10 +2,11 @@ using System.Threading.Channels;
 
 namespace TransferWorker.Pipeline;
 
-/// <summary>Tells one waiting loop to look again. Signals that arrive while it is busy count as one.</summary>
+/// <summary>Wakes one waiting loop. Signals that arrive while it is busy count as one.</summary>
 internal sealed class Signal
 {
-    private readonly Channel<bool> _channel = Channel.CreateBounded<bool>(new BoundedChannelOptions(1) { FullMode = BoundedChannelFullMode.DropWrite });
+    private readonly Channel<bool> _channel =
+        Channel.CreateBounded<bool>(new BoundedChannelOptions(1) { FullMode = BoundedChannelFullMode.DropWrite });
 
     public void Set() => _channel.Writer.TryWrite(true);
 

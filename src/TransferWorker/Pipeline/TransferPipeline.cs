@@ -1,106 +1,119 @@
 using TransferWorker.Model;
+using TransferWorker.Pipeline.Consuming;
+using TransferWorker.Pipeline.Routing;
+using TransferWorker.Pipeline.Workers;
 using TransferWorker.Telemetry;
 
 namespace TransferWorker.Pipeline;
 
-/// <summary>Starts the routes and the workers, and stops them in the order that loses nothing.</summary>
+/// <summary>Starts the consumers, routes and workers, and stops them in the order that loses nothing.</summary>
 internal sealed class TransferPipeline
 {
-    public static readonly TimeSpan AbortAllowance = TimeSpan.FromSeconds(6);
+    /// <summary>How long work that was interrupted may take to clean up.</summary>
+    public static readonly TimeSpan AbortTimeout = TimeSpan.FromSeconds(6);
 
-    private static readonly TimeSpan FlushAllowance = TimeSpan.FromSeconds(3);
+    private static readonly TimeSpan FlushTimeout = TimeSpan.FromSeconds(3);
     private static readonly Failure Shutdown = new(FailureKind.Deferred, Stage.Message, Reason.Shutdown, "The worker is stopping.");
 
     private readonly PipelineContext _context;
     private readonly Dispatcher _dispatcher;
+    private readonly List<QueueConsumer> _consumers = [];
+    private readonly List<RouteRunner> _routes = [];
 
-    public TransferPipeline(IReadOnlyList<Route> routes, PipelineContext context)
+    public TransferPipeline(IReadOnlyList<Subscription> subscriptions, PipelineContext context, TransferMetrics metrics)
     {
         _context = context;
-        _dispatcher = new Dispatcher(context.Workers, routes.Count);
-        Routes = [.. routes.Select(route => new RouteRunner(route, _dispatcher, context))];
-        context.Metrics.Observe(Routes, context.Workers);
+        _dispatcher = new Dispatcher(context.Options.Workers, subscriptions.Count);
+        foreach (var subscription in subscriptions)
+        {
+            var routeMetrics = metrics.ForRoute(subscription.Route.Name);
+            var consumer = new QueueConsumer(subscription.Queue, subscription.Policy, routeMetrics, context);
+            _consumers.Add(consumer);
+            _routes.Add(new RouteRunner(subscription, consumer, _dispatcher, routeMetrics, context));
+        }
+
+        PipelineGauges.Register(metrics.Meter, _routes, context.Options.Workers);
     }
 
     /// <summary>The most that a shutdown takes beyond its grace period.</summary>
-    public static TimeSpan ShutdownOverrun => AbortAllowance + FlushAllowance;
+    public static TimeSpan ShutdownOverrun => AbortTimeout + FlushTimeout;
 
-    public IReadOnlyList<RouteRunner> Routes { get; }
+    public IReadOnlyList<RouteRunner> Routes => _routes;
 
     public bool IsStopping { get; private set; }
 
+    /// <summary>Ends when told to stop, after a crash or, with <c>--until-empty</c>, when every route is done.</summary>
     public async Task RunAsync(CancellationToken stopRequested)
     {
-        using var stopping = CancellationTokenSource.CreateLinkedTokenSource(stopRequested);
-        using var ended = new CancellationTokenSource();
-        var stopped = new TaskCompletionSource();
-        using var onStop = stopping.Token.Register(stopped.SetResult);
+        using var stopping = new CancellationTokenSource();
+        using var stopped = new CancellationTokenSource();
+        var workers = StartAll(Enumerable.Range(0, _context.Options.Workers).Select(_ => new Worker().RunAsync(_dispatcher)));
+        StartAll(_consumers.Select(consumer => consumer.RunAsync(stopped.Token)));
+        StartAll(_routes.Select(route => route.Breaker.RunAsync(stopping.Token)));
+        var receivers = StartAll(_routes.Select(route => route.Consumer.ReceiveAsync(route, stopping.Token)));
 
-        var workers = Task.WhenAll(Enumerable.Range(0, _context.Workers).Select(_ => Supervise(Worker.RunAsync(_dispatcher, _context), stopping)));
-        var helpers = Task.WhenAll(Routes
-            .SelectMany(route => (Task[])[route.Acknowledger.RunAsync(), route.Heartbeat.RunAsync(ended.Token), route.Breaker.RunAsync(stopping.Token)])
-            .Select(loop => Supervise(loop, stopping)));
-        var receivers = Task.WhenAll(Routes.Select(route => Supervise(route.Receiver.RunAsync(stopping.Token), stopping)));
-        await Task.WhenAny(stopped.Task, Routes.Count > 0 || _context.UntilEmpty ? receivers : stopped.Task);
-
+        await WaitForStopAsync(Task.WhenAll(receivers), stopRequested);
         IsStopping = true;
         stopping.Cancel();
-        await DrainAsync(workers, receivers);
-        ended.Cancel();
-        foreach (var route in Routes)
-        {
-            route.Acknowledger.End();
-        }
-
-        foreach (var loops in (Task[])[workers, receivers, helpers])
-        {
-            await (loops.IsFaulted ? loops : Task.CompletedTask);
-        }
+        await DrainAsync(Task.WhenAll(workers), Task.WhenAll(receivers));
+        stopped.Cancel();
     }
 
-    /// <summary>A loop that fails is a bug. The pipeline then stops in good order and throws, rather than run on without it.</summary>
-    private static async Task Supervise(Task loop, CancellationTokenSource stopping)
+    private List<Task> StartAll(IEnumerable<Task> loops)
     {
-        try
+        var started = loops.ToList();
+        started.ForEach(_context.Supervisor.Watch);
+        return started;
+    }
+
+    private async Task WaitForStopAsync(Task receivers, CancellationToken stopRequested)
+    {
+        var requested = new TaskCompletionSource();
+        using var registration = stopRequested.Register(requested.SetResult);
+        List<Task> reasons = [requested.Task, _context.Supervisor.WaitForCrashAsync()];
+        if (_context.Options.UntilEmpty)
         {
-            await loop;
+            reasons.Add(receivers);
         }
-        catch
-        {
-            stopping.Cancel();
-            throw;
-        }
+
+        await Task.WhenAny(reasons);
     }
 
     private async Task DrainAsync(Task workers, Task receivers)
     {
-        var graceEnds = _context.Now + _context.ShutdownGrace;
-        foreach (var unstarted in _dispatcher.Stop())
+        var graceEnds = _context.Now + _context.Options.ShutdownGrace;
+        _dispatcher.Stop();
+        _routes.ForEach(route => route.CloseLane());
+
+        var work = WaitForWorkAsync(workers);
+        if (!await FinishesByAsync(work, graceEnds))
         {
-            unstarted.Route.Acknowledger.Return(unstarted, TimeSpan.Zero);
+            var unfinished = _routes.Sum(route => route.Running + route.OnHold.Value);
+            _context.Log.AbortingWork(unfinished);
+            _consumers.ForEach(consumer => consumer.InterruptAll(Shutdown));
         }
 
-        if (!await FinishesBy(workers, graceEnds))
+        await FinishesByAsync(Task.WhenAll(work, receivers), graceEnds + AbortTimeout);
+        var settled = Task.WhenAll(_consumers.Select(consumer => consumer.WhenAllSettled()));
+        if (!await FinishesByAsync(settled, graceEnds + ShutdownOverrun))
         {
-            var running = Routes.Sum(route => route.Running);
-            _context.Log.AbortingWork(running);
-            foreach (var delivery in Routes.SelectMany(route => route.Held.Snapshot()))
-            {
-                delivery.Interrupt(Shutdown);
-            }
-        }
-
-        await FinishesBy(Task.WhenAll(workers, receivers), graceEnds + AbortAllowance);
-        if (!await FinishesBy(Task.WhenAll(Routes.Select(route => route.Held.WhenEmpty())), graceEnds + ShutdownOverrun))
-        {
-            _context.Log.StoppedWithMessagesHeld(Routes.Sum(route => route.Held.Count));
+            _context.Log.StoppedWithMessagesHeld(_consumers.Sum(consumer => consumer.HeldCount));
         }
     }
 
-    private async Task<bool> FinishesBy(Task task, TimeSpan time)
+    // Only a worker can leave a hold, so none appears once the workers have ended.
+    private async Task WaitForWorkAsync(Task workers)
+    {
+        // A worker that crashed has been reported already.
+        await workers.ConfigureAwait(ConfigureAwaitOptions.SuppressThrowing | ConfigureAwaitOptions.ContinueOnCapturedContext);
+        await Task.WhenAll(_routes.Select(route => route.OnHold.WaitForZeroAsync()));
+    }
+
+    private async Task<bool> FinishesByAsync(Task task, TimeSpan deadline)
     {
         using var finished = new CancellationTokenSource();
-        await Task.WhenAny(task, _context.SleepAsync(TimeSpan.FromTicks(Math.Max(0, (time - _context.Now).Ticks)), finished.Token));
+        var timeLeft = deadline - _context.Now;
+        await Task.WhenAny(task, _context.TryDelayAsync(timeLeft > TimeSpan.Zero ? timeLeft : TimeSpan.Zero, finished.Token));
         finished.Cancel();
         return task.IsCompleted;
     }

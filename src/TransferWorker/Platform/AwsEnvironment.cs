@@ -1,6 +1,6 @@
 using System.Text.RegularExpressions;
-using Amazon.Runtime;
-using Amazon.SQS;
+using Storage.Core.S3;
+using TransferWorker.Configuration;
 
 namespace TransferWorker.Platform;
 
@@ -9,19 +9,33 @@ internal sealed partial record AwsEnvironment(string? Region, Uri? S3Endpoint, U
 {
     public const string DefaultRegion = "us-east-1";
 
-    public static string? RegionOfQueue(string? url) => QueueHost().Match(url ?? "") is { Success: true } match ? match.Groups["region"].Value : null;
+    private const string RegionPattern = "(?<region>[a-z]{2,4}(-[a-z]+)+-[0-9]+)";
 
-    public AmazonSQSClient CreateSqsClient(string queueUrl) => new(new AmazonSQSConfig
+    public static AwsEnvironment Read(Section variables)
     {
-        ServiceURL = SqsEndpoint?.ToString() ?? new Uri(queueUrl).GetLeftPart(UriPartial.Authority),
-        AuthenticationRegion = RegionOfQueue(queueUrl) ?? Region ?? DefaultRegion,
+        var endpoint = variables.Get("AWS_ENDPOINT_URL", Locations.ParseEndpoint);
+        return new AwsEnvironment(
+            variables.Get("AWS_REGION", ParseRegion) ?? variables.Get("AWS_DEFAULT_REGION", ParseRegion),
+            variables.Get("AWS_ENDPOINT_URL_S3", Locations.ParseEndpoint, endpoint),
+            variables.Get("AWS_ENDPOINT_URL_SQS", Locations.ParseEndpoint, endpoint));
+    }
 
-        // The pipeline has its own deadlines and backoff. One retry covers a connection that closed while idle.
-        RetryMode = RequestRetryMode.Standard,
-        MaxErrorRetry = 1,
-        MaxConnectionsPerServer = 512,
-    });
+    public static string ParseRegion(string text)
+    {
+        if (!S3Rules.IsRegionName(text))
+        {
+            throw new FormatException($"'{text}' is not a region. Write it like eu-west-1.");
+        }
 
-    [GeneratedRegex(@"^https?://([^/]*\.)?(sqs(-fips)?\.(?<region>[a-z]{2,4}(-[a-z]+)+-[0-9]+)\.|(?<region>[a-z]{2,4}(-[a-z]+)+-[0-9]+)\.queue\.)", RegexOptions.ExplicitCapture)]
+        return text;
+    }
+
+    public static string? RegionOfQueue(string? url)
+    {
+        var match = QueueHost().Match(url ?? "");
+        return match.Success ? match.Groups["region"].Value : null;
+    }
+
+    [GeneratedRegex($@"^https?://([^/]*\.)?(sqs(-fips)?\.{RegionPattern}\.|{RegionPattern}\.queue\.)", RegexOptions.ExplicitCapture)]
     private static partial Regex QueueHost();
 }

@@ -1,7 +1,7 @@
 using System.IO.Compression;
 using System.Runtime.CompilerServices;
+using Storage.Common;
 using Storage.Core.Buffers;
-using Storage.Core.S3.Multipart;
 using TransferWorker.Model;
 
 namespace TransferWorker.Sources;
@@ -15,7 +15,7 @@ internal sealed class DecodedStream : SourceStream
     private readonly GzipInput? _gzip;
 
     public DecodedStream(SourceStream file, string coding)
-        : base(file.Address, file.Settings, file.Clock)
+        : base(file.Address, file.Limits, file.Clock, watchesSpeed: false)
     {
         (_file, _coding, ContentType, MaxSize) = (file, coding, file.ContentType, file.MaxSize);
         _decoder = coding switch
@@ -27,15 +27,16 @@ internal sealed class DecodedStream : SourceStream
         };
     }
 
-    protected override bool WatchesSpeed => false;
+    /// <summary>Null if the file's bytes are plain already.</summary>
+    public static DecodedStream? TryCreate(SourceStream file) => file.ContentEncoding is { } coding ? new(file, coding) : null;
 
     [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder<>))]
-    protected override async ValueTask<int> ReadSomeAsync(Memory<byte> buffer, CancellationToken cancellationToken)
+    protected override async ValueTask<int> ReadCoreAsync(Memory<byte> buffer, CancellationToken cancellationToken)
     {
         var read = await _decoder.ReadAsync(buffer, cancellationToken);
 
         // Reading to the very end also lets the file report that it changed.
-        if (read == 0 && (await StreamUpload.ReadPastEndAsync(_file, cancellationToken) > 0 || _gzip?.LastMemberLength > BytesRead))
+        if (read == 0 && (await _file.ReadPastEndAsync(cancellationToken) > 0 || _gzip?.LastMemberLength > BytesRead))
         {
             throw TransferException.Permanent(Stage.Source, Reason.Unsupported, $"{Address} has other data after its compressed part. Unpack files before joining them.");
         }

@@ -7,7 +7,7 @@ namespace TransferWorker.Sources;
 /// A worker waits for its turn only briefly. Then its message goes back to the queue, and so do those that follow until a
 /// turn comes free, which leaves the workers to other hosts. A host that has stopped answering gets one read at a time.
 /// </remarks>
-internal sealed class HostGate(string host, int maxConcurrency, TimeProvider clock)
+internal sealed class HostGate(string host, int maxConcurrency, TimeProvider clock) : IReadLease
 {
     public static readonly TimeSpan Patience = TimeSpan.FromSeconds(5);
 
@@ -60,7 +60,7 @@ internal sealed class HostGate(string host, int maxConcurrency, TimeProvider clo
         }
     }
 
-    public void Leave(Failure? failure)
+    public void Release(Failure? failure)
     {
         lock (_lock)
         {

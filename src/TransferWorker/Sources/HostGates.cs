@@ -10,7 +10,7 @@ internal sealed class HostGates(int maxConcurrency, TimeProvider clock)
     private readonly Lock _lock = new();
     private readonly Dictionary<(string Host, int Port), HostGate> _gates = [];
 
-    public HostGate For(SourceAddress address)
+    public HostGate GetOrAdd(SourceAddress address)
     {
         lock (_lock)
         {

@@ -1,26 +1,29 @@
-using Storage.Core.Keys;
-using Storage.Core.S3;
+using TransferWorker.Configuration;
 
 namespace TransferWorker.Stores;
 
-/// <summary>Where a route writes: a bucket and a prefix that is empty or ends in a slash, or else a folder.</summary>
-internal sealed record Destination(string? Bucket, string Prefix, string? Folder = null)
+/// <summary>Where a route writes its objects.</summary>
+/// <param name="Prefix">What every key starts with. It is empty, or ends in a slash.</param>
+internal abstract record Destination(string Prefix)
 {
-    public static Destination ForFolder(string folder) => new(null, "", folder);
+    /// <summary>The destination, as <c>check</c> names it.</summary>
+    public virtual string Description => ToString();
 
-    public static Destination ForBucket(string bucketAndPrefix)
-    {
-        var parts = bucketAndPrefix.TrimEnd('/').Split('/', 2);
-        if (!Names.IsBucket(parts[0]) || (parts is [_, var prefix] && (KeyRules.Check($"{prefix}/x") != TemplateProblem.None || prefix.Contains('{', StringComparison.Ordinal))))
-        {
-            throw new FormatException("Write it as s3://bucket or s3://bucket/prefix, with no empty, '.' or '..' segment. Placeholders belong in Key.");
-        }
+    /// <summary>Whether it keeps a type, a coding, metadata and tags with the bytes.</summary>
+    public abstract bool KeepsHeaders { get; }
 
-        return new(parts[0], parts.Length > 1 ? parts[1] + "/" : "");
-    }
+    public static Destination Parse(string text, Section section, IEnumerable<IStoreKind> kinds) =>
+        kinds.Select(kind => kind.TryParse(text, section)).FirstOrDefault(destination => destination is not null)
+        ?? throw new FormatException("Give s3://bucket, s3://bucket/prefix or a folder. A store's own URL belongs under Stores.");
 
     /// <summary>The URL or path of a key that includes the prefix.</summary>
-    public string Locate(ReadOnlyMemory<char> key) => Folder is null ? $"s3://{Bucket}/{key}" : Path.Join(Folder, key.Span);
+    public abstract string Locate(ReadOnlySpan<char> key);
 
-    public override string ToString() => Locate(Prefix.AsMemory());
+    /// <summary>The path under which a source with this scheme and host would find a key. Null if it cannot see this store.</summary>
+    public abstract string? GetSourcePath(string key, string scheme, string? host);
+
+    /// <summary>It must touch no network or disk yet.</summary>
+    public abstract IObjectStore CreateStore(IServiceProvider services);
+
+    public sealed override string ToString() => Locate(Prefix);
 }

@@ -1,7 +1,6 @@
 using System.Buffers;
 using Storage.Core.S3;
 using TransferWorker.Model;
-using TransferWorker.Sources;
 
 namespace TransferWorker.Stores;
 

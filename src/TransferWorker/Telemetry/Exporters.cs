@@ -8,35 +8,39 @@ using OpenTelemetry.Trace;
 namespace TransferWorker.Telemetry;
 
 /// <summary>Prometheus always, and OTLP where the standard <c>OTEL_*</c> variables ask for it.</summary>
-internal sealed class Exporters(IReadOnlyDictionary<string, string> environment)
+internal static class Exporters
 {
-    private bool SendsTraces => Asks("TRACES") ?? environment.ContainsKey("OTEL_EXPORTER_OTLP_ENDPOINT");
-
-    // They are scraped already, so an endpoint alone would count them twice.
-    private bool SendsMetrics => Asks("METRICS") ?? false;
-
-    public void AddTo(WebApplicationBuilder builder)
+    public static void AddExporters(this WebApplicationBuilder builder, IReadOnlyDictionary<string, string> environment)
     {
         builder.Configuration.AddInMemoryCollection(environment.Where(variable => variable.Key.StartsWith("OTEL_", StringComparison.Ordinal))!);
         var telemetry = builder.Services.AddOpenTelemetry()
-            .ConfigureResource(resource => resource.AddService("transfer-worker", autoGenerateServiceInstanceId: false).AddEnvironmentVariableDetector())
+            .ConfigureResource(resource => resource
+                .AddService("transfer-worker", autoGenerateServiceInstanceId: false)
+                .AddEnvironmentVariableDetector())
             .WithMetrics(metrics => metrics
                 .AddMeter(TransferMetrics.MeterName, "System.Runtime")
                 .AddView("dotnet.exceptions", MetricStreamConfiguration.Drop)
                 .AddPrometheusExporter(prometheus => prometheus.ScrapeResponseCacheDurationMilliseconds = 0));
-        if (SendsMetrics)
+
+        // Metrics are scraped already, so the general endpoint alone would count them twice.
+        if (UsesOtlp("METRICS", environment, byDefault: false))
         {
             telemetry.WithMetrics(metrics => metrics.AddOtlpExporter());
         }
 
-        if (SendsTraces)
+        if (UsesOtlp("TRACES", environment, byDefault: environment.ContainsKey("OTEL_EXPORTER_OTLP_ENDPOINT")))
         {
             telemetry.WithTracing(traces => traces.AddSource(TransferMetrics.MeterName).AddOtlpExporter());
         }
     }
 
-    private bool? Asks(string signal) =>
-        environment.TryGetValue($"OTEL_{signal}_EXPORTER", out var exporters) ? exporters.Contains("otlp", StringComparison.OrdinalIgnoreCase)
-        : environment.ContainsKey($"OTEL_EXPORTER_OTLP_{signal}_ENDPOINT") ? true
-        : null;
+    private static bool UsesOtlp(string signal, IReadOnlyDictionary<string, string> environment, bool byDefault)
+    {
+        if (environment.TryGetValue($"OTEL_{signal}_EXPORTER", out var exporters))
+        {
+            return exporters.Contains("otlp", StringComparison.OrdinalIgnoreCase);
+        }
+
+        return byDefault || environment.ContainsKey($"OTEL_EXPORTER_OTLP_{signal}_ENDPOINT");
+    }
 }

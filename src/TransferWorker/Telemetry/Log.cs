@@ -78,6 +78,12 @@ internal static partial class Log
     [LoggerMessage(LogLevel.Information, "Stopping: running work has {GraceSeconds} s to finish. A second signal exits at once")]
     public static partial void Stopping(this ILogger log, double graceSeconds);
 
+    [LoggerMessage(LogLevel.Information, "SIGHUP is ignored. To stop the worker, send SIGTERM")]
+    public static partial void HangupIgnored(this ILogger log);
+
+    [LoggerMessage(LogLevel.Critical, "A background task crashed, so the worker stops. This is a bug.")]
+    public static partial void Crashed(this ILogger log, Exception exception);
+
     [LoggerMessage(LogLevel.Warning, "The grace period is over: aborting {Count} transfers and returning their messages")]
     public static partial void AbortingWork(this ILogger log, int count);
 

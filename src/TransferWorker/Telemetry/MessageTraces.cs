@@ -2,7 +2,6 @@ using System.Diagnostics;
 using System.Text;
 using System.Text.RegularExpressions;
 using Storage.Core.Keys;
-using TransferWorker.Messages;
 using TransferWorker.Model;
 
 namespace TransferWorker.Telemetry;
@@ -11,44 +10,78 @@ namespace TransferWorker.Telemetry;
 internal static partial class MessageTraces
 {
     private static readonly ActivitySource Source = new(TransferMetrics.MeterName);
-    private static readonly FieldStep[][] SnsFields = JsonFields.Paths("MessageAttributes.traceparent.Value", "MessageAttributes.tracestate.Value");
+    private static readonly JsonFieldSet SnsFields = new("MessageAttributes.traceparent.Value", "MessageAttributes.tracestate.Value");
 
-    public static Activity? Start(string route, QueueMessage message) => !Source.HasListeners() ? null : Source
-        .StartActivity($"process {route}", ActivityKind.Consumer, FindParent(message))
-        ?.SetTag("messaging.system", "aws_sqs")
-        .SetTag("messaging.operation.type", "process")
-        .SetTag("messaging.message.id", message.Id)
-        .SetTag("transfer.route", route)
-        .SetTag("transfer.attempt", message.ReceiveCount);
+    public static Activity? Start(string route, QueueMessage message)
+    {
+        if (!Source.HasListeners())
+        {
+            return null;
+        }
 
-    public static void Describe(this Activity span, Completion completion, Failure? failure) => _ = failure is null
-        ? span.SetTag("transfer.outcome", Failure.LabelOf(completion.Outcome)).SetTag("transfer.bytes", completion.Bytes)
-        : span.SetTag("error.type", failure.Label).SetStatus(ActivityStatusCode.Error, failure.Detail);
+        return Source.StartActivity($"process {route}", ActivityKind.Consumer, FindParent(message))
+            ?.SetTag("messaging.system", "aws_sqs")
+            .SetTag("messaging.operation.type", "process")
+            .SetTag("messaging.message.id", message.Id)
+            .SetTag("transfer.route", route)
+            .SetTag("transfer.attempt", message.ReceiveCount);
+    }
+
+    public static void End(Activity? span, Completion completion, Failure? failure)
+    {
+        if (span is null)
+        {
+            return;
+        }
+
+        if (failure is null)
+        {
+            span.SetTag("transfer.outcome", Failure.LabelOf(completion.Outcome));
+            span.SetTag("transfer.bytes", completion.Bytes);
+        }
+        else
+        {
+            span.SetTag("error.type", failure.Label);
+            span.SetStatus(ActivityStatusCode.Error, failure.Detail);
+        }
+
+        span.Dispose();
+    }
 
     /// <summary>A W3C context from the attributes or an SNS envelope, else X-Ray's. One that is malformed starts a new trace.</summary>
     public static ActivityContext FindParent(QueueMessage message)
     {
-        var (parent, state) = message.FindAttribute("traceparent") is { } own ? (own, message.FindAttribute("tracestate")) : ReadSnsContext(message.Body);
-        return ActivityContext.TryParse(parent, state, isRemote: true, out var context) ? context : ReadXRayContext(message.AwsTraceHeader ?? "");
+        var parent = message.FindAttribute("traceparent");
+        var context = parent is null ? ReadSnsContext(message.Body) : Parse(parent, message.FindAttribute("tracestate"));
+        return context ?? ReadXRayContext(message.AwsTraceHeader ?? "") ?? default;
     }
 
-    private static (string? Parent, string? State) ReadSnsContext(string body)
+    private static ActivityContext? ReadSnsContext(string body)
     {
         if (!body.Contains("\"traceparent\"", StringComparison.Ordinal))
         {
-            return default;
+            return null;
         }
 
-        var fields = new JsonFields(Encoding.UTF8.GetBytes(body), SnsFields, stackalloc JsonField[SnsFields.Length]);
-        return (Encoding.UTF8.GetString(fields.Raw(0)), fields.IsText(1) ? Encoding.UTF8.GetString(fields.Raw(1)) : null);
+        var json = Encoding.UTF8.GetBytes(body);
+        Span<JsonField> fields = stackalloc JsonField[SnsFields.Count];
+        SnsFields.TryRead(json, isPartial: false, fields);
+        return Parse(ReadText(fields[0], json), ReadText(fields[1], json));
     }
 
-    private static ActivityContext ReadXRayContext(string header)
+    private static string? ReadText(JsonField field, byte[] json) =>
+        field.Type == System.Text.Json.JsonTokenType.String && field.TryGetText(json, out var text) ? text : null;
+
+    private static ActivityContext? ReadXRayContext(string header)
     {
-        var (root, parent) = (XRayRoot().Match(header).Groups, XRayParent().Match(header).Groups);
+        var root = XRayRoot().Match(header).Groups;
+        var parent = XRayParent().Match(header).Groups;
         var flags = header.Contains("Sampled=0", StringComparison.Ordinal) ? "00" : "01";
-        return ActivityContext.TryParse($"00-{root[1]}{root[2]}-{parent[1]}-{flags}", null, isRemote: true, out var context) ? context : default;
+        return Parse($"00-{root[1]}{root[2]}-{parent[1]}-{flags}", state: null);
     }
+
+    private static ActivityContext? Parse(string? parent, string? state) =>
+        ActivityContext.TryParse(parent, state, isRemote: true, out var context) ? context : null;
 
     [GeneratedRegex("Root=1-([0-9a-f]{8})-([0-9a-f]{24})")]
     private static partial Regex XRayRoot();

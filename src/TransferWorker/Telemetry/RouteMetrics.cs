@@ -13,6 +13,8 @@ internal sealed class RouteMetrics(string route, TransferMetrics instruments)
     private long _bytes;
     private long _objects;
 
+    public string Route => route;
+
     public KeyValuePair<string, object?> Tag { get; } = new("route", route);
 
     public long Bytes => Interlocked.Read(ref _bytes);
@@ -23,10 +25,9 @@ internal sealed class RouteMetrics(string route, TransferMetrics instruments)
 
     public void Count(Outcome outcome) => Interlocked.Increment(ref _counts[(int)outcome]);
 
-    public void CountCompletion(Completion completion, TimeSpan duration, TimeSpan age)
+    public void CountCompletion(Outcome outcome, TimeSpan duration, TimeSpan age)
     {
-        Count(completion.Outcome);
-        CountObjects(completion);
+        Count(outcome);
         instruments.Duration.Record(duration.TotalSeconds, Tag);
         instruments.Age.Record(Math.Max(0, age.TotalSeconds), Tag);
     }

@@ -1,6 +1,9 @@
 using System.Text;
+using TransferWorker.Actions.Sinks.Objects;
 using TransferWorker.Configuration;
+using TransferWorker.Hosting;
 using TransferWorker.Platform;
+using TransferWorker.Sources.Http;
 
 namespace TransferWorker.Tests.Configuration;
 
@@ -119,7 +122,7 @@ public sealed class SettingsTests : Rig
 
         var settings = Load();
 
-        Assert.Equal((Folder["other"], 3, "media"), (settings.Routes.Single().Queue!.Folder, settings.Workers, settings.Stores[0].Buckets[0]));
+        Assert.Equal((Folder["other"], 3, "media"), (settings.Routes.Single().Queue!.Address, settings.Workers, settings.Stores[0].Buckets[0]));
         Variables["Routes__photos__Qeue"] = "x";
         Assert.Contains("(variable Routes__photos__Qeue): There is no such setting. Did you mean Queue?", Assert.Throws<UsageException>(Load).Message);
     }
@@ -138,8 +141,8 @@ public sealed class SettingsTests : Rig
 
         var settings = Load();
 
-        Assert.Equal((Folder["b"], 9), (settings.Routes[1].Queue!.Folder, settings.Routes[1].Policy.MaxAttempts));
-        Assert.Equal("Basic " + Convert.ToBase64String("u:p@ss"u8), settings.Sources[0].Headers[0].Value);
+        Assert.Equal((Folder["b"], 9), (settings.Routes[1].Queue!.Address, settings.Routes[1].Policy.MaxAttempts));
+        Assert.Equal("Basic " + Convert.ToBase64String("u:p@ss"u8), ((HttpSourceSettings)settings.Sources[0]).Headers[0].Value);
     }
 
     [Fact]

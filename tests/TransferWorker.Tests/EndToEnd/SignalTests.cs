@@ -33,6 +33,38 @@ public sealed class SignalTests(MinioServer minio, SqsServer sqs) : Rig
     }
 
     [Fact]
+    public async Task SIGHUP_leaves_a_transfer_and_the_worker_running()
+    {
+        var hungUp = new TaskCompletionSource();
+        await using var files = new ScriptedServer(async exchange =>
+        {
+            await hungUp.Task;
+            await exchange.ReplyAsync(new Reply(200, "x"));
+        });
+        await using var worker = await StartTransferAsync(files);
+
+        await worker.SignalAsync("HUP");
+        await Eventually.True(() => LogLines.Events(worker.Lines, "HangupIgnored").Any());
+        hungUp.SetResult();
+
+        await Eventually.True(() => File.Exists(Folder["store/f"]));
+        Assert.Equal((1, 200), (files.Requests.Count, await worker.Port().StatusAsync("/readyz")));
+    }
+
+    [Fact]
+    public async Task A_second_signal_ends_the_process_without_its_grace()
+    {
+        await using var files = new ScriptedServer(exchange => exchange.ReplyAsync(new Reply(200, "x", "Content-Length: 2")));
+        await using var worker = await StartTransferAsync(files);
+
+        await worker.SignalAsync("TERM");
+        await Eventually.True(() => LogLines.Events(worker.Lines, "Stopping").Any());
+        await worker.SignalAsync("TERM");
+
+        Assert.Equal(143, await worker.WaitAsync());
+    }
+
+    [Fact]
     public async Task The_folder_queue_and_store_survive_kills()
     {
         await using var files = ScriptedServer.Payloads();
@@ -57,5 +89,14 @@ public sealed class SignalTests(MinioServer minio, SqsServer sqs) : Rig
         AssertAllWhole();
 
         void AssertAllWhole() => Assert.All(stored.GetFiles(), file => Assert.Equal(Payload.Hash(int.Parse(file.Name, null), 150_000), Payload.Hash(File.ReadAllBytes(file.FullName))));
+    }
+
+    private async Task<ChildProcess> StartTransferAsync(ScriptedServer files)
+    {
+        ConfigureRoute("Action: transfer, Destination: ./store, Key: f", $"ShutdownGrace: 1h\nSources: {{ s: {{ Prefix: '{files.Url}', Timeout: 1h }} }}");
+        await RunAsync("send --route r", input: Bodies.Url($"{files.Url}/f"));
+        var worker = Executable.Start(Variables);
+        await Eventually.True(() => files.Requests.Count > 0);
+        return worker;
     }
 }

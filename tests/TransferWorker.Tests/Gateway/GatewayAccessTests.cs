@@ -1,4 +1,3 @@
-
 namespace TransferWorker.Tests.Gateway;
 
 public sealed class GatewayAccessTests(MinioServer minio) : GatewayTest(minio)

@@ -111,6 +111,21 @@ public sealed class EnvelopeTests(MinioServer minio) : Rig
         Assert.Equal("old", File.ReadAllText(Folder["store/2026/d/a b+c%20.txt"]));
     }
 
+    [Fact]
+    public async Task Two_objects_of_one_event_do_not_share_a_key_but_two_versions_of_one_do()
+    {
+        var bucket = await BucketAsync(Transfer.Replace("{$path}", "{$name}"));
+        await bucket.Sdk.PutBucketVersioningAsync(new() { BucketName = bucket.Name, VersioningConfig = new() { Status = VersionStatus.Enabled } });
+        var (older, newer) = (await bucket.PutAsync("a/x", "old"u8.ToArray()), await bucket.PutAsync("a/x", "new"u8.ToArray()));
+        await bucket.PutAsync("b/x", "other"u8.ToArray());
+
+        var failure = await FailsAsync(
+            "Permanent message/collision", Bodies.S3Event(Bodies.Record(bucket, "a/x", older), Bodies.Record(bucket, "b/x"), Bodies.Record(bucket, "a/x", newer)));
+
+        Assert.Contains($"s3://{bucket}/b/x", failure.Detail);
+        Assert.Equal("new", File.ReadAllText(Folder["store/x"]));
+    }
+
     [Theory]
     [InlineData("ObjectRemoved:DeleteMarkerCreated", "k")]
     [InlineData("s3:ObjectCreated:PutTagging", "k")]

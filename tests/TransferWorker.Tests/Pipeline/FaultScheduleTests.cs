@@ -5,7 +5,7 @@ namespace TransferWorker.Tests.Pipeline;
 
 /// <summary>
 /// Two replicas, under queue faults, outages, kills and restarts. Throughout, the world checks that nothing is deleted
-/// before it is stored, that the budget holds, that nothing deadlocks, and that every buffer comes back.
+/// before it is stored and its after-step has run, that the budget holds, that nothing deadlocks, and that every buffer comes back.
 /// </summary>
 public sealed class FaultScheduleTests
 {
@@ -65,6 +65,10 @@ public sealed class FaultScheduleTests
             HasKnownLength = world.Chance(0.5),
             Fails = world.Chance(0.8) ? null : (FailureKind)random.Next(4),
             FailingRuns = random.Next(1, 7),
+            Items = world.Chance(0.85) ? 1 : random.Next(2, 8),
+            MaxConcurrency = random.Next(1, 6),
+            HoldSeconds = world.Chance(0.8) ? null : (world.Chance(0.2) ? 60 : 2) * random.NextDouble(),
+            FailingAfterSteps = world.Chance(0.9) ? 0 : 1,
         });
         return route;
     }

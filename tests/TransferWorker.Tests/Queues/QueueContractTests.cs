@@ -131,12 +131,12 @@ public sealed class SqsContractTests(SqsServer sqs) : QueueContractTests
         return (await sqs.CreateQueueAsync(fifo)).Url;
     }
 
-    internal override IMessageQueue Open(string address) => new SqsQueue(new AwsEnvironment(null, null, null).CreateSqsClient(address), address);
+    internal override IMessageQueue Open(string address) => new SqsQueue(new SqsQueueLocation(address).CreateClient(new AwsEnvironment(null, null, null)), address);
 }
 
 public sealed class FolderContractTests : QueueContractTests
 {
     protected override Task<string> CreateAsync(bool fifo) => Task.FromResult(Folder[$"{Guid.NewGuid()}{(fifo ? ".fifo" : "")}"]);
 
-    internal override IMessageQueue Open(string address) => new FolderQueue(address, TimeProvider.System, NullLogger.Instance);
+    internal override IMessageQueue Open(string address) => new FolderQueue(address, TimeProvider.System, NullLogger<FolderQueue>.Instance);
 }

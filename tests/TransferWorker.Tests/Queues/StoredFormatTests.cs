@@ -72,5 +72,5 @@ public sealed class StoredFormatTests : Rig
         Assert.Equal(("held", 2), (message.Body, message.ReceiveCount));
     }
 
-    private FolderQueue Open() => new(Folder["queue"], TimeProvider.System, NullLogger.Instance);
+    private FolderQueue Open() => new(Folder["queue"], TimeProvider.System, NullLogger<FolderQueue>.Instance);
 }

@@ -31,7 +31,7 @@ public sealed class AddressRuleTests
     [InlineData("file:///mnt/share/", "file://localhost/mnt/share/a", true)]
     [InlineData("file:///mnt/share/", "file:///mnt/share/%2E%2E/etc/passwd", false)]
     public void A_prefix_allows_only_what_lies_below_it(string prefix, string url, bool isAllowed) =>
-        Assert.Equal(isAllowed, SourcePrefix.Parse(prefix).Allows(SourceAddress.Parse(url)));
+        Assert.Equal(isAllowed, SourcePrefix.ParsePrefix(prefix).Allows(SourceAddress.Parse(url)));
 
     [Theory]
     [InlineData("https://cdn.example.com@evil.example/a")]
@@ -93,7 +93,7 @@ public sealed class AddressRuleTests
         {
             SourceAddress? address = null;
             Assert.True(Record.Exception(() => address = SourceAddress.Parse(url)) is null or TransferException { Failure.Reason: Reason.BadMessage }, url);
-            if (address is not null && SourcePrefix.Parse(prefix).Allows(address))
+            if (address is not null && SourcePrefix.ParsePrefix(prefix).Allows(address))
             {
                 // The framework's own resolution of what would be sent is the second opinion.
                 var resolved = address.Url is { } sent ? new Uri(new Uri(sent.GetLeftPart(UriPartial.Authority)), sent.PathAndQuery).AbsolutePath : Path.GetFullPath("/" + address.Path);

@@ -1,4 +1,4 @@
-using TransferWorker.Configuration;
+using TransferWorker.Hosting;
 using TransferWorker.Model;
 using TransferWorker.Sources.Files;
 

@@ -1,9 +1,10 @@
 using System.Text;
 using System.Text.Json;
-using TransferWorker.Cli;
+using Microsoft.Extensions.DependencyInjection;
+using TransferWorker.Actions;
 using TransferWorker.Hosting;
 using TransferWorker.Model;
-using TransferWorker.Telemetry;
+using TransferWorker.Pipeline.Stages;
 
 namespace TransferWorker.Tests.Support;
 
@@ -11,7 +12,7 @@ namespace TransferWorker.Tests.Support;
 public abstract class Rig : IAsyncDisposable
 {
     private readonly List<RunningCommand> _commands = [];
-    private Components? _components;
+    private ServiceProvider? _services;
 
     protected TempFolder Folder { get; } = new();
 
@@ -22,6 +23,8 @@ public abstract class Rig : IAsyncDisposable
         ? [.. Directory.GetFiles(Folder["store"], "*", SearchOption.AllDirectories).Select(file => Path.GetRelativePath(Folder["store"], file)).Order(StringComparer.Ordinal)]
         : [];
 
+    internal Features Features { get; set; } = Features.BuiltIn;
+
     public static string Json(object value) => JsonSerializer.Serialize(value);
 
     public async ValueTask DisposeAsync()
@@ -31,7 +34,7 @@ public abstract class Rig : IAsyncDisposable
             await command.DisposeAsync();
         }
 
-        _components?.Dispose();
+        _services?.Dispose();
         Folder.Dispose();
         GC.SuppressFinalize(this);
     }
@@ -39,8 +42,8 @@ public abstract class Rig : IAsyncDisposable
     protected void Configure(string text, string file = "config.yaml")
     {
         Variables["TRANSFER_WORKER_CONFIG"] = Folder.Write(file, text);
-        _components?.Dispose();
-        _components = null;
+        _services?.Dispose();
+        _services = null;
     }
 
     /// <summary>A config with one route, named "r", whose settings are given in YAML's one-line form.</summary>
@@ -54,9 +57,9 @@ public abstract class Rig : IAsyncDisposable
 
     protected void UseSqs(string url) => Variables["AWS_ENDPOINT_URL_SQS"] = url;
 
-    internal RunningCommand Start(string arguments, byte[]? input = null)
+    internal RunningCommand Start(string arguments, byte[]? input = null, Action<IServiceCollection>? configure = null)
     {
-        _commands.Add(new RunningCommand(arguments.Split(' ', StringSplitOptions.RemoveEmptyEntries), new(Variables), input ?? []));
+        _commands.Add(new RunningCommand(arguments.Split(' ', StringSplitOptions.RemoveEmptyEntries), new(Variables), input ?? [], Features, configure));
         return _commands[^1];
     }
 
@@ -68,12 +71,14 @@ public abstract class Rig : IAsyncDisposable
         return command.Output;
     }
 
-    /// <summary>Gives one message to the first route's action, with no queue in between.</summary>
+    /// <summary>Gives one message to the first route's stages, with no queue in between.</summary>
     internal async Task<Completion> ProcessAsync(string body, params MessageAttribute[] attributes)
     {
-        var invocation = new Invocation(new Terminal(TextWriter.Null, TextWriter.Null, () => Stream.Null, isInteractive: false), Variables, default) { AuditsPool = true };
-        _components ??= invocation.CreateComponents(invocation.LoadSettings(null));
-        return await _components.Routes[0].Action.RunAsync(new QueueMessage { Id = "id", Body = body, Attributes = attributes }, new LoneWorker(), default);
+        _services ??= TestServices.Build(Variables);
+        var route = _services.GetRequiredService<RouteTable>()[_services.GetRequiredService<Settings>().Routes[0].Name];
+        var receipt = new Receipt();
+        await new MessageFlow(route, lender: null, TimeProvider.System).RunAsync(new QueueMessage { Id = "id", Body = body, Attributes = attributes }, receipt, default);
+        return receipt.Total;
     }
 
     /// <summary>Expects a message to fail as in "Permanent source/not_found".</summary>

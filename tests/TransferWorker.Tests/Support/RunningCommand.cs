@@ -1,4 +1,6 @@
+using Microsoft.Extensions.DependencyInjection;
 using TransferWorker.Cli;
+using TransferWorker.Hosting;
 using TransferWorker.Telemetry;
 
 namespace TransferWorker.Tests.Support;
@@ -10,11 +12,13 @@ internal sealed class RunningCommand : IAsyncDisposable
     private readonly StringWriter _output = new();
     private readonly TextWriter _writer;
 
-    public RunningCommand(string[] arguments, Dictionary<string, string> variables, byte[] input)
+    public RunningCommand(string[] arguments, Dictionary<string, string> variables, byte[] input, Features features, Action<IServiceCollection>? configure)
     {
         _writer = TextWriter.Synchronized(_output);
         var terminal = new Terminal(_writer, _writer, () => new MemoryStream(input), isInteractive: false);
-        Status = Task.Run(() => CommandLine.RunAsync(arguments, new Invocation(terminal, variables, _stop.Token) { AuditsPool = true }));
+        var invocation = TestServices.CreateInvocation(terminal, variables, _stop.Token);
+        invocation = invocation with { Features = features, ConfigureServices = invocation.ConfigureServices + configure };
+        Status = Task.Run(() => CommandLine.RunAsync(arguments, invocation));
     }
 
     public Task<int> Status { get; }

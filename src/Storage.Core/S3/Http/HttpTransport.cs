@@ -12,9 +12,6 @@ internal sealed class HttpTransport(S3ClientOptions options) : IDisposable
     private readonly HttpMessageInvoker _invoker =
         new(HttpHandlers.Create(options.MaxConnections, options.SilenceTimeout, options.TrustedRoots));
 
-    public static bool IsNetworkFailure(Exception exception, CancellationToken callerToken) =>
-        NetworkFailures.Is(exception, callerToken);
-
     public static S3Exception ToS3Exception(Exception failure, TimeSpan silenceTimeout) => failure is OperationCanceledException
         ? new S3Exception(0, S3Exception.TimedOut, $"The store was silent for {silenceTimeout.TotalSeconds} s.", cause: failure)
         : new S3Exception(0, S3Exception.ConnectionFailed, failure.GetBaseException().Message, cause: failure);

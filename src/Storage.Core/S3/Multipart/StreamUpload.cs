@@ -8,9 +8,6 @@ namespace Storage.Core.S3.Multipart;
 /// <remarks>Each stays in its blocks until the store confirms it, so a retry reads nothing twice.</remarks>
 internal sealed class StreamUpload(S3Sender sender, BlockPool pool, Stream source, long? length, long partSize)
 {
-    public static ValueTask<int> ReadPastEndAsync(Stream source, CancellationToken cancellationToken) =>
-        source.ReadPastEndAsync(cancellationToken);
-
     public static IOException WrongLengthException(long expected) =>
         new($"The stream does not hold the {expected} bytes that were announced. Nothing was stored.");
 

@@ -21,7 +21,7 @@ internal sealed class FolderQueue : IMessageQueue
     private FileStream? _receiverLock;
     private DateTime _nextScan;
 
-    public FolderQueue(string folder, TimeProvider clock, ILogger log)
+    public FolderQueue(string folder, TimeProvider clock, ILogger<FolderQueue> log)
     {
         (Address, _clock, _log) = (folder, clock, log);
         IsFifo = folder.EndsWith(".fifo", StringComparison.Ordinal);

@@ -1,6 +1,5 @@
 using System.IO.Enumeration;
 using Microsoft.Win32.SafeHandles;
-using TransferWorker.Configuration;
 using TransferWorker.Model;
 using TransferWorker.Platform;
 

@@ -1,11 +1,10 @@
 using Microsoft.Win32.SafeHandles;
-using TransferWorker.Configuration;
 using TransferWorker.Model;
 
 namespace TransferWorker.Sources.Files;
 
 /// <summary>An open file, which must have the same length and modification time at its end as at its start.</summary>
-internal sealed class FileSourceStream : SourceStream
+internal sealed class FileSourceStream : SourceStream, IFileShortcuts
 {
     private readonly SafeFileHandle _file;
     private readonly DateTime _modified;
@@ -19,10 +18,10 @@ internal sealed class FileSourceStream : SourceStream
         ExpectedLength = RandomAccess.GetLength(file);
     }
 
-    public override SafeFileHandle OfferFile() => _file;
+    public SafeFileHandle LocalFile => _file;
 
     // On Unix an asynchronous read would only block another thread of the pool.
-    protected override ValueTask<int> ReadSomeAsync(Memory<byte> buffer, CancellationToken cancellationToken)
+    protected override ValueTask<int> ReadCoreAsync(Memory<byte> buffer, CancellationToken cancellationToken)
     {
         cancellationToken.ThrowIfCancellationRequested();
         return new(RandomAccess.Read(_file, buffer.Span, BytesRead));

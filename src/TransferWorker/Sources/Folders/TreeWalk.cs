@@ -1,5 +1,4 @@
 using System.Runtime.CompilerServices;
-using TransferWorker.Messages;
 using TransferWorker.Model;
 
 namespace TransferWorker.Sources.Folders;

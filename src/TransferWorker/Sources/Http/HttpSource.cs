@@ -2,7 +2,6 @@ using System.Net;
 using System.Net.Sockets;
 using System.Runtime.CompilerServices;
 using Storage.Common;
-using TransferWorker.Configuration;
 using TransferWorker.Model;
 
 namespace TransferWorker.Sources.Http;
@@ -12,27 +11,27 @@ internal sealed class HttpSource : ISource
 {
     private const int MostRedirects = 10;
 
-    private readonly SourceSettings _settings;
-    private readonly AllowList _allowList;
+    private readonly HttpSourceSettings _settings;
+    private readonly Lazy<AllowList> _allowList;
     private readonly TimeProvider _clock;
     private readonly HttpMessageInvoker _invoker;
     private readonly ObjectPool<SilenceTimer> _timers = new();
     private readonly KeyValuePair<string, string>[] _defaultHeaders = [new("User-Agent", "transfer-worker"), new("Accept", "*/*"), new("Accept-Encoding", "identity")];
     private readonly KeyValuePair<string, string>[] _headers;
 
-    public HttpSource(SourceSettings settings, AllowList allowList, TimeProvider clock)
+    public HttpSource(HttpSourceSettings settings, Lazy<AllowList> allowList, TimeProvider clock)
     {
         (_settings, _allowList, _clock) = (settings, allowList, clock);
         _headers = [.. settings.Headers.UnionBy(_defaultHeaders, header => header.Key, StringComparer.OrdinalIgnoreCase)];
 
-        var handler = HttpHandlers.Create(Settings.MaxWorkers, settings.Timeout, settings.TrustedRoots);
+        var handler = HttpHandlers.Create(WorkerLimits.MaxWorkers, settings.Timeout, settings.TrustedRoots);
         handler.UseProxy = settings.Proxy is not null || (settings.UsesSystemProxy && !IsOpenToAnyHost);
         handler.Proxy = settings.Proxy;
         handler.ConnectCallback = IsOpenToAnyHost && settings.Proxy is null ? PublicConnector.ConnectAsync : null;
         _invoker = new HttpMessageInvoker(handler);
     }
 
-    private bool IsOpenToAnyHost => _settings.Prefix.Root is null;
+    private bool IsOpenToAnyHost => _settings.AllowsAnyHost;
 
     [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder<>))]
     public async ValueTask<SourceStream> OpenAsync(SourceAddress address, CancellationToken cancellationToken)
@@ -52,7 +51,7 @@ internal sealed class HttpSource : ISource
             using (response)
             {
                 address = Redirects.Target(response, address) ?? throw HttpFailures.ForStatus(response, address, _clock);
-                source = (HttpSource)_allowList.Find(address).Reader;
+                source = (HttpSource)_allowList.Value.Require(address).Reader;
             }
         }
 

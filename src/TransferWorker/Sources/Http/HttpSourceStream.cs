@@ -1,13 +1,12 @@
 using System.Net;
 using Storage.Common;
-using Storage.Core.S3.Multipart;
-using TransferWorker.Configuration;
+using Storage.Core.S3;
 using TransferWorker.Model;
 
 namespace TransferWorker.Sources.Http;
 
 /// <summary>A response's body. When it breaks off, the rest is asked for by range, provided a strong validator names this exact file.</summary>
-internal sealed class HttpSourceStream : SourceStream
+internal sealed class HttpSourceStream : SourceStream, IFileShortcuts
 {
     // RFC 9110, 8.8.2.2: a file modified this shortly before it was served may change again within the same second.
     private static readonly TimeSpan SettledAfter = TimeSpan.FromSeconds(60);
@@ -17,7 +16,7 @@ internal sealed class HttpSourceStream : SourceStream
     private HttpResponseMessage? _current;
     private Stream? _body;
 
-    private HttpSourceStream(SourceRequest request, HttpResponseMessage response, SourceSettings settings, TimeProvider clock)
+    private HttpSourceStream(SourceRequest request, HttpResponseMessage response, HttpSourceSettings settings, TimeProvider clock)
         : base(request.Address, settings, clock)
     {
         (_request, _first, _current) = (request, response, response);
@@ -29,7 +28,7 @@ internal sealed class HttpSourceStream : SourceStream
     }
 
     private HttpSourceStream(HttpSourceStream whole, long offset)
-        : base(whole.Address, whole.Settings, whole.Clock) =>
+        : base(whole.Address, whole.Limits, whole.Clock) =>
         (_request, _first, ExpectedLength, ContentEncoding, BytesRead) = (whole._request, whole._first, whole.ExpectedLength, whole.ContentEncoding, offset);
 
     protected override bool CanResume => Validator is not null;
@@ -40,7 +39,7 @@ internal sealed class HttpSourceStream : SourceStream
         ? etag.IsWeak ? null : etag.Tag
         : _first.Headers.Date - _first.Content.Headers.LastModified >= SettledAfter ? _first.Content.Headers.LastModified!.Value.ToString("r") : null;
 
-    public static HttpSourceStream Open(SourceRequest request, HttpResponseMessage response, SourceSettings settings, TimeProvider clock)
+    public static HttpSourceStream Open(SourceRequest request, HttpResponseMessage response, HttpSourceSettings settings, TimeProvider clock)
     {
         var stream = new HttpSourceStream(request, response, settings, clock);
         if (stream is { ExpectedLength: null, IsChunked: false } && !settings.AllowUnknownEnd)
@@ -56,9 +55,9 @@ internal sealed class HttpSourceStream : SourceStream
         return stream;
     }
 
-    public override RangeOpener? OfferRanges()
+    public RangeOpener? TrySwitchToRanges()
     {
-        if (Settings.ParallelRanges == 1 || !CanResume || _first.RawHeader("Accept-Ranges") != "bytes")
+        if (Limits.ParallelRanges == 1 || !CanResume || _first.RawHeader("Accept-Ranges") != "bytes")
         {
             return null;
         }
@@ -67,7 +66,7 @@ internal sealed class HttpSourceStream : SourceStream
         return (offset, length) => new HttpSourceStream(this, offset) { RangeEnd = offset + length };
     }
 
-    protected override ValueTask<int> ReadSomeAsync(Memory<byte> buffer, CancellationToken cancellationToken) =>
+    protected override ValueTask<int> ReadCoreAsync(Memory<byte> buffer, CancellationToken cancellationToken) =>
         _body?.ReadAsync(buffer, cancellationToken) ?? new(ResumeAsync(buffer, cancellationToken));
 
     protected override void Disconnect()

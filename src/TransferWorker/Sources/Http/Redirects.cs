@@ -6,11 +6,19 @@ namespace TransferWorker.Sources.Http;
 /// <summary>Resolves a Location header by hand, since <see cref="Uri"/> would re-encode it and break its signature.</summary>
 internal static partial class Redirects
 {
+    private static readonly SourceKinds Followed = new([new HttpSourceKind()]);
+
     /// <summary>Null if the response is no redirect.</summary>
-    public static SourceAddress? Target(HttpResponseMessage response, SourceAddress from) =>
-        (int)response.StatusCode is 301 or 302 or 303 or 307 or 308 && response.Headers.NonValidated.TryGetValues("Location", out var location)
-            ? Resolve(location.First(), from)
-            : null;
+    public static SourceAddress? Target(HttpResponseMessage response, SourceAddress from)
+    {
+        var isRedirect = (int)response.StatusCode is 301 or 302 or 303 or 307 or 308;
+        if (!isRedirect || !response.Headers.NonValidated.TryGetValues("Location", out var location))
+        {
+            return null;
+        }
+
+        return Resolve(location.First(), from);
+    }
 
     public static SourceAddress Resolve(string location, SourceAddress from)
     {
@@ -24,9 +32,10 @@ internal static partial class Redirects
             _ when HasScheme().IsMatch(location) => location,
             _ => origin + Merge(path, location),
         };
+
         try
         {
-            return SourceAddress.Parse(url) is { Url: not null } target ? target : throw TransferException.BadMessage("Only http and https are followed.");
+            return Followed.ParseAddress(url);
         }
         catch (TransferException unusable)
         {
@@ -37,12 +46,22 @@ internal static partial class Redirects
     private static string Merge(string path, string relative)
     {
         var folder = path[..path.LastIndexOf('/')];
-        for (; relative is ['.', '/', ..] or ['.', '.', '/', ..]; relative = relative[(relative.IndexOf('/', StringComparison.Ordinal) + 1)..])
+        while (true)
         {
-            folder = relative[1] == '.' ? folder[..Math.Max(0, folder.LastIndexOf('/'))] : folder;
+            if (relative.StartsWith("./", StringComparison.Ordinal))
+            {
+                relative = relative["./".Length..];
+            }
+            else if (relative.StartsWith("../", StringComparison.Ordinal))
+            {
+                relative = relative["../".Length..];
+                folder = folder[..Math.Max(0, folder.LastIndexOf('/'))];
+            }
+            else
+            {
+                return $"{folder}/{relative}";
+            }
         }
-
-        return $"{folder}/{relative}";
     }
 
     [GeneratedRegex("^[a-zA-Z][a-zA-Z0-9+.-]*:")]

@@ -1,18 +1,17 @@
 using System.Runtime.CompilerServices;
 using Storage.Common;
-using TransferWorker.Configuration;
 using TransferWorker.Model;
 
 namespace TransferWorker.Sources.Remote;
 
 /// <summary>Reads files and folders from one SFTP or SMB server.</summary>
-internal sealed class RemoteSource(SourceSettings settings, Func<Task<RemoteConnection>> logIn, long partSize, TimeProvider clock) : IFolderSource
+internal sealed class RemoteSource(RemoteSettings settings, Func<Task<RemoteConnection>> logIn, WorkerLimits limits, TimeProvider clock) : IFolderSource
 {
     /// <summary>In characters. It keeps every request within one packet.</summary>
     public const int MaxPathLength = 4096;
 
     private readonly SourceAddress _root = settings.Prefix.Root!;
-    private readonly ConnectionPool _pool = new(logIn, settings.Remote!.MaxConnections, clock);
+    private readonly ConnectionPool _pool = new(logIn, settings.MaxConnections, clock);
 
     private delegate ValueTask<T> Operation<T>(RemoteConnection connection, SourceAddress address, CancellationToken cancellationToken);
 
@@ -20,7 +19,7 @@ internal sealed class RemoteSource(SourceSettings settings, Func<Task<RemoteConn
     public async ValueTask<SourceStream> OpenAsync(SourceAddress address, CancellationToken cancellationToken)
     {
         var (connection, file) = await OpenFileAsync(address, cancellationToken);
-        return new RemoteStream(this, connection, file, partSize, address, settings, clock);
+        return new RemoteStream(this, connection, file, limits.PartSize, address, settings, clock);
     }
 
     public async IAsyncEnumerable<FolderEntry> ListAsync(SourceAddress folder, [EnumeratorCancellation] CancellationToken cancellationToken)
@@ -63,7 +62,7 @@ internal sealed class RemoteSource(SourceSettings settings, Func<Task<RemoteConn
     {
         var (connection, handle) = await OpenFolderAsync(_root, cancellationToken);
         Close(connection, handle);
-        return $"readable by {settings.Remote!.User}, over {connection.Description}";
+        return $"readable by {settings.User}, over {connection.Description}";
     }
 
     public ValueTask<(RemoteConnection Connection, RemoteFile File)> OpenFileAsync(SourceAddress file, CancellationToken cancellationToken) =>

@@ -1,5 +1,4 @@
 using System.Runtime.CompilerServices;
-using TransferWorker.Configuration;
 using TransferWorker.Model;
 
 namespace TransferWorker.Sources.Remote;
@@ -36,7 +35,7 @@ internal sealed class RemoteStream : SourceStream
     protected override bool CanResume => true;
 
     [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder<>))]
-    protected override async ValueTask<int> ReadSomeAsync(Memory<byte> buffer, CancellationToken cancellationToken)
+    protected override async ValueTask<int> ReadCoreAsync(Memory<byte> buffer, CancellationToken cancellationToken)
     {
         if (BytesRead == _stamp.Length)
         {
@@ -52,7 +51,7 @@ internal sealed class RemoteStream : SourceStream
             await read.WaitAsync(cancellationToken);
             if (hasToWait)
             {
-                _window.Adapt(wasPrompt: Clock.GetElapsedTime(postedAt) < Settings.Timeout / 10);
+                _window.Adapt(wasPrompt: Clock.GetElapsedTime(postedAt) < Limits.Timeout / 10);
             }
 
             var data = connection.DataIn(read, Address);

@@ -2,14 +2,12 @@ using System.Runtime.CompilerServices;
 using System.Text;
 using Storage.Core.Keys;
 using Storage.Core.S3;
-using TransferWorker.Configuration;
 using TransferWorker.Model;
-using TransferWorker.Stores;
 
 namespace TransferWorker.Sources.S3;
 
 /// <summary>Reads from S3, through the same clients that write to it.</summary>
-internal sealed class S3Source(SourceSettings settings, S3Clients clients, TimeProvider clock) : IFolderSource
+internal sealed class S3Source(SourceSettings settings, IS3Clients clients, TimeProvider clock) : IFolderSource
 {
     public bool ListsWholeTree => true;
 
@@ -28,7 +26,7 @@ internal sealed class S3Source(SourceSettings settings, S3Clients clients, TimeP
         }
         catch (S3Exception refusal)
         {
-            throw new TransferException(S3Failures.OfRead(refusal, address));
+            throw new TransferException(S3ReadFailures.Explain(refusal, address));
         }
     }
 
@@ -68,7 +66,7 @@ internal sealed class S3Source(SourceSettings settings, S3Clients clients, TimeP
         }
         catch (S3Exception refusal) when (refusal.Code != "NoSuchKey")
         {
-            throw new TransferException(S3Failures.OfRead(refusal, root));
+            throw new TransferException(S3ReadFailures.Explain(refusal, root));
         }
         catch (S3Exception)
         {
@@ -90,7 +88,7 @@ internal sealed class S3Source(SourceSettings settings, S3Clients clients, TimeP
         }
         catch (S3Exception refusal)
         {
-            throw new TransferException(S3Failures.OfRead(refusal, folder));
+            throw new TransferException(S3ReadFailures.Explain(refusal, folder));
         }
     }
 }

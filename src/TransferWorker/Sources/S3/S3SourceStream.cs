@@ -1,13 +1,10 @@
 using Storage.Core.S3;
-using Storage.Core.S3.Multipart;
-using TransferWorker.Configuration;
 using TransferWorker.Model;
-using TransferWorker.Stores;
 
 namespace TransferWorker.Sources.S3;
 
 /// <summary>An S3 download. When it breaks off, the rest of the same entity tag is asked for.</summary>
-internal sealed class S3SourceStream : SourceStream
+internal sealed class S3SourceStream : SourceStream, IFileShortcuts
 {
     private readonly S3Client _client;
     private readonly string? _etag;
@@ -23,11 +20,11 @@ internal sealed class S3SourceStream : SourceStream
     }
 
     private S3SourceStream(S3SourceStream whole, long offset)
-        : base(whole.Address, whole.Settings, whole.Clock) => (_client, _etag, ExpectedLength, BytesRead) = (whole._client, whole._etag, whole.ExpectedLength, offset);
+        : base(whole.Address, whole.Limits, whole.Clock) => (_client, _etag, ExpectedLength, BytesRead) = (whole._client, whole._etag, whole.ExpectedLength, offset);
 
     protected override bool CanResume => _etag is not null;
 
-    public override CopySource? OfferCopy(S3Client client)
+    public CopySource? TrySwitchToCopy(S3Client client)
     {
         if (client != _client || _etag is null || ExpectedLength is not { } length)
         {
@@ -38,9 +35,9 @@ internal sealed class S3SourceStream : SourceStream
         return new CopySource(Address.Host, Address.Path, Address.VersionId, _etag, length);
     }
 
-    public override RangeOpener? OfferRanges()
+    public RangeOpener? TrySwitchToRanges()
     {
-        if (Settings.ParallelRanges == 1 || !CanResume)
+        if (Limits.ParallelRanges == 1 || !CanResume)
         {
             return null;
         }
@@ -49,7 +46,7 @@ internal sealed class S3SourceStream : SourceStream
         return (offset, length) => new S3SourceStream(this, offset) { RangeEnd = offset + length };
     }
 
-    protected override ValueTask<int> ReadSomeAsync(Memory<byte> buffer, CancellationToken cancellationToken) =>
+    protected override ValueTask<int> ReadCoreAsync(Memory<byte> buffer, CancellationToken cancellationToken) =>
         _download?.Content.ReadAsync(buffer, cancellationToken) ?? new(ResumeAsync(buffer, cancellationToken));
 
     protected override void Disconnect()
@@ -61,7 +58,7 @@ internal sealed class S3SourceStream : SourceStream
     protected override Failure Explain(Exception exception) => exception switch
     {
         S3Exception { InnerException: { } broken } when _download is not null => base.Explain(broken),
-        S3Exception refusal => S3Failures.OfRead(refusal, Address),
+        S3Exception refusal => S3ReadFailures.Explain(refusal, Address),
         _ => base.Explain(exception),
     };
 

@@ -3,7 +3,6 @@ using System.Diagnostics.CodeAnalysis;
 using System.IO.Enumeration;
 using System.Security.Cryptography;
 using System.Text;
-using TransferWorker.Model;
 
 namespace TransferWorker.Sources.Sftp;
 
@@ -37,7 +36,7 @@ internal sealed class HostKeys
     /// <summary>Takes this server's lines of an OpenSSH known_hosts file. Like ssh, it passes over those it cannot read.</summary>
     public void AddKnownHosts(string text, string host, int port)
     {
-        var name = port == SourceAddress.SftpPort ? host : $"[{host}]:{port}";
+        var name = port == SftpSourceKind.DefaultPort ? host : $"[{host}]:{port}";
         foreach (var line in text.Split('\n'))
         {
             // [@revoked] hosts key-type key [comment]

@@ -1,6 +1,5 @@
 using System.Runtime.CompilerServices;
 using System.Text;
-using TransferWorker.Configuration;
 using TransferWorker.Model;
 using TransferWorker.Sources.Remote;
 
@@ -22,7 +21,7 @@ internal sealed class SftpConnection(SourceAddress root) : SftpTransport
 
     public override bool KeepsOrder => true;
 
-    public static Func<Task<RemoteConnection>> LoginFor(SourceSettings source)
+    public static Func<Task<RemoteConnection>> LoginFor(SftpSettings source)
     {
         var login = new SshLogin(source);
         return () => new SftpConnection(source.Prefix.Root!).LogInAsync(login, source.Timeout);

@@ -2,20 +2,18 @@ using System.Net.Sockets;
 using Renci.SshNet;
 using Renci.SshNet.Common;
 using Renci.SshNet.Messages.Transport;
-using TransferWorker.Configuration;
 using TransferWorker.Model;
 using TransferWorker.Sources.Remote;
 
 namespace TransferWorker.Sources.Sftp;
 
 /// <summary>Connects to one server, checks its host key, and only then logs in. It blocks, and runs once at a time.</summary>
-internal sealed class SshLogin(SourceSettings source)
+internal sealed class SshLogin(SftpSettings settings)
 {
     // Best first. With GCM the framework does all the work, in place and in hardware.
     private static readonly string[] FastCiphers = ["aes128-gcm@openssh.com", "aes256-gcm@openssh.com"];
 
-    private readonly SourceAddress _server = source.Prefix.Root!;
-    private readonly RemoteSettings _settings = source.Remote!;
+    private readonly SourceAddress _server = settings.Prefix.Root!;
     private string? _trustedKeyType;
 
     public SshChannel Connect()
@@ -37,10 +35,10 @@ internal sealed class SshLogin(SourceSettings source)
                 channel.Dispose();
                 if (isTrusted)
                 {
-                    throw IsRefusal(exception) ? RemoteFailures.LoginRefused(_server, _settings.User, exception.Message) : Explain(exception);
+                    throw IsRefusal(exception) ? RemoteFailures.LoginRefused(_server, settings.User, exception.Message) : Explain(exception);
                 }
 
-                if (unknown.Count == known || _settings.HostKeys.IsEmpty)
+                if (unknown.Count == known || settings.HostKeys.IsEmpty)
                 {
                     throw unknown.Count > 0 ? UnknownKey(unknown) : Explain(exception);
                 }
@@ -73,12 +71,12 @@ internal sealed class SshLogin(SourceSettings source)
 
     // Some servers answer a wrong password by hanging up.
     private bool IsRefusal(Exception exception) => exception is SshAuthenticationException
-        || (exception is SshConnectionException { DisconnectReason: var reason } && (_settings.Password is not null || reason is not (DisconnectReason.ConnectionLost or DisconnectReason.None)));
+        || (exception is SshConnectionException { DisconnectReason: var reason } && (settings.Password is not null || reason is not (DisconnectReason.ConnectionLost or DisconnectReason.None)));
 
     private bool Judge(HostKeyEventArgs offer, List<(string, string)> unknown)
     {
         var (type, fingerprint) = (TypeOf(offer.HostKeyName), HostKeys.FingerprintOf(offer.HostKey));
-        if (!_settings.HostKeys.Trusts(fingerprint))
+        if (!settings.HostKeys.Trusts(fingerprint))
         {
             unknown.Add((type, fingerprint));
             return false;
@@ -94,7 +92,7 @@ internal sealed class SshLogin(SourceSettings source)
 
     private ConnectionInfo Describe(IEnumerable<string> refusedKeyTypes)
     {
-        var info = new ConnectionInfo(_server.BareHost, _server.Port, _settings.User, [.. Methods()]) { Timeout = source.Timeout };
+        var info = new ConnectionInfo(_server.BareHost, _server.Port, settings.User, [.. Methods()]) { Timeout = settings.Timeout };
         foreach (var name in info.HostKeyAlgorithms.Keys.Where(name => name.Contains("-cert-", StringComparison.Ordinal) || refusedKeyTypes.Contains(TypeOf(name))).ToList())
         {
             info.HostKeyAlgorithms.Remove(name);
@@ -107,14 +105,14 @@ internal sealed class SshLogin(SourceSettings source)
 
     private IEnumerable<AuthenticationMethod> Methods()
     {
-        if (_settings.PrivateKey is { } key)
+        if (settings.PrivateKey is { } key)
         {
-            yield return new PrivateKeyAuthenticationMethod(_settings.User, key);
+            yield return new PrivateKeyAuthenticationMethod(settings.User, key);
         }
 
-        if (_settings.Password is { } password)
+        if (settings.Password is { } password)
         {
-            var plain = new PasswordAuthenticationMethod(_settings.User, password);
+            var plain = new PasswordAuthenticationMethod(settings.User, password);
             yield return plain;
             yield return new PromptedPassword(plain, password);
         }

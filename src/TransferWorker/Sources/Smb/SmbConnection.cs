@@ -1,6 +1,5 @@
 using System.Runtime.CompilerServices;
 using SMBLibrary;
-using TransferWorker.Configuration;
 using TransferWorker.Model;
 using TransferWorker.Sources.Remote;
 
@@ -22,7 +21,7 @@ internal sealed class SmbConnection(SourceAddress root) : SmbTransport
 
     public override bool KeepsOrder => false;
 
-    public static Func<Task<RemoteConnection>> LoginFor(SourceSettings source) => () => new SmbConnection(source.Prefix.Root!).LogInAsync(source);
+    public static Func<Task<RemoteConnection>> LoginFor(SmbSettings source) => () => new SmbConnection(source.Prefix.Root!).LogInAsync(source);
 
     public override ValueTask<RemoteFile> OpenFileAsync(SourceAddress file, CancellationToken cancellationToken) => OpenAsync(file, isFolder: false, cancellationToken);
 
@@ -79,7 +78,7 @@ internal sealed class SmbConnection(SourceAddress root) : SmbTransport
         return true;
     }
 
-    private async Task<RemoteConnection> LogInAsync(SourceSettings source)
+    private async Task<RemoteConnection> LogInAsync(SmbSettings source)
     {
         using var deadline = new CancellationTokenSource(source.Timeout);
         try

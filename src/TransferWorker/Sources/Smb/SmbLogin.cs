@@ -3,17 +3,15 @@ using SMBLibrary;
 using SMBLibrary.Client;
 using SMBLibrary.Client.Authentication;
 using SMBLibrary.SMB2;
-using TransferWorker.Configuration;
 using TransferWorker.Model;
 using TransferWorker.Sources.Remote;
 
 namespace TransferWorker.Sources.Smb;
 
 /// <summary>Takes a new connection from the negotiation, through NTLMv2, to an open share. The messages and NTLM are SMBLibrary's.</summary>
-internal sealed class SmbLogin(SmbTransport transport, SourceSettings source, CancellationToken deadline)
+internal sealed class SmbLogin(SmbTransport transport, SmbSettings settings, CancellationToken deadline)
 {
-    private readonly SourceAddress _server = source.Prefix.Root!;
-    private readonly RemoteSettings _settings = source.Remote!;
+    private readonly SourceAddress _server = settings.Prefix.Root!;
 
     /// <summary>Returns a description of what was agreed, and the largest reply that may be asked for.</summary>
     public async Task<(string Description, int ReadSize)> RunAsync(string share)
@@ -26,7 +24,7 @@ internal sealed class SmbLogin(SmbTransport transport, SourceSettings source, Ca
             transport.CreditCharge = (ushort)(terms.Dialect == SMB2Dialect.SMB202 ? 0 : 1);
 
             var (sessionKey, flags) = await AuthenticateAsync(answer.SecurityBuffer, terms);
-            var encrypts = _settings.RequireEncryption || flags.HasFlag(SessionFlags.EncryptData);
+            var encrypts = settings.RequireEncryption || flags.HasFlag(SessionFlags.EncryptData);
             var protection = Protect(terms, sessionKey, encrypts);
             if ((await OpenShareAsync(share)).HasFlag(ShareFlags.EncryptData) && !encrypts)
             {
@@ -71,7 +69,7 @@ internal sealed class SmbLogin(SmbTransport transport, SourceSettings source, Ca
     /// <summary>A guest has no key.</summary>
     private async Task<(byte[]? SessionKey, SessionFlags Flags)> AuthenticateAsync(byte[] mechanisms, SmbTerms terms)
     {
-        var ntlm = new NTLMAuthenticationClient(_settings.Domain, _settings.User, _settings.Password ?? "", $"cifs/{_server.BareHost}", AuthenticationMethod.NTLMv2);
+        var ntlm = new NTLMAuthenticationClient(settings.Domain, settings.User, settings.Password ?? "", $"cifs/{_server.BareHost}", AuthenticationMethod.NTLMv2);
         var challenge = await SetUpSessionAsync(Parse(() => ntlm.InitializeSecurityContext(mechanisms)), NTStatus.STATUS_MORE_PROCESSING_REQUIRED);
         transport.SessionId = SmbHeader.Of(challenge).SessionId;
         var verdict = await SetUpSessionAsync(Parse(() => ntlm.InitializeSecurityContext(new SessionSetupResponse(challenge, 0).SecurityBuffer)), NTStatus.STATUS_SUCCESS);
@@ -79,7 +77,7 @@ internal sealed class SmbLogin(SmbTransport transport, SourceSettings source, Ca
         if ((flags & (SessionFlags.IsGuest | SessionFlags.IsNull)) != 0)
         {
             // Anyone on the way could claim this, to be rid of the signatures.
-            return _settings.Password is null ? (null, flags) : throw Refused("It offers guest access instead, which a source with a Password does not take.");
+            return settings.Password is null ? (null, flags) : throw Refused("It offers guest access instead, which a source with a Password does not take.");
         }
 
         using var signer = terms.CreateSigner(ntlm.GetSessionKey(), transport.LoginHash);
@@ -125,7 +123,7 @@ internal sealed class SmbLogin(SmbTransport transport, SourceSettings source, Ca
         var reply = await transport.ExchangeAsync(new TreeConnectRequest { Path = $@"\\{_server.BareHost}\{share}" }, deadline);
         if (StatusOf(reply) != NTStatus.STATUS_SUCCESS)
         {
-            throw RemoteFailures.Mismatch(_server, $"does not open the share '{share}' to '{_settings.User}': {SmbStatus.Name(StatusOf(reply))}. Check the Prefix and the share's permissions.");
+            throw RemoteFailures.Mismatch(_server, $"does not open the share '{share}' to '{settings.User}': {SmbStatus.Name(StatusOf(reply))}. Check the Prefix and the share's permissions.");
         }
 
         transport.TreeId = SmbHeader.Of(reply).TreeId;
@@ -134,5 +132,5 @@ internal sealed class SmbLogin(SmbTransport transport, SourceSettings source, Ca
             : throw RemoteFailures.Mismatch(_server, $"keeps no files in the share '{share}'.");
     }
 
-    private TransferException Refused(string why) => RemoteFailures.LoginRefused(_server, _settings.User, why);
+    private TransferException Refused(string why) => RemoteFailures.LoginRefused(_server, settings.User, why);
 }

@@ -6,8 +6,8 @@ using System.Text.Encodings.Web;
 using System.Text.Json;
 using CsvHelper;
 using nietras.SeparatedValues;
-using TransferWorker.Actions.Index.Bulk;
-using TransferWorker.Actions.Index.Logs;
+using TransferWorker.Actions.Sinks.Index.Bulk;
+using TransferWorker.Actions.Sinks.Index.Logs;
 
 namespace Benchmarks.Contenders.Operations;
 

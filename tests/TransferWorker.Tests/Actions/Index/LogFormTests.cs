@@ -3,8 +3,8 @@ using System.Globalization;
 using System.IO.Pipelines;
 using System.Text;
 using System.Text.Json.Nodes;
-using TransferWorker.Actions.Index.Bulk;
-using TransferWorker.Actions.Index.Logs;
+using TransferWorker.Actions.Sinks.Index.Bulk;
+using TransferWorker.Actions.Sinks.Index.Logs;
 
 namespace TransferWorker.Tests.Actions.Index;
 

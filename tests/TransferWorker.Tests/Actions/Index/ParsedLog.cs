@@ -2,7 +2,7 @@ using System.IO.Pipelines;
 using System.Text;
 using System.Text.Json.Nodes;
 using Storage.Core.Buffers;
-using TransferWorker.Actions.Index.Logs;
+using TransferWorker.Actions.Sinks.Index.Logs;
 
 namespace TransferWorker.Tests.Actions.Index;
 

@@ -22,6 +22,28 @@ internal sealed class Job
 
     public int FailingRuns { get; init; } = int.MaxValue;
 
+    /// <summary>With more than one it is a list, and <see cref="Fails"/> applies to the item in its middle.</summary>
+    public int Items { get; init; } = 1;
+
+    public int MaxConcurrency { get; init; } = int.MaxValue;
+
+    /// <summary>If set, each item leaves a hold, and is stored this much later.</summary>
+    public double? HoldSeconds { get; init; }
+
+    public int FailingAfterSteps { get; init; }
+
+    public int AfterStepRuns { get; set; }
+
+    /// <summary>The items that are on a worker.</summary>
+    public int Running { get; set; }
+
+    public int MaxRunning { get; set; }
+
+    public HashSet<int> StoredItems { get; } = [];
+
+    /// <summary>When its after-step first succeeded.</summary>
+    public TimeSpan? FinishedAt { get; set; }
+
     public int Runs { get; set; }
 
     public List<TimeSpan> ReceivedAt { get; } = [];

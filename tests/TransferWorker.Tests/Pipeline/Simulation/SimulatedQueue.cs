@@ -34,6 +34,7 @@ internal sealed class SimulatedQueue(World world, Replica replica, SimulatedRout
     public Task DeleteAsync(IReadOnlyList<BatchEntry> batch, CancellationToken cancellationToken) => ApplyAsync(batch, (job, entry) =>
     {
         world.Require(job.StoredAt is not null || job.DeadLetterReason is not null, $"Message {job.Id} was deleted before it was stored.");
+        world.Require(job.FinishedAt is not null || job.DeadLetterReason is not null, $"Message {job.Id} was deleted before its after-step.");
         if (!IsCurrent(job, entry))
         {
             // A standard queue reports success for a stale receipt, and deletes nothing.

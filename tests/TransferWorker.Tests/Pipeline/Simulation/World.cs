@@ -1,6 +1,9 @@
+using System.Diagnostics.Metrics;
 using Microsoft.Extensions.Logging.Abstractions;
 using Storage.Core.Buffers;
+using TransferWorker.Model;
 using TransferWorker.Pipeline;
+using TransferWorker.Queues;
 using TransferWorker.Telemetry;
 
 namespace TransferWorker.Tests.Pipeline.Simulation;
@@ -10,6 +13,7 @@ internal sealed class World(int seed = 0)
 {
     private readonly List<Replica> _replicas = [];
     private readonly List<string> _violations = [];
+    private readonly List<Task> _watched = [];
 
     public SimulatedTime Time { get; } = new();
 
@@ -19,6 +23,9 @@ internal sealed class World(int seed = 0)
 
     /// <summary>Notes a broken promise. An exception here would be taken for one more fault, and survived.</summary>
     public void Require(bool holds, string otherwise) => _violations.AddRange(holds ? [] : [otherwise]);
+
+    /// <summary>For work that the simulation itself leaves running. It must have ended well by the end.</summary>
+    public void Watch(Task work) => _watched.Add(work);
 
     public Replica Start(int workers, params SimulatedRoute[] routes) => Start(workers, untilEmpty: false, routes);
 
@@ -38,6 +45,8 @@ internal sealed class World(int seed = 0)
             },
             mostHours);
         Assert.Empty(_violations);
+        Assert.All(_watched, work => Assert.True(work.IsCompletedSuccessfully));
+        Assert.All(_replicas, replica => Assert.False(replica.Supervisor.HasCrashed));
 
         // The audit fails unless every buffer came back.
         _replicas.ForEach(replica => replica.Dispose());
@@ -49,20 +58,19 @@ internal sealed class Replica : IDisposable
     public static readonly TimeSpan Grace = TimeSpan.FromSeconds(20);
 
     private readonly CancellationTokenSource _stop = new();
-    private readonly TransferMetrics _metrics;
+    private readonly Meters _meters = new();
 
     public Replica(World world, int workers, bool untilEmpty, SimulatedRoute[] routes)
     {
         Workers = workers;
-        _metrics = new TransferMetrics(Pool);
-        Pipeline = new TransferPipeline(
-            [.. routes.Select(route => new Route(
-                route.Name,
-                new SimulatedQueue(world, this, route),
-                route.HasDeadLetters ? new SimulatedQueue(world, this, route, isForDeadLetters: true) : null,
-                new SimulatedAction(world, this, route),
-                route.Policy))],
-            new PipelineContext(workers, Grace, _metrics, NullLogger.Instance) { Clock = world.Time, Random = world.Random, UntilEmpty = untilEmpty });
+        var subscriptions = routes.Select(route => new Subscription(
+            new SimulatedQueue(world, this, route),
+            new SimulatedStages(world, this, route).Route,
+            route.HasDeadLetters ? new DeadLetterQueue(new SimulatedQueue(world, this, route, isForDeadLetters: true)) : null,
+            route.Policy));
+        var options = new PipelineOptions(workers, Grace, untilEmpty);
+        var context = new PipelineContext(options, world.Time, Supervisor, NullLogger<TransferPipeline>.Instance) { Random = world.Random };
+        Pipeline = new TransferPipeline([.. subscriptions], context, new TransferMetrics(_meters));
         Ended = Pipeline.RunAsync(_stop.Token);
     }
 
@@ -71,6 +79,8 @@ internal sealed class Replica : IDisposable
     public BlockPool Pool { get; } = new(1 << 20, audited: true);
 
     public TransferPipeline Pipeline { get; }
+
+    public Supervisor Supervisor { get; } = new(NullLogger<Supervisor>.Instance);
 
     public Task Ended { get; }
 
@@ -88,7 +98,16 @@ internal sealed class Replica : IDisposable
     public void Dispose()
     {
         _stop.Dispose();
-        _metrics.Dispose();
+        _meters.Dispose();
         Pool.Dispose();
+    }
+
+    private sealed class Meters : IMeterFactory
+    {
+        private readonly Meter _meter = new("Simulation");
+
+        public Meter Create(MeterOptions options) => _meter;
+
+        public void Dispose() => _meter.Dispose();
     }
 }

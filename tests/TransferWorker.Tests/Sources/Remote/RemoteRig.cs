@@ -1,9 +1,7 @@
 using System.Security.Cryptography;
-using TransferWorker.Cli;
-using TransferWorker.Hosting;
+using Microsoft.Extensions.DependencyInjection;
 using TransferWorker.Model;
 using TransferWorker.Sources;
-using TransferWorker.Telemetry;
 
 namespace TransferWorker.Tests.Sources.Remote;
 
@@ -77,10 +75,9 @@ public abstract class RemoteRig : Rig, IAsyncLifetime
 
     internal IFolderSource CreateSource()
     {
-        var invocation = new Invocation(new Terminal(TextWriter.Null, TextWriter.Null, () => Stream.Null, isInteractive: false), Variables, default);
-        Components components = invocation.CreateComponents(invocation.LoadSettings(null));
-        _owned.Add(components);
-        return (IFolderSource)components.Sources.Sources[0].Reader;
+        var services = TestServices.Build(Variables);
+        _owned.Add(services);
+        return (IFolderSource)services.GetRequiredService<AllowList>().Sources[0].Reader;
     }
 
     internal SourceAddress At(string name) => SourceAddress.Parse(Prefix + name);

@@ -1,0 +1,49 @@
+using Storage.Core.Keys;
+using TransferWorker.Messages;
+using TransferWorker.Model;
+using TransferWorker.Sources;
+
+namespace TransferWorker.Actions.Expanders;
+
+/// <summary>Turns a message into the file or folder that the route's <c>Source</c> names.</summary>
+internal sealed class SourceExpander(TextTemplate source, SourceKinds kinds, AllowList allowList, OutputArea? area) : IExpander
+{
+    public bool CanExpand(in Item item) => item.Kind == ItemKind.Message;
+
+    public Expansion Expand(in Item item)
+    {
+        if (source.ReadsJson)
+        {
+            MessageTemplates.RequireJson(item.Message);
+        }
+
+        var url = MessageTemplates.Render(source, "Source", item.Input);
+        var address = kinds.ParseAddress(url);
+        if (address.IsFolder)
+        {
+            RequireIntendedFolder(url, item);
+            area?.RefuseFolder(address);
+        }
+
+        // Before any key is built, so that a refused source is reported as that.
+        allowList.Require(address);
+        return Expansion.Of(item with { Kind = address.IsFolder ? ItemKind.Folder : ItemKind.File, Address = address });
+    }
+
+    private static TransferException NamesNoFile(string cause) =>
+        TransferException.BadMessage($"Source: {cause}, so it names no file. To name a folder, send its path with a slash at the end.");
+
+    /// <summary>A file's name that is missing must not turn into all the files beside it.</summary>
+    private void RequireIntendedFolder(string url, in Item item)
+    {
+        if (source.FindEmptyPlaceholder(item.Input) is { } placeholder)
+        {
+            throw NamesNoFile($"{placeholder} is empty");
+        }
+
+        if (!url.AsSpan().TrimEnd().EndsWith('/'))
+        {
+            throw NamesNoFile("the URL has no path");
+        }
+    }
+}

@@ -1,0 +1,34 @@
+using Microsoft.Extensions.Logging;
+using TransferWorker.Actions.Expanders;
+using TransferWorker.Messages;
+using TransferWorker.Model;
+using TransferWorker.Sources;
+
+namespace TransferWorker.Actions;
+
+/// <summary>Puts a route's stages together from its settings. Every expander and after-step is listed here.</summary>
+internal sealed class RouteFactory(AllowList allowList, SourceKinds sourceKinds, ILogger<FolderExpander> folderLog, IServiceProvider services)
+{
+    public Route Create(RouteSettings settings)
+    {
+        var (sink, area) = settings.Action.CreateOutput(settings, services);
+        var unwrapper = new Unwrapper(new RouteOpener(allowList, settings.MaxSize, area));
+        return new Route(settings.Name, unwrapper, CreateExpanders(settings, area), sink, AfterSteps: []);
+    }
+
+    // The first that takes an item expands it.
+    private IExpander[] CreateExpanders(RouteSettings settings, OutputArea? area)
+    {
+        if (!settings.Action.ReadsFiles)
+        {
+            return [];
+        }
+
+        return
+        [
+            new S3RecordExpander(settings, allowList, area),
+            new SourceExpander(settings.Source, sourceKinds, allowList, area),
+            new FolderExpander(settings, allowList, folderLog),
+        ];
+    }
+}

@@ -1,0 +1,13 @@
+using Microsoft.Extensions.DependencyInjection;
+using TransferWorker.Actions.Sinks.Transfer;
+
+namespace TransferWorker.Actions;
+
+internal static class RouteRegistration
+{
+    public static IServiceCollection AddRoutes(this IServiceCollection services, IReadOnlyList<RouteSettings> routes) => services
+        .AddSingleton(routes)
+        .AddSingleton<FileSinkFactory>()
+        .AddSingleton<RouteFactory>()
+        .AddSingleton<RouteTable>();
+}

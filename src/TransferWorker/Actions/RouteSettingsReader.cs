@@ -1,0 +1,136 @@
+using Storage.Core.Keys;
+using TransferWorker.Actions.Sinks.Transfer;
+using TransferWorker.Configuration;
+using TransferWorker.Model;
+using TransferWorker.Queues;
+using TransferWorker.Sources.Folders;
+using TransferWorker.Stores;
+
+namespace TransferWorker.Actions;
+
+/// <summary>Reads what all routes have, and leaves the rest to the route's action.</summary>
+internal sealed class RouteSettingsReader(IReadOnlyList<IQueueKind> queues, IReadOnlyList<IStoreKind> stores, IReadOnlyList<IActionKind> actions)
+{
+    private const long MaxObjectSize = 50_000L << 30;
+    private const int MaxRetryDelaySeconds = 6 * 3600;
+
+    private static readonly string[] FileSettingNames = ["Source", "Include", "Exclude"];
+
+    private static readonly (string, EventKeys)[] EventKeyChoices =
+        [("auto", EventKeys.Auto), ("encoded", EventKeys.Encoded), ("raw", EventKeys.Raw)];
+
+    public RouteSettings? Read(Section section, bool isServedByGateway)
+    {
+        var queue = ReadQueue(section, isServedByGateway);
+        var deadLetters = ReadDeadLetterQueue(section, queue);
+        var action = ReadAction(section);
+        var source = ReadSource(section);
+        var files = new FileFilter(ReadGlobs(section, "Include"), ReadGlobs(section, "Exclude"));
+
+        // With no valid action, the commonest one still finds the other problems.
+        var output = (action ?? new TransferAction()).ReadOutput(section, queue, stores);
+        var settings = new RouteSettings
+        {
+            Name = section.Name,
+            Queue = queue,
+            DeadLetterQueue = deadLetters,
+            Action = action!,
+            Source = source,
+            Files = files,
+            Output = output!,
+            MaxSize = section.Size("MaxSize", MaxObjectSize, 1, MaxObjectSize),
+            EventKeys = section.Choice("EventKeys", EventKeys.Auto, EventKeyChoices),
+            Policy = ReadPolicy(section),
+        };
+
+        if (action is { ReadsFiles: false })
+        {
+            foreach (var name in FileSettingNames.Where(section.Has))
+            {
+                section.Report(name, $"The {action.Name} action reads no file. Remove {name}, or use 'Action: transfer'.");
+            }
+        }
+
+        return action is null || output is null ? null : settings;
+    }
+
+    private static TextTemplate ReadSource(Section section)
+    {
+        var source = section.Get("Source", text => new TextTemplate(text), new TextTemplate("{url}"));
+        if (source.FirstPathPlaceholder is { } circular)
+        {
+            section.Report("Source", $"{circular} is cut from the source, so it cannot name the source.");
+        }
+
+        return source;
+    }
+
+    private static Glob[] ReadGlobs(Section section, string name)
+    {
+        var patterns = section.List(name);
+        if (patterns.Any(pattern => pattern.AsSpan().ContainsAny("{}[]\\") || pattern.StartsWith('!')))
+        {
+            section.Report(name, "A pattern knows '*', '?', '**' and '/'. List alternatives one by one, as in [\"*.jpg\", \"*.png\"].");
+        }
+
+        return [.. patterns.Select(pattern => new Glob(pattern))];
+    }
+
+    private static DeliveryPolicy ReadPolicy(Section section)
+    {
+        var defaults = new DeliveryPolicy();
+        var retryDelay = section.Duration("RetryDelay", defaults.RetryDelay, 1, MaxRetryDelaySeconds);
+        var defaultMaxRetryDelay = retryDelay > defaults.MaxRetryDelay ? retryDelay : defaults.MaxRetryDelay;
+        return new DeliveryPolicy
+        {
+            MaxAttempts = section.Integer("MaxAttempts", defaults.MaxAttempts, 1, 1000),
+            RetryDelay = retryDelay,
+            MaxRetryDelay = section.Duration("MaxRetryDelay", defaultMaxRetryDelay, retryDelay.TotalSeconds, MaxRetryDelaySeconds),
+            VisibilityTimeout = section.Duration("VisibilityTimeout", defaults.VisibilityTimeout, 3, 3600),
+            PollWait = section.Duration("PollWait", defaults.PollWait, 1, 20),
+        };
+    }
+
+    private QueueLocation? ReadQueue(Section section, bool isServedByGateway)
+    {
+        if (isServedByGateway)
+        {
+            return section.Get("Queue", Parse);
+        }
+
+        return section.Required("Queue", Parse, "Give an SQS queue's URL or a folder, or list the route under a client of the Gateway.");
+
+        QueueLocation Parse(string text) => QueueLocation.Parse(text, section, queues);
+    }
+
+    private QueueLocation? ReadDeadLetterQueue(Section section, QueueLocation? queue)
+    {
+        var deadLetters = section.Get("DeadLetterQueue", text =>
+        {
+            if (queue is { IsRemote: true })
+            {
+                Locations.RefuseBareName(text, "the queue's URL");
+            }
+
+            return QueueLocation.Parse(text, section, queues);
+        });
+
+        if (deadLetters is not null && !section.Has("Queue"))
+        {
+            section.Report("DeadLetterQueue", "It needs a Queue.");
+        }
+        else if (deadLetters is not null && deadLetters == queue)
+        {
+            section.Report("DeadLetterQueue", "It is the route's own Queue. Give another.");
+        }
+
+        return deadLetters;
+    }
+
+    private IActionKind? ReadAction(Section section)
+    {
+        var choices = actions.Select(action => (action.Name, action)).ToList();
+        var hint = $"The choices are {string.Join(", ", actions.Select(action => action.Name))}.";
+        return section.Required("Action", text => Section.Choose(text, choices), hint);
+    }
+}

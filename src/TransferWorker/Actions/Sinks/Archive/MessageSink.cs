@@ -1,0 +1,71 @@
+using System.Buffers;
+using System.Runtime.CompilerServices;
+using Storage.Common;
+using TransferWorker.Actions.Sinks.Objects;
+using TransferWorker.Model;
+using TransferWorker.Sources;
+using TransferWorker.Stores;
+
+namespace TransferWorker.Actions.Sinks.Archive;
+
+/// <summary>Stores a message as one object. An S3 event is a message like any other here, a deletion too.</summary>
+internal sealed class MessageSink(RouteSettings route, Destination destination, IObjectStore store, ObjectLayout layout, OutputArea area) : ISink
+{
+    private readonly ObjectPool<ObjectTarget> _targets = new();
+
+    [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder))]
+    public async ValueTask WriteAsync(Item item, Receipt receipt, CancellationToken cancellationToken)
+    {
+        var target = _targets.Take() ?? new ObjectTarget();
+        try
+        {
+            Render(target, item);
+            var result = item.Message.IsPartial
+                ? await StoreLargePayloadAsync(item, target, cancellationToken)
+                : await store.PutAsync(target.Key, new ReadOnlySequence<byte>(item.Message.Body), target.Options, cancellationToken);
+            receipt.AddObject(target.Key.Span, result);
+            receipt.Add(result);
+        }
+        finally
+        {
+            _targets.Return(target);
+        }
+    }
+
+    public string Describe(in Item item)
+    {
+        var target = new ObjectTarget();
+        Render(target, item);
+        return destination.Locate(target.Key.Span);
+    }
+
+    public Task ProbeAsync(CancellationToken cancellationToken)
+    {
+        var (key, options) = layout.RenderProbe();
+        return store.ProbeAsync(key, options, cancellationToken);
+    }
+
+    private void Render(ObjectTarget target, in Item item)
+    {
+        var message = item.Message;
+        foreach (var record in message.Events)
+        {
+            area.RefuseEvent(record.Bucket, record.GetKey(route.EventKeys));
+        }
+
+        if (message.Body.Length > route.MaxSize)
+        {
+            throw TransferException.TooLarge(route.MaxSize);
+        }
+
+        layout.Render(target, item);
+        target.Options.ContentType ??= message.IsJson ? "application/json" : "text/plain; charset=utf-8";
+    }
+
+    private async Task<Completion> StoreLargePayloadAsync(Item item, ObjectTarget target, CancellationToken cancellationToken)
+    {
+        using var payload = await item.Opener.OpenAsync(SourceAddress.ForS3(item.Message.Pointer), cancellationToken);
+        using var decoded = destination.KeepsHeaders ? null : DecodedStream.TryCreate(payload);
+        return await store.UploadAsync(target.Key, decoded ?? payload, target.Options, cancellationToken);
+    }
+}

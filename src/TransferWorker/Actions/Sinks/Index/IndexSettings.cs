@@ -1,0 +1,64 @@
+using System.Security.Cryptography.X509Certificates;
+using System.Text;
+using Storage.Common;
+using TransferWorker.Actions.Sinks.Index.Logs;
+using TransferWorker.Configuration;
+using TransferWorker.Platform;
+
+namespace TransferWorker.Actions.Sinks.Index;
+
+/// <summary>The settings of a route that indexes logs.</summary>
+internal sealed record IndexSettings(Uri Cluster, IndexName Index, ColumnChoice Columns) : OutputSettings
+{
+    public required long BulkSize { get; init; }
+
+    public required long MaxLogSize { get; init; }
+
+    public required TimeSpan Timeout { get; init; }
+
+    /// <summary>The header's value, for basic and API-key authentication.</summary>
+    public required string? Authorization { get; init; }
+
+    /// <summary>The service to sign for, with SigV4.</summary>
+    public required string? AwsService { get; init; }
+
+    public required string? Region { get; init; }
+
+    public required X509Certificate2Collection? TrustedRoots { get; init; }
+
+    public override string Description => Cluster.ToString();
+
+    public static IndexSettings? Read(Section section)
+    {
+        var cluster = section.Required("Destination", Locations.ParseEndpoint, "Give the cluster's URL, such as https://search.example.com:9200.");
+        var index = section.Required("Index", IndexName.Parse, "Give an index or a data stream, such as \"cloudfront-{date:yyyy.MM.dd}\".");
+        var columns = Array.ConvertAll(section.List("Columns"), Column.Named);
+        var settings = new IndexSettings(cluster!, index!, new ColumnChoice(columns, index?.HasDate == true))
+        {
+            BulkSize = section.Size("BulkSize", 1 << 20, 64 << 10, 4 << 20),
+            MaxLogSize = section.Size("MaxLogSize", 10L << 30, 1, 1L << 50),
+            Timeout = section.Duration("Timeout", TimeSpan.FromSeconds(60), 0.1, 3600),
+            Authorization = ReadAuthorization(section),
+            AwsService = section.Choice<string?>("AwsService", null, ("es", "es"), ("aoss", "aoss")),
+            Region = section.Get("Region", AwsEnvironment.ParseRegion),
+            TrustedRoots = section.Certificates("CaFile"),
+        };
+        if (settings.AwsService is not null && settings.Authorization is not null)
+        {
+            section.Report("AwsService", "Choose one of User, ApiKey and AwsService.");
+        }
+
+        return cluster is null || index is null ? null : settings;
+    }
+
+    private static string? ReadAuthorization(Section section)
+    {
+        var (user, password, apiKey) = (section.Text("User"), section.Secret("Password"), section.Secret("ApiKey"));
+        if ((user is null) != (password is null) || (user is not null && apiKey is not null) || !HeaderText.IsValue(apiKey))
+        {
+            section.Report(apiKey is null ? "User" : "ApiKey", "Set User with Password, or else ApiKey as the one line of base64 that the cluster gave.");
+        }
+
+        return user is not null ? $"Basic {Convert.ToBase64String(Encoding.UTF8.GetBytes($"{user}:{password}"))}" : apiKey is not null ? $"ApiKey {apiKey}" : null;
+    }
+}

@@ -1,0 +1,27 @@
+using System.Text;
+using Storage.Core.Keys;
+using TransferWorker.Messages;
+
+namespace TransferWorker.Actions.Sinks.Objects;
+
+/// <summary>Renders a key below its destination's prefix, into the target's own buffer.</summary>
+internal sealed class KeyRenderer(string prefix, KeyTemplate template)
+{
+    /// <summary>The part of every key that no message can change.</summary>
+    public string FixedStart { get; } = prefix + template.Text.LiteralStart;
+
+    public void Render(ObjectTarget target, in TemplateInput input)
+    {
+        prefix.CopyTo(target.KeyBuffer);
+        if (!template.TryRender(input, target.KeyBuffer.AsSpan(prefix.Length), out var length, out var error))
+        {
+            throw MessageTemplates.Explain("Key", error, input);
+        }
+
+        target.Key = target.KeyBuffer.AsMemory(0, prefix.Length + length);
+        if (Encoding.UTF8.GetByteCount(target.Key.Span) > KeyTemplate.MaxKeyLength)
+        {
+            throw MessageTemplates.Explain("Key", new TemplateError(TemplateProblem.TooLong), input);
+        }
+    }
+}

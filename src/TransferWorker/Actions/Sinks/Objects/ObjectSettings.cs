@@ -1,0 +1,138 @@
+using Storage.Common;
+using Storage.Core.Keys;
+using Storage.Core.S3;
+using TransferWorker.Configuration;
+using TransferWorker.Images;
+using TransferWorker.Queues;
+using TransferWorker.Stores;
+
+namespace TransferWorker.Actions.Sinks.Objects;
+
+internal enum IfExists
+{
+    Overwrite,
+    Skip,
+}
+
+/// <summary>The settings of a route that describe each object it writes.</summary>
+internal sealed record ObjectSettings : OutputSettings
+{
+    private const int MaxTagNameLength = 128;
+
+    private static readonly (string, ServerSideEncryption)[] Encryptions =
+    [
+        ("sse-s3", ServerSideEncryption.S3),
+        ("sse-kms", ServerSideEncryption.Kms),
+        ("AES256", ServerSideEncryption.S3),
+        ("aws:kms", ServerSideEncryption.Kms),
+    ];
+
+    public required Destination Destination { get; init; }
+
+    public required KeyTemplate Key { get; init; }
+
+    public required IfExists IfExists { get; init; }
+
+    public required TextTemplate? ContentType { get; init; }
+
+    public required TextTemplate? CacheControl { get; init; }
+
+    public required KeyValuePair<string, TextTemplate>[] Metadata { get; init; }
+
+    public required KeyValuePair<string, TextTemplate>[] Tags { get; init; }
+
+    public required string? StorageClass { get; init; }
+
+    public required ServerSideEncryption Encryption { get; init; }
+
+    public required string? KmsKeyId { get; init; }
+
+    public ImageSettings Images { get; init; } = ImageSettings.None;
+
+    public IEnumerable<TextTemplate> Templates =>
+        Metadata.Concat(Tags).Select(pair => pair.Value).Concat([Key.Text, ContentType, CacheControl]).OfType<TextTemplate>();
+
+    public override string Description => Destination.Description;
+
+    public override string? Warning => HasHeaders && !Destination.KeepsHeaders
+        ? "a folder keeps only the bytes. Type, metadata, tags, storage class and encryption apply to S3 destinations."
+        : null;
+
+    private bool HasHeaders =>
+        Templates.Any(template => template != Key.Text) || StorageClass is not null || Encryption != ServerSideEncryption.BucketDefault;
+
+    public static ObjectSettings? Read(Section section, QueueLocation? queue, IReadOnlyList<IStoreKind> stores)
+    {
+        var destination = section.Required("Destination", ParseDestination, "Give s3://bucket/prefix, or a folder.");
+        var key = section.Required("Key", KeyTemplate.Parse, "Give a template, such as \"{$id}.json\" or \"{$path}\".");
+        var kmsKeyId = section.Get("KmsKeyId", RequirePrintable);
+        var defaultEncryption = kmsKeyId is null ? ServerSideEncryption.BucketDefault : ServerSideEncryption.Kms;
+        var settings = new ObjectSettings
+        {
+            Destination = destination!,
+            Key = key!,
+            IfExists = section.Choice("IfExists", IfExists.Overwrite, ("overwrite", IfExists.Overwrite), ("skip", IfExists.Skip)),
+            ContentType = section.Get("ContentType", ParseHeader),
+            CacheControl = section.Get("CacheControl", ParseHeader),
+            Metadata = section.Map("Metadata", ParseMetadata),
+            Tags = section.Map("Tags", ParseTag),
+            StorageClass = section.Get("StorageClass", RequirePrintable)?.ToUpperInvariant(),
+            Encryption = section.Choice("Encryption", defaultEncryption, Encryptions),
+            KmsKeyId = kmsKeyId,
+        };
+
+        if (settings.Tags.Length > S3Rules.MaxTags)
+        {
+            section.Report("Tags", $"S3 allows {S3Rules.MaxTags} tags on an object.");
+        }
+
+        if (kmsKeyId is not null && settings.Encryption != ServerSideEncryption.Kms)
+        {
+            section.Report("KmsKeyId", "It needs 'Encryption: sse-kms'.");
+        }
+
+        return key is null || destination is null ? null : settings;
+
+        Destination ParseDestination(string text)
+        {
+            if (queue is { IsRemote: true })
+            {
+                Locations.RefuseBareName(text, $"s3://{text}");
+            }
+
+            return Destination.Parse(text, section, stores);
+        }
+    }
+
+    private static TextTemplate ParseHeader(string text) => new(RequirePrintable(text));
+
+    private static TextTemplate ParseMetadata(string name, string text)
+    {
+        if (!HeaderText.IsName(name))
+        {
+            throw new FormatException("A metadata name may have ASCII letters, digits, '-' and '_'.");
+        }
+
+        return new TextTemplate(text);
+    }
+
+    private static TextTemplate ParseTag(string name, string text)
+    {
+        if (name.Length is 0 or > MaxTagNameLength)
+        {
+            throw new FormatException($"A tag's name has 1 to {MaxTagNameLength} characters.");
+        }
+
+        return new TextTemplate(text);
+    }
+
+    private static string RequirePrintable(string text)
+    {
+        if (!HeaderText.IsValue(text))
+        {
+            throw new FormatException("It may hold only printable ASCII characters.");
+        }
+
+        return text;
+    }
+}

@@ -1,0 +1,32 @@
+using Storage.Core.Keys;
+using Storage.Core.S3;
+using TransferWorker.Model;
+
+namespace TransferWorker.Actions.Sinks.Objects;
+
+/// <summary>The key and options of an object about to be written. It is reused, so that the next one allocates none.</summary>
+internal sealed class ObjectTarget
+{
+    public char[] KeyBuffer { get; } = new char[KeyTemplate.MaxKeyLength];
+
+    /// <summary>Its destination's prefix included.</summary>
+    public ReadOnlyMemory<char> Key { get; set; }
+
+    public PutOptions Options { get; } = new() { Metadata = [], Tags = [] };
+
+    /// <summary>With <c>IfExists: skip</c>, the size of the object that is there already.</summary>
+    public long? ExistingLength { get; set; }
+
+    /// <summary>Null until the object has been written, or found there.</summary>
+    public Completion? Result { get; set; }
+
+    /// <summary>Set for a rendition.</summary>
+    public byte[]? Sha256 { get; set; }
+
+    public void ClearResult()
+    {
+        ExistingLength = null;
+        Result = null;
+        Sha256 = null;
+    }
+}

@@ -1,0 +1,46 @@
+using Storage.Common;
+using TransferWorker.Actions.Sinks.Objects;
+using TransferWorker.Images;
+using TransferWorker.Model;
+
+namespace TransferWorker.Actions.Sinks.Transfer;
+
+/// <summary>The objects that one file becomes: the original, and then its renditions. Disposing it returns it to its pool.</summary>
+internal sealed class FilePlan(int objects, ObjectPool<FilePlan> pool) : IDisposable
+{
+    public ObjectTarget[] Targets { get; } = [.. Enumerable.Range(0, objects).Select(_ => new ObjectTarget())];
+
+    public ObjectTarget Original => Targets[0];
+
+    /// <summary>Space for the first bytes of the file, which tell its type.</summary>
+    public byte[] Head => field ??= new byte[ImageTypes.HeadLength];
+
+    public bool IsComplete => Array.TrueForAll(Targets, static target => target.Result is not null);
+
+    public Completion Total
+    {
+        get
+        {
+            var total = Completion.Ignored;
+            foreach (var target in Targets)
+            {
+                total = total.Add(target.Result ?? Completion.Ignored);
+            }
+
+            return total;
+        }
+    }
+
+    public void ListObjectsIn(Receipt receipt)
+    {
+        foreach (var target in Targets)
+        {
+            if (target.Result is { } result)
+            {
+                receipt.AddObject(target.Key.Span, result, target.Sha256);
+            }
+        }
+    }
+
+    public void Dispose() => pool.Return(this);
+}

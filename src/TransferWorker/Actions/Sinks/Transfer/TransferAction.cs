@@ -1,0 +1,36 @@
+using Microsoft.Extensions.DependencyInjection;
+using TransferWorker.Actions.Sinks.Objects;
+using TransferWorker.Configuration;
+using TransferWorker.Images;
+using TransferWorker.Queues;
+using TransferWorker.Stores;
+
+namespace TransferWorker.Actions.Sinks.Transfer;
+
+/// <summary><c>Action: transfer</c> stores each file that a message asks for, and its renditions.</summary>
+internal sealed class TransferAction : IActionKind
+{
+    public string Name => "transfer";
+
+    public bool ReadsFiles => true;
+
+    public OutputSettings? ReadOutput(Section section, QueueLocation? queue, IReadOnlyList<IStoreKind> stores)
+    {
+        var settings = ObjectSettings.Read(section, queue, stores);
+        var images = ImageSettings.Read(section);
+        var keys = images.Renditions.Select(rendition => rendition.Key).Append(settings?.Key);
+        var repeated = keys.GroupBy(key => $"{key}").FirstOrDefault(uses => uses.Count() > 1);
+        if (repeated is not null)
+        {
+            section.Report("Renditions", $"The key \"{repeated.Key}\" is used twice, so one object would replace the other. Give each its own.");
+        }
+
+        return settings is null ? null : settings with { Images = images };
+    }
+
+    public RouteOutput CreateOutput(RouteSettings route, IServiceProvider services)
+    {
+        var sink = services.GetRequiredService<FileSinkFactory>().Create((ObjectSettings)route.Output);
+        return new RouteOutput(sink, sink.Area);
+    }
+}

@@ -1,0 +1,81 @@
+using Microsoft.Extensions.Primitives;
+using Storage.Core.Buffers;
+using TransferWorker.Actions;
+using TransferWorker.Model;
+using TransferWorker.Pipeline.Stages;
+using TransferWorker.Sources;
+
+namespace TransferWorker.Gateway;
+
+/// <summary>A file in a request.</summary>
+/// <param name="Path">Its key, or its name in a form.</param>
+/// <param name="Body">Its bytes.</param>
+/// <param name="Headers">The request's, or its part's.</param>
+/// <param name="Fields">What templates read.</param>
+internal sealed record Upload(string Path, Stream Body, IDictionary<string, StringValues> Headers, RequestFields Fields);
+
+/// <summary>Passes an uploaded file through a route's sink and after-steps, within the gateway's share of the pool.</summary>
+internal sealed class FileUploader
+{
+    private readonly ReadLimits _limits;
+
+    public FileUploader(GatewaySettings settings, IReadOnlyList<RouteSettings> routes, BlockPool pool, TimeProvider clock)
+    {
+        // However slow the clients are, the other half is left to the queues.
+        var hasQueues = routes.Any(route => route.Queue is not null);
+        Share = new BufferShare(hasQueues ? pool.MaxChainLength / 2 : pool.Budget, settings.BufferWait, clock);
+        _limits = settings.Limits;
+    }
+
+    public BufferShare Share { get; }
+
+    /// <summary>Adds what it stored to the call, also if it then fails.</summary>
+    public async Task StoreAsync(GatewayCall call, MessageFlow flow, Upload upload, IKeyClaims? keys = null)
+    {
+        using var file = new UploadStream(call, upload.Body, upload.Path, _limits, new ClientChecksums(upload.Headers))
+        {
+            Share = Share,
+            MaxSize = call.Route.MaxSize,
+            DeclaredType = upload.Headers.TryGetValue("Content-Type", out var type) ? type.ToString() : null,
+        };
+        var receipt = new Receipt { Objects = [] };
+        var item = upload.Fields.CreateItem(receipt.Message, file.Address, new Opener(file)) with { Keys = keys };
+        try
+        {
+            await WriteAsync(flow, item, receipt, call.Aborted);
+        }
+        finally
+        {
+            call.Stored.AddRange(receipt.Objects.Select(written => Describe(written, file, call.Route.Prefix)));
+        }
+
+        // Clients expect their whole body to be taken, also where it was not needed.
+        if (!file.HasEnded)
+        {
+            await file.CopyToAsync(Stream.Null, BlockPool.BlockSize, call.Aborted);
+        }
+    }
+
+    private static async Task WriteAsync(MessageFlow flow, Item item, Receipt receipt, CancellationToken cancellationToken)
+    {
+        await flow.WriteItemAsync(item, receipt, cancellationToken);
+        await flow.FinishAsync(receipt, cancellationToken);
+    }
+
+    private static StoredFile Describe(WrittenObject written, UploadStream original, string prefix)
+    {
+        var key = written.Key[prefix.Length..];
+        if (written.Result.Outcome != Outcome.Stored)
+        {
+            return new StoredFile(key, "skipped", Size: null, Sha256: null);
+        }
+
+        return new StoredFile(key, "stored", written.Result.Bytes, Convert.ToHexStringLower(written.Sha256 ?? original.Sha256!));
+    }
+
+    /// <summary>A sink disposes what it opens, and the body must outlive that.</summary>
+    private sealed class Opener(UploadStream file) : IFileOpener
+    {
+        public ValueTask<SourceStream> OpenAsync(SourceAddress address, CancellationToken cancellationToken) => new(new PeekableStream(file));
+    }
+}

@@ -1,0 +1,50 @@
+using Microsoft.Extensions.DependencyInjection;
+using Storage.Core.Buffers;
+using TransferWorker.Actions;
+using TransferWorker.Images;
+using TransferWorker.Model;
+using TransferWorker.Pipeline;
+using TransferWorker.Platform;
+using TransferWorker.Queues;
+using TransferWorker.Sources;
+using TransferWorker.Stores.S3;
+using TransferWorker.Telemetry;
+
+namespace TransferWorker.Hosting;
+
+internal static class ServiceRegistration
+{
+    // Enough for a worker's download and all its parts, so that uploads never queue behind downloads.
+    private const int S3ConnectionsPerWorker = 8;
+
+    /// <summary>All that a config describes, for any command. Creating it touches no network or disk.</summary>
+    public static IServiceCollection AddTransferWorker(this IServiceCollection services, Settings settings) => services
+        .AddMetrics()
+        .AddSingleton(settings)
+        .AddSingleton(settings.Aws)
+        .AddSingleton(new WorkerLimits(settings.PartSize, settings.ShutdownGrace))
+        .AddSingleton(TimeProvider.System)
+        .AddSingleton(_ => new BlockPool(settings.MemoryBudget))
+        .AddSingleton(_ => new ImageRenderer(settings.ImageMemory))
+        .AddSingleton<TransferMetrics>()
+        .AddSingleton<MessageQueues>()
+        .AddS3Clients(GetS3Defaults(settings), settings.Stores)
+        .AddSources(settings.SourceKinds, settings.Sources)
+        .AddRoutes(settings.Routes);
+
+    public static IServiceCollection AddPipeline(this IServiceCollection services, PipelineOptions options) => services
+        .AddSingleton(options)
+        .AddSingleton(provider => provider.GetRequiredService<RouteTable>().CreateSubscriptions())
+        .AddSingleton<Supervisor>()
+        .AddSingleton<PipelineContext>()
+        .AddSingleton<TransferPipeline>()
+        .AddHostedService<PipelineService>();
+
+    private static S3Defaults GetS3Defaults(Settings settings)
+    {
+        var queueRegions = settings.Routes.Select(route => AwsEnvironment.RegionOfQueue(route.Queue?.Address));
+        var region = settings.Aws.Region ?? queueRegions.FirstOrDefault(found => found is not null) ?? AwsEnvironment.DefaultRegion;
+        var maxConnections = (S3ConnectionsPerWorker * settings.Workers) + (settings.Gateway?.MaxConnections ?? 0);
+        return new S3Defaults(region, settings.Aws.S3Endpoint, settings.PartSize, maxConnections);
+    }
+}

@@ -1,0 +1,56 @@
+using Microsoft.Extensions.Logging;
+using TransferWorker.Actions;
+using TransferWorker.Configuration;
+using TransferWorker.Gateway;
+using TransferWorker.Platform;
+using TransferWorker.Sources;
+using TransferWorker.Stores.S3;
+
+namespace TransferWorker.Hosting;
+
+/// <summary>A whole, valid configuration.</summary>
+internal sealed record Settings
+{
+    public required int Workers { get; init; }
+
+    public required long MemoryBudget { get; init; }
+
+    public required long ImageMemory { get; init; }
+
+    public required long PartSize { get; init; }
+
+    public required TimeSpan ShutdownGrace { get; init; }
+
+    public required LogLevel LogLevel { get; init; }
+
+    public required IReadOnlyList<RouteSettings> Routes { get; init; }
+
+    public required SourceKinds SourceKinds { get; init; }
+
+    public required IReadOnlyList<SourceSettings> Sources { get; init; }
+
+    public required IReadOnlyList<S3StoreSettings> Stores { get; init; }
+
+    public required GatewaySettings? Gateway { get; init; }
+
+    public required AwsEnvironment Aws { get; init; }
+
+    /// <summary>What is allowed, but may not be what was meant.</summary>
+    public IEnumerable<string> Warnings =>
+        Routes.Where(route => route.Output.Warning is not null).Select(route => $"{route.Name}: {route.Output.Warning}");
+
+    public RouteSettings FindRoute(string name) =>
+        Routes.FirstOrDefault(route => route.Name.Equals(name, StringComparison.OrdinalIgnoreCase))
+        ?? throw new UsageException($"There is no route '{name}'. {Spelling.Suggest(name, [.. Routes.Select(route => route.Name)])}");
+
+    public RouteSettings FindQueuedRoute(string name)
+    {
+        var route = FindRoute(name);
+        if (route.Queue is null)
+        {
+            throw new UsageException($"Route {route.Name} has no Queue: only the gateway feeds it.");
+        }
+
+        return route;
+    }
+}

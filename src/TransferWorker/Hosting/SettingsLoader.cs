@@ -1,0 +1,70 @@
+using Microsoft.Extensions.Logging;
+using Storage.Core.S3;
+using TransferWorker.Actions;
+using TransferWorker.Configuration;
+using TransferWorker.Gateway;
+using TransferWorker.Model;
+using TransferWorker.Platform;
+using TransferWorker.Sources;
+using TransferWorker.Stores.S3;
+
+namespace TransferWorker.Hosting;
+
+/// <summary>Reads the top of the config, and has each feature read its own part.</summary>
+internal static class SettingsLoader
+{
+    private const long MaxMemory = 1L << 40;
+
+    private static readonly string[] RootNames =
+        ["Workers", "MemoryBudget", "ImageMemory", "PartSize", "ShutdownGrace", "LogLevel", "Routes", "Sources", "Stores", "Gateway"];
+
+    private static readonly (string, LogLevel)[] LogLevels =
+    [
+        ("debug", LogLevel.Debug),
+        ("info", LogLevel.Information),
+        ("information", LogLevel.Information),
+        ("warn", LogLevel.Warning),
+        ("warning", LogLevel.Warning),
+        ("error", LogLevel.Error),
+    ];
+
+    /// <exception cref="UsageException">It lists every problem.</exception>
+    public static Settings Load(string? namedFile, IReadOnlyDictionary<string, string> environment, Features? features = null)
+    {
+        var file = ConfigLoader.FindFile(namedFile, environment);
+        var tree = ConfigLoader.ReadTree(file, environment, RootNames);
+        if (file is null && !tree.Children.ContainsKey("Routes"))
+        {
+            throw new UsageException(
+                $"There is no {ConfigLoader.DefaultFile} here. Name a file with --config, or run 'transfer-worker demo' to get one.");
+        }
+
+        return ConfigLoader.Bind(tree, file, environment, (root, variables) => Read(root, AwsEnvironment.Read(variables), features ?? Features.BuiltIn));
+    }
+
+    private static Settings Read(Section root, AwsEnvironment aws, Features features)
+    {
+        var workers = root.Integer("Workers", 32, 1, WorkerLimits.MaxWorkers);
+        var gateway = GatewaySettings.Read(root);
+        var routes = new RouteSettingsReader(features.Queues, features.Stores, features.Actions);
+        var sourceKinds = new SourceKinds(features.Sources);
+        var settings = new Settings
+        {
+            Workers = workers,
+            MemoryBudget = root.Size("MemoryBudget", 64L << 20, 2 * S3Rules.MinPartSize, MaxMemory),
+            ImageMemory = root.Size("ImageMemory", 128L << 20, 16L << 20, MaxMemory),
+            PartSize = root.Size("PartSize", 8L << 20, S3Rules.MinPartSize, S3Rules.MaxPartSize),
+            ShutdownGrace = root.Duration("ShutdownGrace", TimeSpan.FromSeconds(20), 0, 12 * 3600),
+            LogLevel = root.Choice("LogLevel", LogLevel.Information, LogLevels),
+            Routes = root.Entries("Routes", route => routes.Read(route, isServedByGateway: gateway is not null && gateway.Serves(route.Name))),
+            SourceKinds = sourceKinds,
+            Sources = root.Entries("Sources", source => SourceSettings.Read(source, sourceKinds, workers)),
+            Stores = root.Entries("Stores", S3StoreSettings.Read),
+            Gateway = gateway,
+            Aws = aws,
+        };
+        root.RejectUnknown();
+        SettingsValidator.Validate(settings, root);
+        return settings;
+    }
+}

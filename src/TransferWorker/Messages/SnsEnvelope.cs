@@ -1,0 +1,62 @@
+using System.Text;
+using System.Text.Json;
+using Storage.Core.Keys;
+using TransferWorker.Model;
+
+namespace TransferWorker.Messages;
+
+/// <summary>Takes the message and its attributes out of an SNS notification.</summary>
+internal static class SnsEnvelope
+{
+    private const int Quotes = 2;
+
+    public static void Open(MessageContent content, JsonField message, JsonField attributes)
+    {
+        var json = content.Json.Span;
+        try
+        {
+            if (attributes.Type == JsonTokenType.StartObject)
+            {
+                ReadAttributes(json[attributes.Start..], content.Attributes);
+            }
+
+            var reader = new Utf8JsonReader(json.Slice(message.Start, message.Length + Quotes));
+            reader.Read();
+            var inner = content.ReserveInner(message.Length);
+            var length = reader.CopyString(inner.Span);
+            content.Enter(inner[..length]);
+        }
+        catch (InvalidOperationException)
+        {
+            throw TransferException.BadMessage("The SNS envelope holds text that is not valid Unicode.");
+        }
+    }
+
+    /// <summary>Reads <c>{"name": {"Type": "String", "Value": "…"}}</c>.</summary>
+    private static void ReadAttributes(ReadOnlySpan<byte> json, List<KeyValuePair<string, string>> attributes)
+    {
+        var name = "";
+        var reader = new Utf8JsonReader(json);
+        reader.Read();
+        while (reader.Read() && reader.CurrentDepth > 0)
+        {
+            if (reader.TokenType != JsonTokenType.PropertyName)
+            {
+                continue;
+            }
+
+            if (reader.CurrentDepth == 1)
+            {
+                name = reader.GetString()!;
+            }
+            else if (reader.CurrentDepth == 2 && Ascii.EqualsIgnoreCase(reader.ValueSpan, "Value"u8))
+            {
+                reader.Read();
+                if (reader.TokenType == JsonTokenType.String)
+                {
+                    attributes.Add(new(name, reader.GetString()!));
+                }
+            }
+        }
+    }
+}

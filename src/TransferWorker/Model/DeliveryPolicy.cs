@@ -1,0 +1,16 @@
+namespace TransferWorker.Model;
+
+internal sealed record DeliveryPolicy
+{
+    public int MaxAttempts { get; init; } = 5;
+
+    public TimeSpan RetryDelay { get; init; } = TimeSpan.FromSeconds(10);
+
+    public TimeSpan MaxRetryDelay { get; init; } = TimeSpan.FromMinutes(15);
+
+    /// <summary>How long a message stays hidden after this process dies. The queue's own setting is never used.</summary>
+    public TimeSpan VisibilityTimeout { get; init; } = TimeSpan.FromMinutes(1);
+
+    /// <summary>Short of SQS's 20 seconds, since a shutdown waits for the last poll.</summary>
+    public TimeSpan PollWait { get; init; } = TimeSpan.FromSeconds(5);
+}

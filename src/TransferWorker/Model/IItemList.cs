@@ -1,0 +1,26 @@
+namespace TransferWorker.Model;
+
+/// <summary>The items of an expansion, and how to speak of them. The pipeline runs every list by the same rules.</summary>
+internal interface IItemList
+{
+    /// <summary>With 1, the items are written in order.</summary>
+    int MaxConcurrency { get; }
+
+    IAsyncEnumerable<Item> ListAsync(CancellationToken cancellationToken);
+
+    /// <summary>Called for each item that fails for good.</summary>
+    void ReportFailure(in Item item, Failure failure)
+    {
+    }
+
+    /// <summary>Called if there was no item.</summary>
+    void ReportEmpty()
+    {
+    }
+
+    /// <summary>The detail of the whole list's failure.</summary>
+    string Describe(ListFailure failure);
+}
+
+/// <summary>How a list failed. <paramref name="Failure"/> is that of <paramref name="Item"/>, and decides the message's fate.</summary>
+internal sealed record ListFailure(Item Item, Failure Failure, int FailedCount, int TotalCount);

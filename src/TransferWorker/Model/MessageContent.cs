@@ -1,0 +1,95 @@
+using System.Runtime.InteropServices;
+using System.Text;
+using Storage.Core.Keys;
+
+namespace TransferWorker.Model;
+
+internal enum ContentKind
+{
+    /// <summary>The producer's own message.</summary>
+    Plain,
+    S3Events,
+    TestEvent,
+
+    /// <summary>An extended-client pointer, whose payload has yet to be fetched.</summary>
+    Pointer,
+}
+
+/// <summary>What a message says once its envelopes are off. One instance serves one message after another.</summary>
+internal sealed class MessageContent
+{
+    private ReusableBuffer _current = new();
+    private ReusableBuffer _spare = new();
+
+    /// <summary>The message as it was received.</summary>
+    public QueueMessage Received { get; private set; } = null!;
+
+    /// <summary>The innermost body, exactly as it was sent.</summary>
+    public ReadOnlyMemory<byte> Body { get; private set; }
+
+    /// <summary>The body without a byte order mark.</summary>
+    public ReadOnlyMemory<byte> Json => Body.Span.StartsWith(Encoding.UTF8.Preamble) ? Body[Encoding.UTF8.Preamble.Length..] : Body;
+
+    public bool IsJson { get; set; }
+
+    public ContentKind Kind { get; set; }
+
+    /// <summary>How many envelopes have been taken off.</summary>
+    public int Depth { get; private set; }
+
+    /// <summary>The queue's attributes, and those of SNS envelopes.</summary>
+    public List<KeyValuePair<string, string>> Attributes { get; } = [];
+
+    public List<S3Event> Events { get; } = [];
+
+    public S3Location Pointer { get; set; }
+
+    /// <summary>Whether <see cref="Body"/> is only the start of the payload at <see cref="Pointer"/>.</summary>
+    public bool IsPartial { get; private set; }
+
+    public TemplateInput Input => new()
+    {
+        Json = Json.Span,
+        JsonIsPartial = IsPartial,
+        Id = Received.Id,
+        Sent = Received.Sent,
+        Attributes = CollectionsMarshal.AsSpan(Attributes),
+    };
+
+    public void Load(QueueMessage message)
+    {
+        Received = message;
+        foreach (var attribute in message.Attributes)
+        {
+            Attributes.Add(new(attribute.Name, attribute.Value));
+        }
+
+        var body = ReserveInner(Encoding.UTF8.GetByteCount(message.Body));
+        Encoding.UTF8.GetBytes(message.Body, body.Span);
+        Enter(body);
+        Depth = 0;
+    }
+
+    /// <summary>Space for the body inside the current one, which stays readable until <see cref="Enter"/>.</summary>
+    public Memory<byte> ReserveInner(int size) => _spare.Reserve(size);
+
+    public void Enter(ReadOnlyMemory<byte> inner, bool isPartial = false)
+    {
+        (_current, _spare) = (_spare, _current);
+        Body = inner;
+        IsPartial = isPartial;
+        Kind = ContentKind.Plain;
+        Depth++;
+    }
+
+    public void Clear()
+    {
+        Received = null!;
+        Body = default;
+        Pointer = default;
+        Attributes.Clear();
+        Events.Clear();
+        _current.Trim();
+        _spare.Trim();
+    }
+}

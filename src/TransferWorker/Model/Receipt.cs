@@ -1,0 +1,88 @@
+namespace TransferWorker.Model;
+
+/// <summary>An object that was written, or found there. <paramref name="Sha256"/> is set where a sink had to compute it.</summary>
+internal sealed record WrittenObject(string Key, Completion Result, byte[]? Sha256);
+
+/// <summary>What was stored or failed for a message. One instance serves one message after another, and all its items at once.</summary>
+/// <param name="onWritten">Told of each result at once, since a folder can take hours.</param>
+internal sealed class Receipt(Action<Completion>? onWritten = null)
+{
+    private readonly Lock _lock = new();
+    private readonly PendingCount _holds = new();
+    private CancellationTokenSource? _holdCancellation;
+
+    public MessageContent Message { get; } = new();
+
+    public Completion Total { get; private set; } = Completion.Ignored;
+
+    /// <summary>The failure that decides the message's fate, if it has one.</summary>
+    public Failure? Failure { get; private set; }
+
+    /// <summary>Each object by its key. Null unless the owner wants them, as a key costs a string.</summary>
+    public List<WrittenObject>? Objects { get; init; }
+
+    /// <summary>Whether a sink has left a hold. It stays true after the hold is released.</summary>
+    public bool HasHolds => _holdCancellation is not null;
+
+    public void Add(Completion completion)
+    {
+        lock (_lock)
+        {
+            Total = Total.Add(completion);
+        }
+
+        onWritten?.Invoke(completion);
+    }
+
+    public void AddObject(ReadOnlySpan<char> key, Completion result, byte[]? sha256 = null)
+    {
+        if (Objects is null)
+        {
+            return;
+        }
+
+        lock (_lock)
+        {
+            Objects.Add(new WrittenObject(key.ToString(), result, sha256));
+        }
+    }
+
+    public void AddFailure(Failure failure)
+    {
+        lock (_lock)
+        {
+            if (failure.Outranks(Failure))
+            {
+                Failure = failure;
+            }
+        }
+    }
+
+    /// <summary>Keeps the message in its queue, and hidden, until the hold is released. Its worker goes on to other messages.</summary>
+    public Hold AddHold()
+    {
+        lock (_lock)
+        {
+            _holdCancellation ??= new CancellationTokenSource();
+            _holds.Increment();
+            return new Hold(this, _holds, _holdCancellation.Token);
+        }
+    }
+
+    /// <summary>Ends only once every hold is released. Cancelling asks their holders to give up.</summary>
+    public async Task WaitForHoldsAsync(CancellationToken cancellationToken)
+    {
+        using var link = cancellationToken.UnsafeRegister(static source => ((CancellationTokenSource?)source)?.Cancel(), _holdCancellation);
+        await _holds.WaitForZeroAsync();
+    }
+
+    /// <summary>Readies it for another attempt or message. No hold may be open.</summary>
+    public void Clear()
+    {
+        Message.Clear();
+        Total = Completion.Ignored;
+        Failure = null;
+        Objects?.Clear();
+        _holdCancellation = null;
+    }
+}

@@ -1,0 +1,4 @@
+namespace TransferWorker.Model;
+
+/// <summary>The stages that a route's messages pass through, in order.</summary>
+internal sealed record Route(string Name, IUnwrapper Unwrapper, IExpander[] Expanders, ISink Sink, IAfterStep[] AfterSteps);

@@ -1,0 +1,134 @@
+using System.Threading.Channels;
+using TransferWorker.Model;
+using TransferWorker.Telemetry;
+
+namespace TransferWorker.Pipeline.Consuming;
+
+/// <summary>Deletes messages, or returns them, in batches. Batches overlap, so the queue's latency caps nothing.</summary>
+internal sealed class Acknowledger(IMessageQueue queue, HeldMessages held, RouteMetrics metrics, PipelineContext context)
+{
+    private const int MaxTries = 4;
+
+    // A call costs money, and more garbage than a message does, so a delete waits this long for a batch to fill.
+    private static readonly TimeSpan MaxDeleteWait = TimeSpan.FromMilliseconds(250);
+    private static readonly TimeSpan WaitStep = TimeSpan.FromMilliseconds(25);
+    private static readonly TimeSpan CallTimeout = TimeSpan.FromSeconds(10);
+    private static readonly TimeSpan FirstRetryDelay = TimeSpan.FromMilliseconds(250);
+
+    private readonly Channel<Delivery> _deletes = Channel.CreateBounded<Delivery>(Demand.MaxHeld(context.Options.Workers));
+    private readonly Channel<Delivery> _returns = Channel.CreateBounded<Delivery>(Demand.MaxHeld(context.Options.Workers));
+
+    public void Start()
+    {
+        // In a FIFO queue the group's next message waits for this one's delete.
+        var deleteWait = queue.IsFifo ? TimeSpan.Zero : MaxDeleteWait;
+        context.Supervisor.Watch(SendBatchesAsync(_deletes.Reader, deleteWait, isDelete: true));
+        context.Supervisor.Watch(SendBatchesAsync(_returns.Reader, WaitStep, isDelete: false));
+    }
+
+    public void Stop()
+    {
+        _deletes.Writer.Complete();
+        _returns.Writer.Complete();
+    }
+
+    public void Delete(Delivery delivery) => Enqueue(_deletes, delivery);
+
+    public void Return(Delivery delivery, TimeSpan delay) => context.Supervisor.Watch(ReturnAsync(delivery, delay));
+
+    private async Task ReturnAsync(Delivery delivery, TimeSpan delay)
+    {
+        var maxTicks = Math.Max(0, (delivery.MaxHiddenUntil - context.Now).Ticks);
+        await held.StopRenewalsAsync(delivery, TimeSpan.FromTicks(Math.Clamp(delay.Ticks, 0, maxTicks)));
+        if (delivery.IsLost)
+        {
+            held.Settle(delivery, isGone: false);
+            return;
+        }
+
+        Enqueue(_returns, delivery);
+    }
+
+    private void Enqueue(Channel<Delivery> channel, Delivery delivery)
+    {
+        // The channel has a place for every held message, so this fails only after the stop. The queue then redelivers.
+        if (!channel.Writer.TryWrite(delivery))
+        {
+            held.Settle(delivery, isGone: false);
+        }
+    }
+
+    private async Task SendBatchesAsync(ChannelReader<Delivery> pending, TimeSpan maxWait, bool isDelete)
+    {
+        while (await pending.WaitToReadAsync())
+        {
+            for (var waited = TimeSpan.Zero; waited < maxWait && pending.Count < IMessageQueue.MaxBatchSize; waited += WaitStep)
+            {
+                await Task.Delay(WaitStep, context.Clock);
+            }
+
+            var deliveries = new List<Delivery>(IMessageQueue.MaxBatchSize);
+            while (deliveries.Count < IMessageQueue.MaxBatchSize && pending.TryRead(out var delivery))
+            {
+                deliveries.Add(delivery);
+            }
+
+            context.Supervisor.Watch(SendAsync(deliveries, isDelete));
+        }
+    }
+
+    private async Task SendAsync(List<Delivery> deliveries, bool isDelete)
+    {
+        for (var tries = 1; ; tries++)
+        {
+            var batch = deliveries.ConvertAll(static delivery => new BatchEntry(delivery.Message, delivery.ReturnDelay ?? default));
+            Failure? callFailure = null;
+            try
+            {
+                using var deadline = context.StartDeadline(CallTimeout);
+                await (isDelete ? queue.DeleteAsync(batch, deadline.Token) : queue.ChangeVisibilityAsync(batch, deadline.Token));
+            }
+            catch (Exception exception)
+            {
+                callFailure = Failure.From(exception, Stage.Acknowledge);
+            }
+
+            List<Delivery>? unconfirmed = null;
+            for (var i = 0; i < batch.Count; i++)
+            {
+                if (batch[i].Status == EntryStatus.Unconfirmed && tries < MaxTries)
+                {
+                    unconfirmed ??= [];
+                    unconfirmed.Add(deliveries[i]);
+                }
+                else
+                {
+                    Settle(deliveries[i], batch[i], isDelete, callFailure);
+                }
+            }
+
+            if (unconfirmed is null)
+            {
+                return;
+            }
+
+            deliveries = unconfirmed;
+            await Task.Delay(context.NextBackoff(tries, FirstRetryDelay, CallTimeout), context.Clock);
+        }
+    }
+
+    private void Settle(Delivery delivery, BatchEntry entry, bool isDelete, Failure? callFailure)
+    {
+        if (entry.Status == EntryStatus.Done)
+        {
+            held.Settle(delivery, isGone: isDelete);
+            return;
+        }
+
+        var reason = entry.Status == EntryStatus.Refused ? Reason.Expired : Reason.Unavailable;
+        var failure = callFailure ?? new Failure(FailureKind.Transient, Stage.Acknowledge, reason, entry.Error ?? "The queue's reply left it out.");
+        metrics.CountFailure(failure);
+        context.Log.AcknowledgementFailed(metrics.Route, entry.Message.Id, isDelete ? "deleted" : "returned", failure.Detail);
+        held.Settle(delivery, isGone: false);
+    }
+}

@@ -1,0 +1,48 @@
+using TransferWorker.Model;
+
+namespace TransferWorker.Pipeline.Consuming;
+
+/// <summary>A message from the moment it is received until the queue has been told what became of it.</summary>
+internal sealed class Delivery(QueueMessage message, IDeliveryHandler handler, TimeSpan receivedAt)
+{
+    /// <summary>SQS hides a delivery for at most 12 hours. The margin covers the time our own calls take.</summary>
+    private static readonly TimeSpan MaxHiddenTime = TimeSpan.FromHours(12) - TimeSpan.FromMinutes(2);
+
+    private CancellationTokenSource? _work;
+    private volatile Failure? _interruption;
+
+    public QueueMessage Message => message;
+
+    public IDeliveryHandler Handler => handler;
+
+    public TimeSpan HiddenUntil { get; set; }
+
+    public TimeSpan MaxHiddenUntil => receivedAt + MaxHiddenTime;
+
+    /// <summary>Whether it reached a worker. Its FIFO group then waits until it is settled.</summary>
+    public bool WasDispatched { get; set; }
+
+    /// <summary>Whether the queue may have given the message to someone else.</summary>
+    public bool IsLost { get; set; }
+
+    /// <summary>How long to hide the message when it is returned. Null while it is ours, or is to be deleted.</summary>
+    public TimeSpan? ReturnDelay { get; set; }
+
+    /// <summary>The heartbeat's last call for this message.</summary>
+    public Task Renewal { get; set; } = Task.CompletedTask;
+
+    /// <summary>Why the work was, or will be, cut short.</summary>
+    public Failure? Interruption => _interruption;
+
+    public void Interrupt(Failure reason)
+    {
+        _interruption ??= reason;
+        Interlocked.Exchange(ref _work, null)?.Cancel();
+    }
+
+    /// <summary>Lets <see cref="Interrupt"/> cancel the work's token. Check <see cref="Interruption"/> after this.</summary>
+    public void Attach(CancellationTokenSource work) => Interlocked.Exchange(ref _work, work);
+
+    /// <summary>False if an interruption took the token source, which then cannot serve another message.</summary>
+    public bool TryDetach() => Interlocked.Exchange(ref _work, null) is not null;
+}

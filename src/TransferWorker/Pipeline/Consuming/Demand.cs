@@ -1,0 +1,72 @@
+using TransferWorker.Model;
+
+namespace TransferWorker.Pipeline.Consuming;
+
+/// <summary>Works out how many messages a consumer should ask for: those that can start now, or within about a second.</summary>
+/// <remarks>
+/// Fetching ahead hides the queue's latency while messages are quick. It follows the recent pace, so a worker busy with
+/// large files keeps nothing from other replicas. The caller locks.
+/// </remarks>
+internal sealed class Demand(int workers)
+{
+    // Bodies are strings outside the memory budget, and one can have a million characters.
+    private const long MaxBodyCharacters = 8 << 20;
+
+    private long _second;
+    private int _finishedInSecond;
+    private int _finishedInSecondBefore;
+    private int _typicalBodyLength = 1;
+
+    /// <summary>Messages asked for by polls that have not returned.</summary>
+    public int Requested { get; set; }
+
+    /// <summary>A FIFO receive can bring ten messages that have use for just one worker.</summary>
+    public static int MaxHeld(int workers) => IMessageQueue.MaxBatchSize * (workers + 4);
+
+    public void RecordReceived(int bodyLength)
+    {
+        // The estimate follows a large body at once, and forgets it slowly.
+        var decayed = _typicalBodyLength - (_typicalBodyLength / 16);
+        _typicalBodyLength = Math.Max(bodyLength + 1, decayed);
+    }
+
+    public void RecordFinished(TimeSpan now)
+    {
+        var second = (long)now.TotalSeconds;
+        if (second > _second)
+        {
+            _finishedInSecondBefore = second == _second + 1 ? _finishedInSecond : 0;
+            _finishedInSecond = 0;
+            _second = second;
+        }
+
+        _finishedInSecond++;
+    }
+
+    /// <summary>The size of the next receive, or 0 if none is due.</summary>
+    public int GetBatchSize(int room, int held, long heldCharacters, TimeSpan now)
+    {
+        var prefetch = Math.Min(GetPace(now), (2 * workers) + IMessageQueue.MaxBatchSize);
+        var wanted = room + prefetch - Requested;
+
+        // At a good pace a full batch is only moments away, and SQS bills by the request.
+        var minBatchSize = Math.Clamp(prefetch, 1, IMessageQueue.MaxBatchSize);
+        if (wanted < minBatchSize)
+        {
+            return 0;
+        }
+
+        var allowedByCount = MaxHeld(workers) - held;
+        var allowedBySize = (MaxBodyCharacters - heldCharacters) / _typicalBodyLength;
+        var allowed = Math.Min(allowedByCount, allowedBySize) - Requested;
+        return (int)Math.Clamp(Math.Min(wanted, allowed), 0, IMessageQueue.MaxBatchSize);
+    }
+
+    /// <summary>The messages finished in this second or the one before, whichever had more.</summary>
+    private int GetPace(TimeSpan now) => ((long)now.TotalSeconds - _second) switch
+    {
+        0 => Math.Max(_finishedInSecond, _finishedInSecondBefore),
+        1 => _finishedInSecond,
+        _ => 0,
+    };
+}

@@ -1,0 +1,30 @@
+namespace TransferWorker.Pipeline.Consuming;
+
+/// <summary>How many messages a handler takes.</summary>
+internal enum Intake
+{
+    Open,
+    OneAtATime,
+    Closed,
+}
+
+/// <summary>All that a queue's consumer knows of whatever handles its messages.</summary>
+internal interface IDeliveryHandler
+{
+    Intake Intake { get; }
+
+    /// <summary>How many more messages could start now. Negative while some wait.</summary>
+    int Room { get; }
+
+    /// <summary>With <c>--until-empty</c>, how many messages failed for good and are still in the queue.</summary>
+    int LeftInQueue { get; }
+
+    /// <summary>With <c>--until-empty</c>, whether waiting longer is no use.</summary>
+    bool HasGivenUp { get; }
+
+    /// <summary>Takes the messages of one receive. It must have the consumer delete or return each.</summary>
+    void Accept(Delivery[] deliveries);
+
+    /// <summary>The consumer has let go of a message. If it is not gone from the queue, it will be delivered again.</summary>
+    void OnSettled(Delivery delivery, bool isGone);
+}

@@ -1,0 +1,66 @@
+using TransferWorker.Model;
+using TransferWorker.Telemetry;
+
+namespace TransferWorker.Pipeline.Consuming;
+
+/// <summary>One queue at run time: receives its messages, keeps them hidden, and deletes or returns them. It knows no route.</summary>
+internal sealed class QueueConsumer
+{
+    private readonly HeldMessages _held;
+    private readonly Receiver _receiver;
+    private readonly Heartbeat _heartbeat;
+    private readonly Acknowledger _acknowledger;
+    private readonly Signal _wakeReceiver = new();
+
+    public QueueConsumer(IMessageQueue queue, DeliveryPolicy policy, RouteMetrics metrics, PipelineContext context)
+    {
+        IsFifo = queue.IsFifo;
+        Polls = new PollHealth(metrics, context);
+        _held = new HeldMessages(_wakeReceiver);
+        _receiver = new Receiver(queue, policy, _held, Polls, _wakeReceiver, metrics.Route, context);
+        _heartbeat = new Heartbeat(queue, policy.VisibilityTimeout, _held, metrics, context);
+        _acknowledger = new Acknowledger(queue, _held, metrics, context);
+    }
+
+    public bool IsFifo { get; }
+
+    public PollHealth Polls { get; }
+
+    public int HeldCount => _held.Count;
+
+    public bool WasDrained => _receiver.WasDrained;
+
+    /// <summary>Renews and acknowledges. That outlasts receiving, until the last message is settled.</summary>
+    public async Task RunAsync(CancellationToken stopped)
+    {
+        _acknowledger.Start();
+        await _heartbeat.RunAsync(stopped);
+        _acknowledger.Stop();
+    }
+
+    /// <inheritdoc cref="Receiver.RunAsync"/>
+    public Task ReceiveAsync(IDeliveryHandler handler, CancellationToken stopping) => _receiver.RunAsync(handler, stopping);
+
+    public void Delete(Delivery delivery) => _acknowledger.Delete(delivery);
+
+    public void Return(Delivery delivery, TimeSpan delay) => _acknowledger.Return(delivery, delay);
+
+    /// <inheritdoc cref="Heartbeat.ExpireIfOverdue"/>
+    public void ExpireIfOverdue(Delivery delivery) => _heartbeat.ExpireIfOverdue(delivery);
+
+    /// <summary>A worker is done with a message, which sets the pace of receiving.</summary>
+    public void RecordFinished() => _receiver.RecordFinished();
+
+    /// <summary>The handler may take more than it did.</summary>
+    public void Wake() => _wakeReceiver.Set();
+
+    public void InterruptAll(Failure reason)
+    {
+        foreach (var delivery in _held.Snapshot())
+        {
+            delivery.Interrupt(reason);
+        }
+    }
+
+    public Task WhenAllSettled() => _held.WhenEmpty();
+}

@@ -1,0 +1,183 @@
+using TransferWorker.Model;
+using TransferWorker.Telemetry;
+
+namespace TransferWorker.Pipeline.Consuming;
+
+/// <summary>Long-polls one queue: with one poll while it is idle, and with as many as the workers need while it is not.</summary>
+internal sealed class Receiver(
+    IMessageQueue queue, DeliveryPolicy policy, HeldMessages held, PollHealth health, Signal wake, string name, PipelineContext context)
+{
+    private static readonly TimeSpan ReplyTimeout = TimeSpan.FromSeconds(10);
+    private static readonly TimeSpan MaxBackoff = TimeSpan.FromSeconds(20);
+    private static readonly TimeSpan Tick = TimeSpan.FromSeconds(1);
+
+    private readonly Lock _lock = new();
+    private readonly Demand _demand = new(context.Options.Workers);
+    private readonly TimeSpan _pollWait = context.Options.UntilEmpty ? TimeSpan.FromSeconds(1) : policy.PollWait;
+    private readonly int _maxPolls = (context.Options.Workers / 2) + 2;
+    private int _polls;
+    private int _pollsAllowed = 1;
+    private volatile bool _lastPollDrained;
+    private bool _hasAnnouncedWait;
+
+    /// <summary>With <c>--until-empty</c>, whether nothing was left but messages that failed for good.</summary>
+    public bool WasDrained { get; private set; }
+
+    /// <summary>Ends when told to stop or, with <c>--until-empty</c>, when the queue is done. Its last polls have returned by then.</summary>
+    public async Task RunAsync(IDeliveryHandler handler, CancellationToken stopping)
+    {
+        // The tick notices workers that other routes have freed.
+        using var tick = context.Clock.CreateTimer(static signal => ((Signal)signal!).Set(), wake, Tick, Tick);
+        using var onStop = stopping.Register(wake.Set);
+        while (true)
+        {
+            var mustEnd = stopping.IsCancellationRequested || handler.HasGivenUp;
+            if (Volatile.Read(ref _polls) == 0)
+            {
+                health.RecordProgress();
+                if (mustEnd || (_lastPollDrained && held.Count == 0))
+                {
+                    return;
+                }
+
+                _lastPollDrained = false;
+            }
+
+            var count = mustEnd || _lastPollDrained ? 0 : ReservePoll(handler);
+            if (count > 0)
+            {
+                context.Supervisor.Watch(PollAsync(handler, count, stopping));
+            }
+            else
+            {
+                await wake.WaitAsync();
+            }
+        }
+    }
+
+    public void RecordFinished()
+    {
+        lock (_lock)
+        {
+            _demand.RecordFinished(context.Now);
+        }
+
+        wake.Set();
+    }
+
+    /// <summary>Returns how many messages the poll may ask for, or 0 if none is due.</summary>
+    private int ReservePoll(IDeliveryHandler handler)
+    {
+        lock (_lock)
+        {
+            if (_polls >= _pollsAllowed)
+            {
+                return 0;
+            }
+
+            var count = handler.Intake switch
+            {
+                Intake.Open => _demand.GetBatchSize(handler.Room, held.Count, held.BodyCharacters, context.Now),
+                Intake.OneAtATime when _polls == 0 && held.Count == 0 => 1,
+                _ => 0,
+            };
+            if (count > 0)
+            {
+                _demand.Requested += count;
+                _polls++;
+            }
+
+            return count;
+        }
+    }
+
+    private async Task PollAsync(IDeliveryHandler handler, int count, CancellationToken stopping)
+    {
+        IReadOnlyList<QueueMessage> messages = [];
+        try
+        {
+            // A poll is never cancelled for a shutdown: the queue would still hide what it was about to deliver.
+            using var deadline = context.StartDeadline(_pollWait + ReplyTimeout);
+            messages = await queue.ReceiveAsync(new ReceiveRequest(count, _pollWait, policy.VisibilityTimeout), deadline.Token);
+            _lastPollDrained = false;
+            if (context.Options.UntilEmpty && messages.Count == 0)
+            {
+                await CheckDrainedAsync(handler, deadline.Token);
+            }
+
+            health.RecordSuccess();
+        }
+        catch (Exception exception)
+        {
+            _pollsAllowed = 1;
+            health.RecordFailure(Failure.From(exception, Stage.Receive), isOnlyPoll: Volatile.Read(ref _polls) == 1);
+            await context.TryDelayAsync(context.NextBackoff(health.ConsecutiveFailures, Tick, MaxBackoff), stopping);
+        }
+
+        try
+        {
+            Deliver(messages, handler);
+        }
+        finally
+        {
+            EndPoll(count, messages);
+        }
+    }
+
+    private void Deliver(IReadOnlyList<QueueMessage> messages, IDeliveryHandler handler)
+    {
+        if (messages.Count == 0)
+        {
+            return;
+        }
+
+        var now = context.Now;
+        var deliveries = new Delivery[messages.Count];
+        for (var i = 0; i < deliveries.Length; i++)
+        {
+            deliveries[i] = new Delivery(messages[i], handler, now) { HiddenUntil = now + policy.VisibilityTimeout };
+            held.Add(deliveries[i]);
+        }
+
+        handler.Accept(deliveries);
+    }
+
+    private void EndPoll(int requested, IReadOnlyList<QueueMessage> messages)
+    {
+        lock (_lock)
+        {
+            for (var i = 0; i < messages.Count; i++)
+            {
+                _demand.RecordReceived(messages[i].Body.Length);
+            }
+
+            _demand.Requested -= requested;
+            _pollsAllowed = messages.Count > 0 ? Math.Min(_pollsAllowed + 2, _maxPolls) : 1;
+            health.RecordProgress();
+            _polls--;
+        }
+
+        wake.Set();
+    }
+
+    /// <summary>An empty poll does not show the messages that are hidden, so this asks the queue for its count.</summary>
+    private async Task CheckDrainedAsync(IDeliveryHandler handler, CancellationToken cancellationToken)
+    {
+        if (held.Count > 0)
+        {
+            WasDrained = false;
+            return;
+        }
+
+        var depth = await queue.CountAsync(cancellationToken);
+        var remaining = depth.Total - handler.LeftInQueue;
+        if (remaining > 0 && !_hasAnnouncedWait)
+        {
+            _hasAnnouncedWait = true;
+            context.Log.WaitingForHiddenMessages(name, remaining);
+        }
+
+        WasDrained = remaining <= 0;
+        _lastPollDrained = WasDrained;
+    }
+}

@@ -1,0 +1,31 @@
+using System.Diagnostics.Metrics;
+using TransferWorker.Pipeline.Routing;
+
+namespace TransferWorker.Pipeline;
+
+/// <summary>The instruments that are read from the routes at scrape time, so that every series starts at zero.</summary>
+internal static class PipelineGauges
+{
+    public static void Register(Meter meter, IReadOnlyList<RouteRunner> routes, int workers)
+    {
+        meter.CreateObservableCounter(
+            "transfer.messages", () => routes.SelectMany(route => route.Metrics.MeasureOutcomes()), "{message}", "Messages, by what became of them.");
+        meter.CreateObservableCounter("transfer.bytes", PerRoute(route => route.Metrics.Bytes), "By", "Bytes stored.");
+        meter.CreateObservableCounter(
+            "transfer.objects",
+            PerRoute(route => route.Metrics.Objects),
+            "{object}",
+            "Objects stored or found there, renditions and the files of folders included.");
+        meter.CreateObservableGauge(
+            "transfer.channel.depth", PerRoute(route => route.Waiting), "{message}", "Messages received that wait for a worker.");
+        meter.CreateObservableGauge("transfer.workers.busy", PerRoute(route => route.Running), "{worker}", "Workers that are running a message.");
+        meter.CreateObservableGauge("transfer.workers.limit", () => workers, "{worker}", "The Workers setting.");
+        meter.CreateObservableGauge(
+            "transfer.route.paused", PerRoute(route => route.Breaker.IsPaused ? 1 : 0), unit: null, "1 while the destination takes no writes.");
+        meter.CreateObservableGauge(
+            "transfer.poller.stalled", PerRoute(route => route.Consumer.Polls.IsHealthy ? 0 : 1), unit: null, "1 while polls of the queue fail or hang.");
+
+        Func<IEnumerable<Measurement<long>>> PerRoute(Func<RouteRunner, long> read) =>
+            () => routes.Select(route => new Measurement<long>(read(route), route.Metrics.Tag));
+    }
+}

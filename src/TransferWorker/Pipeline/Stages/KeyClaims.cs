@@ -1,0 +1,53 @@
+using System.IO.Hashing;
+using System.Runtime.InteropServices;
+using TransferWorker.Model;
+
+namespace TransferWorker.Pipeline.Stages;
+
+/// <summary>Keeps two files of one message from being written to the same key.</summary>
+internal sealed class KeyClaims : IKeyClaims
+{
+    private const int MaxKeys = 1_000_000;
+
+    private readonly Lock _lock = new();
+
+    // Hashes of a key and of the path that took it. A retry of the same file is no collision, nor is another version of it.
+    private readonly Dictionary<ulong, ulong> _owners = [];
+
+    public void Claim(ReadOnlySpan<char> key, in Item item, bool isUniquePerPath)
+    {
+        // Leaving these out is what lets a folder have any number of files.
+        if (isUniquePerPath && item.Folder is not null)
+        {
+            return;
+        }
+
+        var keyHash = Hash(key);
+        var pathHash = Hash(item.Address?.Path);
+        lock (_lock)
+        {
+            if (_owners.Count >= MaxKeys)
+            {
+                throw TransferException.Permanent(
+                    Stage.Message,
+                    Reason.TooLarge,
+                    $"Only {MaxKeys} keys of one folder can be checked for collisions. Build keys from a plain {{$relative}}, or name smaller folders.");
+            }
+
+            if (!_owners.TryAdd(keyHash, pathHash) && _owners[keyHash] != pathHash)
+            {
+                throw Collision(key, item);
+            }
+        }
+    }
+
+    private static TransferException Collision(ReadOnlySpan<char> key, in Item item)
+    {
+        var detail = item.Folder is null
+            ? $"The key {key} of {item.Address} is taken by another file of the message. Build keys from {{$path}}."
+            : $"Its key {key} is taken by another file of the folder. Rename one, or build keys from {{$relative}}.";
+        return TransferException.Permanent(Stage.Message, Reason.Collision, detail);
+    }
+
+    private static ulong Hash(ReadOnlySpan<char> text) => XxHash3.HashToUInt64(MemoryMarshal.AsBytes(text));
+}

@@ -1,0 +1,171 @@
+using System.Runtime.CompilerServices;
+using TransferWorker.Model;
+using TransferWorker.Pipeline.Workers;
+
+namespace TransferWorker.Pipeline.Stages;
+
+/// <summary>Works through the items of any list on the message's own worker, and on any that are idle.</summary>
+/// <remarks>
+/// The own worker never waits for another to start, so lists cannot deadlock. A borrowed one leaves after its current
+/// item as soon as a message wants it. An item that fails does not stop the others, unless its failure is an outage.
+/// </remarks>
+internal sealed class ListRun : IDisposable
+{
+    private readonly IItemList _list;
+    private readonly Func<Item, CancellationToken, ValueTask> _write;
+    private readonly IWorkerLender? _lender;
+    private readonly TimeProvider _clock;
+    private readonly CancellationToken _cancellationToken;
+    private readonly CancellationTokenSource _stop;
+    private readonly IAsyncEnumerator<Item> _items;
+    private readonly Func<Task> _lentJob;
+    private readonly SemaphoreSlim _listing = new(1);
+    private readonly TaskCompletionSource _finished = new(TaskCreationOptions.RunContinuationsAsynchronously);
+    private readonly ListTally _tally = new();
+    private int _workers = 1;
+    private Failure? _fatal;
+
+    public ListRun(
+        IItemList list, Func<Item, CancellationToken, ValueTask> write, IWorkerLender? lender, TimeProvider clock, CancellationToken cancellationToken)
+    {
+        _list = list;
+        _write = write;
+        _lender = lender;
+        _clock = clock;
+        _cancellationToken = cancellationToken;
+        _stop = CancellationTokenSource.CreateLinkedTokenSource(cancellationToken);
+        _items = list.ListAsync(_stop.Token).GetAsyncEnumerator(_stop.Token);
+        _lentJob = () => WorkAsync(isBorrowed: true);
+    }
+
+    public async Task RunAsync()
+    {
+        await WorkAsync(isBorrowed: false);
+        await _finished.Task;
+        await _items.DisposeAsync();
+        _cancellationToken.ThrowIfCancellationRequested();
+
+        if (_fatal is not null)
+        {
+            throw new TransferException(_fatal with { WasRetried = true });
+        }
+
+        if (_tally.Failure is { } failure)
+        {
+            throw new TransferException(failure.Failure with { Detail = _list.Describe(failure), WasRetried = true });
+        }
+
+        if (_tally.TotalCount == 0)
+        {
+            _list.ReportEmpty();
+        }
+    }
+
+    public void Dispose()
+    {
+        _stop.Dispose();
+        _listing.Dispose();
+    }
+
+    private async Task WorkAsync(bool isBorrowed)
+    {
+        try
+        {
+            while (await TakeNextAsync(isBorrowed) is { } item)
+            {
+                BorrowWorkerIfIdle();
+                Record(item, item.Problem ?? await AttemptAsync(item));
+            }
+        }
+        catch (Exception exception)
+        {
+            Interlocked.CompareExchange(ref _fatal, Failure.From(exception, Stage.Source), null);
+            _stop.Cancel();
+        }
+        finally
+        {
+            if (Interlocked.Decrement(ref _workers) == 0)
+            {
+                _finished.SetResult();
+            }
+        }
+    }
+
+    [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder<>))]
+    private async ValueTask<Item?> TakeNextAsync(bool isBorrowed)
+    {
+        if (isBorrowed && _lender!.IsWorkerWanted)
+        {
+            return null;
+        }
+
+        // The worker that is listing obeys the token, so this wait needs none.
+        await _listing.WaitAsync(CancellationToken.None);
+        try
+        {
+            _stop.Token.ThrowIfCancellationRequested();
+            return await _items.MoveNextAsync() ? _items.Current : null;
+        }
+        finally
+        {
+            _listing.Release();
+        }
+    }
+
+    private void BorrowWorkerIfIdle()
+    {
+        // It is counted first, as it could end before TryLend returns.
+        var workers = Interlocked.Increment(ref _workers);
+        var isBorrowed = workers <= _list.MaxConcurrency && _lender is not null && _lender.TryLend(_lentJob);
+        if (!isBorrowed)
+        {
+            Interlocked.Decrement(ref _workers);
+        }
+    }
+
+    [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder<>))]
+    private async ValueTask<Failure?> AttemptAsync(Item item)
+    {
+        var tries = 0;
+        while (true)
+        {
+            try
+            {
+                await _write(item, _stop.Token);
+                return null;
+            }
+            catch (TransferException exception) when (exception.Failure.Kind != FailureKind.Outage)
+            {
+                // Another message has the host's turns. Giving up for that would throw away the items done so far.
+                var failure = exception.Failure;
+                var waitsForTurn = failure.Reason == Reason.Busy && _tally.ConsecutiveTransientFailures == 0;
+                if (!waitsForTurn)
+                {
+                    tries++;
+                    if (!QuickRetry.IsAllowed(failure, tries))
+                    {
+                        return failure;
+                    }
+                }
+
+                await Task.Delay(failure.RetryAfter + (QuickRetry.FirstDelay * Math.Max(tries, 1)), _clock, _stop.Token);
+            }
+        }
+    }
+
+    private void Record(in Item item, Failure? failure)
+    {
+        if (failure is null)
+        {
+            _tally.AddSuccess();
+            return;
+        }
+
+        _tally.AddFailure(item, failure);
+        _list.ReportFailure(item, failure);
+        if (_tally.IsHopeless)
+        {
+            throw new TransferException(failure);
+        }
+    }
+}

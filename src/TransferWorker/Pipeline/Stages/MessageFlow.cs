@@ -1,0 +1,104 @@
+using System.Runtime.CompilerServices;
+using TransferWorker.Model;
+using TransferWorker.Pipeline.Workers;
+
+namespace TransferWorker.Pipeline.Stages;
+
+/// <summary>Moves a message through a route's stages: unwrap, expand, write, and then the after-steps.</summary>
+/// <param name="route">The stages.</param>
+/// <param name="lender">Null to run a list's items on the caller alone.</param>
+/// <param name="clock">Times the retries of a list's items.</param>
+internal sealed class MessageFlow(Route route, IWorkerLender? lender, TimeProvider clock)
+{
+    /// <summary>For a caller that has no worker to free, and so waits for the holds itself.</summary>
+    public async Task RunAsync(QueueMessage message, Receipt receipt, CancellationToken cancellationToken)
+    {
+        await WriteAsync(message, receipt, cancellationToken);
+        await FinishAsync(receipt, cancellationToken);
+    }
+
+    /// <summary>When it returns, every item is stored or has a hold on the receipt.</summary>
+    [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder))]
+    public async ValueTask WriteAsync(QueueMessage message, Receipt receipt, CancellationToken cancellationToken)
+    {
+        if (await route.Unwrapper.UnwrapAsync(message, receipt.Message, cancellationToken) is { } item)
+        {
+            await WriteItemAsync(item, receipt, cancellationToken);
+        }
+    }
+
+    /// <summary>Expands an item as far as it goes, and gives the sink what comes out.</summary>
+    public ValueTask WriteItemAsync(Item item, Receipt receipt, CancellationToken cancellationToken)
+    {
+        if (item.FallbackAddress is not null)
+        {
+            return new(WriteWithFallbackAsync(item, receipt, cancellationToken));
+        }
+
+        if (FindExpander(item) is not { } expander)
+        {
+            return route.Sink.WriteAsync(item, receipt, cancellationToken);
+        }
+
+        return expander.Expand(item) switch
+        {
+            { Item: { } only } => WriteItemAsync(only, receipt, cancellationToken),
+            { List: { } list } => new(WriteListAsync(list, item.Keys, receipt, cancellationToken)),
+            _ => ValueTask.CompletedTask,
+        };
+    }
+
+    /// <summary>Waits for the receipt's holds, throws its failure if it has one, and otherwise runs the after-steps.</summary>
+    [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder))]
+    public async ValueTask FinishAsync(Receipt receipt, CancellationToken cancellationToken)
+    {
+        if (receipt.HasHolds)
+        {
+            await receipt.WaitForHoldsAsync(cancellationToken);
+        }
+
+        if (receipt.Failure is { } failure)
+        {
+            throw new TransferException(failure);
+        }
+
+        foreach (var step in route.AfterSteps)
+        {
+            await step.RunAsync(receipt, cancellationToken);
+        }
+    }
+
+    private IExpander? FindExpander(in Item item)
+    {
+        foreach (var expander in route.Expanders)
+        {
+            if (expander.CanExpand(item))
+            {
+                return expander;
+            }
+        }
+
+        return null;
+    }
+
+    private async Task WriteWithFallbackAsync(Item item, Receipt receipt, CancellationToken cancellationToken)
+    {
+        var first = item with { FallbackAddress = null };
+        try
+        {
+            await WriteItemAsync(first, receipt, cancellationToken);
+        }
+        catch (TransferException exception) when (exception.Failure is { Stage: Stage.Source, Reason: Reason.NotFound or Reason.Forbidden })
+        {
+            await WriteItemAsync(first with { Address = item.FallbackAddress }, receipt, cancellationToken);
+        }
+    }
+
+    // A list inside a list shares the outer one's keys, so that their items cannot collide either.
+    private async Task WriteListAsync(IItemList list, IKeyClaims? outerKeys, Receipt receipt, CancellationToken cancellationToken)
+    {
+        var keys = outerKeys ?? new KeyClaims();
+        using var run = new ListRun(list, (item, token) => WriteItemAsync(item with { Keys = keys }, receipt, token), lender, clock, cancellationToken);
+        await run.RunAsync();
+    }
+}

@@ -1,0 +1,28 @@
+using TransferWorker.Configuration;
+using TransferWorker.Model;
+
+namespace TransferWorker.Queues;
+
+/// <summary>A kind of queue, as <c>Queue</c> and <c>DeadLetterQueue</c> name it.</summary>
+internal interface IQueueKind
+{
+    /// <summary>Null if the text names no queue of this kind.</summary>
+    QueueLocation? TryParse(string text, Section section);
+}
+
+/// <summary>Where a queue is. Two settings that name one queue give equal locations.</summary>
+internal abstract record QueueLocation(string Address)
+{
+    /// <summary>Whether the queue outlives this machine's disk.</summary>
+    public abstract bool IsRemote { get; }
+
+    /// <summary>The queue, as <c>check</c> names it.</summary>
+    public virtual string Description => Address;
+
+    public static QueueLocation Parse(string text, Section section, IEnumerable<IQueueKind> kinds) =>
+        kinds.Select(kind => kind.TryParse(text, section)).FirstOrDefault(location => location is not null)
+        ?? throw new FormatException("Give the queue's URL, such as https://sqs.eu-west-1.amazonaws.com/123456789012/name, or a folder.");
+
+    /// <summary>It must touch no network or disk yet.</summary>
+    public abstract IMessageQueue CreateQueue(IServiceProvider services);
+}

@@ -1,0 +1,49 @@
+using TransferWorker.Model;
+
+namespace TransferWorker.Sources;
+
+/// <summary>A file whose start can be looked at before it is read. It leaves the file open.</summary>
+internal sealed class PeekableStream : SourceStream
+{
+    private readonly SourceStream _file;
+    private ReadOnlyMemory<byte> _peeked;
+
+    public PeekableStream(SourceStream file)
+        : base(file.Address, file.Limits, file.Clock, watchesSpeed: false)
+    {
+        _file = file;
+        ExpectedLength = file.ExpectedLength;
+        ContentType = file.ContentType;
+        ContentEncoding = file.ContentEncoding;
+        MaxSize = file.MaxSize;
+        Share = file.Share;
+        Ceiling = file.Ceiling;
+    }
+
+    public override IFileShortcuts? Shortcuts => _file.Shortcuts;
+
+    /// <summary>Reads the file's start into a buffer, which must stay untouched until those bytes have been read again.</summary>
+    public async ValueTask<ReadOnlyMemory<byte>> PeekAsync(Memory<byte> buffer, CancellationToken cancellationToken)
+    {
+        var length = await _file.ReadAtLeastAsync(buffer, buffer.Length, throwOnEndOfStream: false, cancellationToken);
+        _peeked = buffer[..length];
+        return _peeked;
+    }
+
+    protected override ValueTask<int> ReadCoreAsync(Memory<byte> buffer, CancellationToken cancellationToken)
+    {
+        if (_peeked.IsEmpty)
+        {
+            return _file.ReadAsync(buffer, cancellationToken);
+        }
+
+        var count = Math.Min(_peeked.Length, buffer.Length);
+        _peeked[..count].CopyTo(buffer);
+        _peeked = _peeked[count..];
+        return new(count);
+    }
+
+    protected override void Disconnect()
+    {
+    }
+}

@@ -1,0 +1,38 @@
+using System.Diagnostics.CodeAnalysis;
+using TransferWorker.Configuration;
+using TransferWorker.Sources.Remote;
+
+namespace TransferWorker.Sources.Smb;
+
+internal sealed record SmbSettings : RemoteSettings
+{
+    [SetsRequiredMembers]
+    public SmbSettings(Section section, SourceSettings common)
+        : base(section, common)
+    {
+        Domain = section.Text("Domain") ?? "";
+        RequireEncryption = section.Flag("RequireEncryption") ?? false;
+        if (User.Split('\\') is not [var domain, var name])
+        {
+            return;
+        }
+
+        if (Domain.Length > 0)
+        {
+            section.Report("Domain", "User names a domain already. Keep one.");
+        }
+
+        if (name.Length == 0)
+        {
+            section.Report("User", "It is required. Give the name to log in with.");
+        }
+
+        Domain = domain;
+        User = name;
+    }
+
+    /// <summary>Empty for an account of the server's own.</summary>
+    public string Domain { get; }
+
+    public bool RequireEncryption { get; }
+}

@@ -1,0 +1,24 @@
+using Microsoft.Extensions.DependencyInjection;
+using TransferWorker.Configuration;
+
+namespace TransferWorker.Stores.Folder;
+
+internal sealed class FolderStoreKind : IStoreKind
+{
+    public Destination? TryParse(string text, Section section) =>
+        Locations.TryParseFolder(text, section) is { } folder ? new FolderDestination(folder) : null;
+}
+
+internal sealed record FolderDestination(string Folder) : Destination(Prefix: "")
+{
+    public override string Description => $"the folder {this}";
+
+    public override bool KeepsHeaders => false;
+
+    public override string Locate(ReadOnlySpan<char> key) => Path.Join(Folder, key);
+
+    public override string? GetSourcePath(string key, string scheme, string? host) =>
+        scheme == Uri.UriSchemeFile ? $"{Folder.Replace('\\', '/').Trim('/')}/{key}" : null;
+
+    public override IObjectStore CreateStore(IServiceProvider services) => ActivatorUtilities.CreateInstance<FolderStore>(services, Folder);
+}

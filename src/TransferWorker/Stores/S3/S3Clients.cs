@@ -1,0 +1,65 @@
+using Storage.Core.Buffers;
+using Storage.Core.S3;
+using TransferWorker.Model;
+using TransferWorker.Platform;
+
+namespace TransferWorker.Stores.S3;
+
+/// <summary>One client for each entry under <c>Stores</c>, and one from the standard AWS settings for all other buckets.</summary>
+internal sealed class S3Clients : IS3Clients, IDisposable
+{
+    private readonly Dictionary<string, Entry> _byBucket = [];
+    private readonly Entry _standard;
+
+    public S3Clients(S3Defaults defaults, IReadOnlyList<S3StoreSettings> stores, BlockPool pool, TimeProvider clock)
+    {
+        Credentials = new SdkCredentials(clock);
+        Region = defaults.Region;
+        _standard = CreateEntry(new S3StoreSettings(), defaults, pool, clock);
+        foreach (var store in stores)
+        {
+            var entry = CreateEntry(store, defaults, pool, clock);
+            foreach (var bucket in store.Buckets)
+            {
+                _byBucket[bucket] = entry;
+            }
+        }
+    }
+
+    public IS3CredentialsProvider Credentials { get; }
+
+    public string Region { get; }
+
+    public S3Client For(string bucket) => _byBucket.GetValueOrDefault(bucket, _standard).Client;
+
+    public S3StoreSettings SettingsFor(string bucket) => _byBucket.GetValueOrDefault(bucket, _standard).Settings;
+
+    public void Dispose()
+    {
+        foreach (var entry in _byBucket.Values.Append(_standard))
+        {
+            entry.Client.Dispose();
+        }
+    }
+
+    private Entry CreateEntry(S3StoreSettings store, S3Defaults defaults, BlockPool pool, TimeProvider clock)
+    {
+        var options = new S3ClientOptions
+        {
+            Credentials = store.Credentials ?? Credentials,
+            Endpoint = store.Endpoint ?? defaults.Endpoint,
+            Region = store.Region ?? defaults.Region,
+            UsePathStyle = store.PathStyle,
+            Checksum = store.Checksum,
+            TrustedRoots = store.TrustedRoots,
+            SilenceTimeout = store.Timeout,
+            Pool = pool,
+            PartSize = defaults.PartSize,
+            MaxConnections = defaults.MaxConnections,
+            TimeProvider = clock,
+        };
+        return new Entry(new S3Client(options), store);
+    }
+
+    private sealed record Entry(S3Client Client, S3StoreSettings Settings);
+}

@@ -1,0 +1,76 @@
+using System.Security.Cryptography.X509Certificates;
+using Storage.Common;
+using Storage.Core.S3;
+using TransferWorker.Configuration;
+using TransferWorker.Platform;
+
+namespace TransferWorker.Stores.S3;
+
+/// <summary>An entry under <c>Stores</c>: how to reach some buckets. What is null comes from the standard AWS settings.</summary>
+internal sealed record S3StoreSettings
+{
+    private static readonly (string, ChecksumMode)[] ChecksumModes =
+        [("auto", ChecksumMode.Auto), ("crc32", ChecksumMode.Crc32), ("sha256", ChecksumMode.Sha256), ("md5", ChecksumMode.Md5)];
+
+    public string Name { get; init; } = "";
+
+    public string[] Buckets { get; init; } = [];
+
+    public Uri? Endpoint { get; init; }
+
+    public string? Region { get; init; }
+
+    public bool? PathStyle { get; init; }
+
+    public ChecksumMode Checksum { get; init; }
+
+    public bool ConditionalWrites { get; init; } = true;
+
+    public S3Credentials? Credentials { get; init; }
+
+    public X509Certificate2Collection? TrustedRoots { get; init; }
+
+    public TimeSpan Timeout { get; init; } = TimeSpan.FromSeconds(30);
+
+    public static S3StoreSettings Read(Section section)
+    {
+        var defaults = new S3StoreSettings();
+        var settings = new S3StoreSettings
+        {
+            Name = section.Name,
+            Buckets = [.. section.List("Buckets").Distinct()],
+            Endpoint = section.Get("Endpoint", Locations.ParseEndpoint),
+            Region = section.Get("Region", AwsEnvironment.ParseRegion),
+            PathStyle = section.Flag("PathStyle"),
+            Checksum = section.Choice("Checksum", ChecksumMode.Auto, ChecksumModes),
+            ConditionalWrites = section.Flag("ConditionalWrites") ?? defaults.ConditionalWrites,
+            Credentials = ReadCredentials(section),
+            TrustedRoots = section.Certificates("CaFile"),
+            Timeout = section.Duration("Timeout", defaults.Timeout, 0.1, 3600),
+        };
+        if (settings.Buckets.Length == 0 || !settings.Buckets.All(bucket => S3Rules.IsBucketName(bucket)))
+        {
+            section.Report("Buckets", "List the names of the buckets in this store, without s3://.");
+        }
+
+        return settings;
+    }
+
+    private static S3Credentials? ReadCredentials(Section section)
+    {
+        var id = section.Secret("AccessKeyId");
+        var secret = section.Secret("SecretAccessKey");
+        var token = section.Secret("SessionToken");
+        if (id is not null && secret is not null && HeaderText.IsValue(id + token))
+        {
+            return new S3Credentials(id, secret, token);
+        }
+
+        if (id is not null || secret is not null || token is not null)
+        {
+            section.Report("AccessKeyId", "Set both AccessKeyId and SecretAccessKey, each as one line of ASCII.");
+        }
+
+        return null;
+    }
+}
