@@ -19,93 +19,188 @@ internal sealed class CommandLine(Invocation invocation)
         var commands = new CommandLine(invocation);
         var root = new RootCommand("Moves what a queue points at into S3, in fixed memory.")
         {
-            commands.Run(), commands.Demo(), commands.Send(), commands.Check(), commands.Redrive(),
+            commands.CreateRunCommand(),
+            commands.CreateDemoCommand(),
+            commands.CreateSendCommand(),
+            commands.CreateCheckCommand(),
+            commands.CreateRedriveCommand(),
         };
-        var isForRun = args is [] or [['-', ..] and not ("--help" or "-h" or "-?" or "--version"), ..];
-        var parsed = root.Parse(isForRun ? ["run", .. args] : args, new ParserConfiguration { ResponseFileTokenReplacer = null });
         try
         {
-            if (!isForRun && args is [[not '-', ..] name, ..] && parsed.CommandResult.Command == root)
-            {
-                throw new UsageException($"There is no command '{name}'. {Spelling.Suggest(name, [.. root.Subcommands.Select(command => command.Name)])}");
-            }
-
-            return parsed.Errors.Count == 0
-                ? await parsed.InvokeAsync(new InvocationConfiguration { EnableDefaultExceptionHandler = false, ProcessTerminationTimeout = null }, CancellationToken.None)
-                : throw new UsageException($"{string.Join(' ', parsed.Errors.Select(error => error.Message))} See 'transfer-worker --help'.");
+            var parsed = Parse(root, args);
+            var configuration = new InvocationConfiguration { EnableDefaultExceptionHandler = false, ProcessTerminationTimeout = null };
+            return await parsed.InvokeAsync(configuration, CancellationToken.None);
         }
         catch (UsageException wrong)
         {
             terminal.WriteError(wrong.Message);
             return ExitStatus.WrongUsage;
         }
-        catch (Exception failure) when (failure is QueueException or IOException or UnauthorizedAccessException or OperationCanceledException)
+        catch (OperationCanceledException)
         {
-            terminal.WriteError(failure is OperationCanceledException ? "Stopped before the work was done." : SafeText.Clean(failure.Message));
+            terminal.WriteError("Stopped before the work was done.");
+            return ExitStatus.WorkFailed;
+        }
+        catch (Exception failure) when (failure is QueueException or IOException or UnauthorizedAccessException)
+        {
+            terminal.WriteError(SafeText.Clean(failure.Message));
             return ExitStatus.WorkFailed;
         }
     }
 
-    private static Option<string> RouteOption(bool isRequired) => new("--route", "-r") { HelpName = "NAME", Description = "The route.", Required = isRequired };
-
-    private Command Run()
+    private static ParseResult Parse(RootCommand root, string[] args)
     {
-        var untilEmpty = new Option<bool>("--until-empty") { Description = "Exit once the queues are drained. The status is 0 only if nothing failed." };
-        var urls = new Option<string?>("--urls") { HelpName = "URL", Description = $"Where to serve /metrics, /healthz and /readyz. Default: {RunCommand.DefaultUrl}." };
+        if (ImpliesRun(args))
+        {
+            args = ["run", .. args];
+        }
+
+        var parsed = root.Parse(args, new ParserConfiguration { ResponseFileTokenReplacer = null });
+        var name = args[0];
+        if (name.Length > 0 && !name.StartsWith('-') && parsed.CommandResult.Command == root)
+        {
+            var suggestion = Spelling.Suggest(name, [.. root.Subcommands.Select(command => command.Name)]);
+            throw new UsageException($"There is no command '{name}'. {suggestion}");
+        }
+
+        if (parsed.Errors.Count > 0)
+        {
+            var errors = string.Join(' ', parsed.Errors.Select(error => error.Message));
+            throw new UsageException($"{errors} See 'transfer-worker --help'.");
+        }
+
+        return parsed;
+    }
+
+    /// <summary>Whether the arguments name no command, and ask for neither help nor the version.</summary>
+    private static bool ImpliesRun(string[] args) =>
+        args.Length == 0 || (args[0].StartsWith('-') && args[0] is not ("--help" or "-h" or "-?" or "--version"));
+
+    private Command CreateRunCommand()
+    {
+        var untilEmpty = new Option<bool>("--until-empty")
+        {
+            Description = "Exit once the queues are drained. The status is 0 only if nothing failed.",
+        };
+        var urls = new Option<string?>("--urls")
+        {
+            HelpName = "URL",
+            Description = $"Where to serve /metrics, /healthz and /readyz. Default: {RunCommand.DefaultUrl}.",
+        };
         var command = new Command("run", "Run the worker. This is the default command.") { _config, untilEmpty, urls };
-        command.SetAction(parsed => RunCommand.RunAsync(invocation, parsed.GetValue(_config), parsed.GetValue(untilEmpty), parsed.GetValue(urls)));
+        command.SetAction(parsed => RunCommand.RunAsync(
+            invocation,
+            parsed.GetValue(_config),
+            parsed.GetValue(untilEmpty),
+            parsed.GetValue(urls)));
         return command;
     }
 
-    private Command Demo()
+    private Command CreateDemoCommand()
     {
-        var folder = new Argument<string>("DIR") { Description = "Where to write the demo.", DefaultValueFactory = _ => "transfer-worker-demo" };
+        var folder = new Argument<string>("DIR")
+        {
+            Description = "Where to write the demo.",
+            DefaultValueFactory = _ => "transfer-worker-demo",
+        };
         var command = new Command("demo", "Write a sample config and messages, and run them on folders.") { folder };
         command.SetAction(parsed => DemoCommand.RunAsync(invocation, parsed.GetRequiredValue(folder)));
         return command;
     }
 
-    private Command Send()
+    private Command CreateSendCommand()
     {
-        var route = RouteOption(isRequired: true);
-        var files = new Argument<string[]>("FILE") { Description = "JSON, a JSON array or JSON Lines. Default, or '-': standard input.", Arity = ArgumentArity.ZeroOrMore };
-        var group = new Option<string?>("--group") { HelpName = "ID", Description = $"The message group, for a FIFO queue. Default: {OutgoingMessage.DefaultGroup}." };
-        var attributes = AttributeOption();
+        var route = CreateRouteOption(isRequired: true);
+        var files = new Argument<string[]>("FILE")
+        {
+            Description = "JSON, a JSON array or JSON Lines. Default, or '-': standard input.",
+            Arity = ArgumentArity.ZeroOrMore,
+        };
+        var group = new Option<string?>("--group")
+        {
+            HelpName = "ID",
+            Description = $"The message group, for a FIFO queue. Default: {OutgoingMessage.DefaultGroup}.",
+        };
+        var attributes = CreateAttributeOption();
         var command = new Command("send", "Put messages on a route's queue.") { _config, route, group, attributes, files };
         command.SetAction(parsed => SendCommand.RunAsync(
-            invocation, parsed.GetValue(_config), parsed.GetRequiredValue(route), parsed.GetValue(files) ?? [], parsed.GetValue(group), ParseAttributes(parsed.GetValue(attributes))));
+            invocation,
+            parsed.GetValue(_config),
+            parsed.GetRequiredValue(route),
+            parsed.GetValue(files) ?? [],
+            parsed.GetValue(group),
+            ParseAttributes(parsed.GetValue(attributes))));
         return command;
     }
 
-    private Command Check()
+    private Command CreateCheckCommand()
     {
-        var route = RouteOption(isRequired: false);
-        var message = new Option<string?>("--message") { HelpName = "FILE", Description = "Show where the messages in this file would be stored. Needs --route." };
-        var attributes = AttributeOption();
-        var command = new Command("check", "Validate the config, and try each queue, bucket and source.") { _config, message, route, attributes };
+        var route = CreateRouteOption(isRequired: false);
+        var message = new Option<string?>("--message")
+        {
+            HelpName = "FILE",
+            Description = "Show where the messages in this file would be stored. Needs --route.",
+        };
+        var attributes = CreateAttributeOption();
+        var command = new Command("check", "Validate the config, and try each queue, bucket and source.")
+        {
+            _config, message, route, attributes,
+        };
         command.SetAction(parsed => CheckCommand.RunAsync(
-            invocation, parsed.GetValue(_config), parsed.GetValue(route), parsed.GetValue(message), ParseAttributes(parsed.GetValue(attributes))));
+            invocation,
+            parsed.GetValue(_config),
+            parsed.GetValue(route),
+            parsed.GetValue(message),
+            ParseAttributes(parsed.GetValue(attributes))));
         return command;
     }
 
-    private Command Redrive()
+    private Command CreateRedriveCommand()
     {
-        var route = RouteOption(isRequired: true);
+        var route = CreateRouteOption(isRequired: true);
         var dryRun = new Option<bool>("--dry-run") { Description = "List the dead letters by reason, and move nothing." };
         var command = new Command("redrive", "Move a route's dead letters back to its queue.") { _config, route, dryRun };
-        command.SetAction(parsed => RedriveCommand.RunAsync(invocation, parsed.GetValue(_config), parsed.GetRequiredValue(route), parsed.GetValue(dryRun)));
+        command.SetAction(parsed => RedriveCommand.RunAsync(
+            invocation,
+            parsed.GetValue(_config),
+            parsed.GetRequiredValue(route),
+            parsed.GetValue(dryRun)));
         return command;
     }
 
-    private static Option<string[]> AttributeOption() => new("--attribute") { HelpName = "NAME=VALUE", Description = "An attribute for every message. May be repeated." };
+    private static Option<string> CreateRouteOption(bool isRequired) => new("--route", "-r")
+    {
+        HelpName = "NAME",
+        Description = "The route.",
+        Required = isRequired,
+    };
+
+    private static Option<string[]> CreateAttributeOption() => new("--attribute")
+    {
+        HelpName = "NAME=VALUE",
+        Description = "An attribute for every message. May be repeated.",
+    };
 
     private static MessageAttribute[] ParseAttributes(string[]? pairs)
     {
-        var attributes = Array.ConvertAll(pairs ?? [], pair => pair.Split('=', 2) is [{ Length: > 0 } name, { Length: > 0 } value]
-            ? MessageAttribute.Text(name, value)
-            : throw new UsageException("Write --attribute as NAME=VALUE."));
-        return attributes.Length <= QueueMessage.MaxAttributes && attributes.DistinctBy(attribute => attribute.Name).Count() == attributes.Length
-            ? attributes
-            : throw new UsageException($"A message may have {QueueMessage.MaxAttributes} attributes, each with its own name.");
+        var attributes = Array.ConvertAll(pairs ?? [], ParseAttribute);
+        var hasDuplicates = attributes.DistinctBy(attribute => attribute.Name).Count() < attributes.Length;
+        if (attributes.Length > QueueMessage.MaxAttributes || hasDuplicates)
+        {
+            throw new UsageException($"A message may have {QueueMessage.MaxAttributes} attributes, each with its own name.");
+        }
+
+        return attributes;
+    }
+
+    private static MessageAttribute ParseAttribute(string pair)
+    {
+        var parts = pair.Split('=', 2);
+        if (parts.Length < 2 || parts[0].Length == 0 || parts[1].Length == 0)
+        {
+            throw new UsageException("Write --attribute as NAME=VALUE.");
+        }
+
+        return MessageAttribute.Text(parts[0], parts[1]);
     }
 }

@@ -10,7 +10,7 @@ namespace TransferWorker.Cli;
 /// <summary>Runs the ordinary commands on folder queues and a folder store, and says what happened.</summary>
 internal static class DemoCommand
 {
-    private const int FilesShown = 3;
+    private const int MaxFilesShown = 3;
 
     public static async Task<int> RunAsync(Invocation invocation, string folder)
     {
@@ -28,27 +28,42 @@ internal static class DemoCommand
         }
 
         var summary = await ServeAsync(invocation, settings with { LogLevel = LogLevel.Warning });
-        var stored = summary.Totals.Objects;
-        var allocated = summary.Usage.AllocatedBytes;
-        var collections = summary.Usage.Collections;
         foreach (var output in settings.Routes.Select(route => route.Output).OfType<ObjectSettings>())
         {
             ListStore(terminal, output.Destination.ToString());
         }
 
-        var (program, config) = (ProgramName(), Quoted(demo.Config));
-        terminal.WriteLine($"""
+        WriteSummary(terminal, summary, settings.MemoryBudget);
+        WriteNextSteps(terminal, demo);
+        return summary.IsClean ? ExitStatus.Done : ExitStatus.WorkFailed;
+    }
 
-            Stored {stored:N0} objects ({Quantities.FormatSize(summary.Totals.Bytes)}) through {Quantities.FormatSize(settings.MemoryBudget)} of buffers.
-            Allocated {Quantities.FormatSize(allocated)} in all, {Quantities.FormatSize(allocated / Math.Max(stored, 1))} an object, with {collections} garbage collection(s). Peak memory: {Quantities.FormatSize(ProcessUsage.PeakMemory)}.
+    private static void WriteSummary(Terminal terminal, RunSummary summary, long memoryBudget)
+    {
+        var objects = summary.Totals.Objects;
+        var stored = Quantities.FormatSize(summary.Totals.Bytes);
+        var allocated = Quantities.FormatSize(summary.Usage.AllocatedBytes);
+        var allocatedPerObject = Quantities.FormatSize(summary.Usage.AllocatedBytes / Math.Max(objects, 1));
+        terminal.WriteLine();
+        terminal.WriteLine($"Stored {objects:N0} objects ({stored}) through {Quantities.FormatSize(memoryBudget)} of buffers.");
+        terminal.WriteLine(
+            $"Allocated {allocated} in all, {allocatedPerObject} an object, with {summary.Usage.Collections} garbage collection(s). "
+            + $"Peak memory: {Quantities.FormatSize(ProcessUsage.PeakMemory)}.");
+    }
+
+    private static void WriteNextSteps(Terminal terminal, DemoFiles demo)
+    {
+        var program = GetProgramName();
+        var config = QuoteIfNeeded(demo.Config);
+        var messages = QuoteIfNeeded(demo.MessagesOf("files"));
+        terminal.WriteLine($"""
 
             Next, start the worker and watch {RunCommand.DefaultUrl}/metrics:
               {program} run --config {config}
             In another terminal, preview the keys that messages would get, and send them:
-              {program} check --config {config} --route files --message {Quoted(demo.MessagesOf("files"))}
-              {program} send --config {config} --route files {Quoted(demo.MessagesOf("files"))}
+              {program} check --config {config} --route files --message {messages}
+              {program} send --config {config} --route files {messages}
             """);
-        return summary.IsClean ? ExitStatus.Done : ExitStatus.WorkFailed;
     }
 
     private static async Task<RunSummary> ServeAsync(Invocation invocation, Settings settings)
@@ -60,26 +75,28 @@ internal static class DemoCommand
 
     private static void ListStore(Terminal terminal, string store)
     {
-        var keys = (Directory.Exists(store) ? Directory.GetFiles(store, "*", SearchOption.AllDirectories) : [])
+        var files = Directory.Exists(store) ? Directory.GetFiles(store, "*", SearchOption.AllDirectories) : [];
+        var keys = files
             .Select(file => Path.GetRelativePath(store, file))
             .Where(key => !key.StartsWith(StagingFolder.Name, StringComparison.Ordinal))
             .Order(StringComparer.Ordinal)
             .ToList();
         terminal.WriteLine();
         terminal.WriteLine(store);
-        foreach (var key in keys.Take(FilesShown))
+        foreach (var key in keys.Take(MaxFilesShown))
         {
             terminal.WriteLine($"  {key}  ({Quantities.FormatSize(new FileInfo(Path.Join(store, key)).Length)})");
         }
 
-        if (keys.Count > FilesShown)
+        if (keys.Count > MaxFilesShown)
         {
-            terminal.WriteLine($"  and {keys.Count - FilesShown:N0} more");
+            terminal.WriteLine($"  and {keys.Count - MaxFilesShown:N0} more");
         }
     }
 
     // From a checkout there is no transfer-worker on the path.
-    private static string ProgramName() => File.Exists("src/TransferWorker/TransferWorker.csproj") ? "dotnet run --project src/TransferWorker --" : "transfer-worker";
+    private static string GetProgramName() =>
+        File.Exists("src/TransferWorker/TransferWorker.csproj") ? "dotnet run --project src/TransferWorker --" : "transfer-worker";
 
-    private static string Quoted(string path) => path.Any(char.IsWhiteSpace) ? $"\"{path}\"" : path;
+    private static string QuoteIfNeeded(string path) => path.Any(char.IsWhiteSpace) ? $"\"{path}\"" : path;
 }

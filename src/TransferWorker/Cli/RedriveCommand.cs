@@ -2,7 +2,6 @@ using Microsoft.Extensions.DependencyInjection;
 using TransferWorker.Configuration;
 using TransferWorker.Model;
 using TransferWorker.Queues;
-using TransferWorker.Telemetry;
 
 namespace TransferWorker.Cli;
 
@@ -10,18 +9,15 @@ namespace TransferWorker.Cli;
 internal sealed class RedriveCommand(string route, IMessageQueue queue, IMessageQueue deadLetters, bool isQueueShared, bool isDryRun)
 {
     // SQS lets about 120,000 messages be in flight.
-    private const int MostHeld = 100_000;
-    private const int EmptyPollsAtTheEnd = 2;
-    private const string NoReason = "unknown";
+    private const int MaxHeld = 100_000;
+    private const int MaxEmptyPolls = 2;
 
-    private static readonly ReceiveRequest Poll = new(IMessageQueue.MaxBatchSize, Wait: TimeSpan.FromSeconds(1), InvisibleFor: TimeSpan.FromMinutes(15));
-    private static readonly TimeSpan CallDeadline = TimeSpan.FromSeconds(30);
-
-    private readonly Dictionary<string, (int Count, string Example)> _byReason = [];
+    private static readonly TimeSpan CallTimeout = TimeSpan.FromSeconds(30);
+    private static readonly ReceiveRequest Poll =
+        new(IMessageQueue.MaxBatchSize, Wait: TimeSpan.FromSeconds(1), InvisibleFor: TimeSpan.FromMinutes(15));
 
     // Letters that stay. They are kept hidden until the end, so that each is seen once.
     private readonly Dictionary<string, QueueMessage> _held = [];
-    private int _ofOtherRoutes;
 
     public static async Task<int> RunAsync(Invocation invocation, string? config, string routeName, bool isDryRun)
     {
@@ -33,100 +29,102 @@ internal sealed class RedriveCommand(string route, IMessageQueue queue, IMessage
         await using var services = invocation.BuildServices(settings);
         var queues = services.GetRequiredService<MessageQueues>();
         var deadLetters = queues.GetOrCreate(location);
-        var command = new RedriveCommand(route.Name, queues.GetOrCreate(route.Queue!), deadLetters, isQueueShared, isDryRun);
-        var expected = (await CallAsync(deadLetters.CountAsync)).Total;
+        var queue = queues.GetOrCreate(route.Queue!);
+        var command = new RedriveCommand(route.Name, queue, deadLetters, isQueueShared, isDryRun);
+        var expected = (await WithTimeoutAsync(deadLetters.CountAsync)).Total;
+        var report = new RedriveReport(queue.Address, expected, isDryRun);
         try
         {
-            await command.DrainAsync(expected, invocation.Stop);
+            await command.DrainAsync(expected, report, invocation.Stop);
         }
         finally
         {
-            command.Report(invocation.Terminal, expected);
-            await command.ReleaseAsync();
+            report.WriteTo(invocation.Terminal);
+            await command.ReleaseHeldAsync();
         }
 
         return ExitStatus.Done;
     }
 
-    private static async Task<T> CallAsync<T>(Func<CancellationToken, Task<T>> call)
+    private static async Task<T> WithTimeoutAsync<T>(Func<CancellationToken, Task<T>> call)
     {
-        using var deadline = new CancellationTokenSource(CallDeadline);
-        return await call(deadline.Token);
+        using var timeout = new CancellationTokenSource(CallTimeout);
+        return await call(timeout.Token);
     }
 
     private static async Task SettleAsync(IEnumerable<QueueMessage> letters, Func<IReadOnlyList<BatchEntry>, CancellationToken, Task> call)
     {
         foreach (var batch in letters.Select(letter => new BatchEntry(letter)).Chunk(IMessageQueue.MaxBatchSize))
         {
-            using var deadline = new CancellationTokenSource(CallDeadline);
-            await call(batch, deadline.Token);
+            using var timeout = new CancellationTokenSource(CallTimeout);
+            await call(batch, timeout.Token);
             if (batch.FirstOrDefault(entry => entry.Status == EntryStatus.Unconfirmed) is { } failed)
             {
-                throw new QueueException($"The dead-letter queue did not confirm message {failed.Message.Id}, which will show there again. {failed.Error}");
+                throw new QueueException(
+                    $"The dead-letter queue did not confirm message {failed.Message.Id}, which will show there again. {failed.Error}");
             }
         }
     }
 
-    private async Task DrainAsync(long expected, CancellationToken stop)
+    private async Task DrainAsync(long expected, RedriveReport report, CancellationToken stop)
     {
         // A running worker may dead-letter again what we move back. Those are newer than this, and are left.
         var startedAt = DateTimeOffset.UtcNow;
         long seen = 0;
-        for (var emptyPolls = 0; emptyPolls < EmptyPollsAtTheEnd && _held.Count < MostHeld && seen < expected + MostHeld;)
+        var emptyPolls = 0;
+        while (emptyPolls < MaxEmptyPolls && _held.Count < MaxHeld && seen < expected + MaxHeld)
         {
             stop.ThrowIfCancellationRequested();
-            var letters = await CallAsync(token => deadLetters.ReceiveAsync(Poll, token));
-            var fresh = letters.Where(letter => !_held.ContainsKey(letter.Id) && letter.Sent <= startedAt).ToList();
-            foreach (var letter in letters)
-            {
-                _held[letter.Id] = new QueueMessage { Id = letter.Id, Receipt = letter.Receipt, Body = "" };
-            }
+            var letters = await WithTimeoutAsync(token => deadLetters.ReceiveAsync(Poll, token));
+            var unseen = letters.Where(letter => !_held.ContainsKey(letter.Id) && letter.Sent <= startedAt).ToList();
+            Hold(letters);
 
-            emptyPolls = fresh.Count == 0 && (letters.Count == 0 || seen >= expected) ? emptyPolls + 1 : 0;
-            seen += fresh.Count;
-            var ours = fresh.FindAll(IsOurs);
-            _ofOtherRoutes += fresh.Count - ours.Count;
+            // A poll that gives only repeats and newer letters counts as empty once all the expected ones have been seen.
+            var isEmptyPoll = unseen.Count == 0 && (letters.Count == 0 || seen >= expected);
+            emptyPolls = isEmptyPoll ? emptyPolls + 1 : 0;
+            seen += unseen.Count;
+
+            var ours = unseen.FindAll(BelongsToRoute);
+            report.AddOfOtherRoutes(unseen.Count - ours.Count);
             if (!isDryRun)
             {
-                await SendCommand.SendAsync(queue, ours.Select(DeadLetter.Restore), CancellationToken.None);
-                ours.ForEach(letter => _held.Remove(letter.Id));
-                await SettleAsync(ours, deadLetters.DeleteAsync);
+                await MoveAsync(ours);
             }
 
-            ours.ForEach(Count);
+            ours.ForEach(report.AddMoved);
         }
     }
 
-    // In a shared queue, a letter that names no route could be anyone's.
-    private bool IsOurs(QueueMessage letter) =>
-        DeadLetter.ReadReason(letter) is { } reason ? reason.Route.Equals(route, StringComparison.OrdinalIgnoreCase) : !isQueueShared;
-
-    private void Count(QueueMessage letter)
+    private void Hold(IReadOnlyList<QueueMessage> letters)
     {
-        var (label, _, detail) = DeadLetter.ReadReason(letter) ?? (NoReason, "", "No reason was recorded. The queue's own redrive policy may have moved it.");
-        var (count, example) = _byReason.GetValueOrDefault(label, (0, detail));
-        _byReason[label] = (count + 1, example);
+        foreach (var letter in letters)
+        {
+            // Releasing a letter takes only its receipt, so its body is not kept in memory.
+            _held[letter.Id] = new QueueMessage { Id = letter.Id, Receipt = letter.Receipt, Body = "" };
+        }
     }
 
-    private Task ReleaseAsync() => SettleAsync(_held.Values, deadLetters.ChangeVisibilityAsync);
-
-    private void Report(Terminal terminal, long expected)
+    private async Task MoveAsync(List<QueueMessage> letters)
     {
-        foreach (var (label, (count, example)) in _byReason.OrderByDescending(reason => reason.Value.Count))
+        await SendCommand.SendAsync(queue, letters.Select(DeadLetter.Restore), CancellationToken.None);
+        foreach (var letter in letters)
         {
-            terminal.WriteLine(SafeText.OneLine($"{count,8:N0}  {label,-22} such as: {example}"));
+            _held.Remove(letter.Id);
         }
 
-        var total = _byReason.Values.Sum(reason => reason.Count);
-        terminal.WriteLine(isDryRun ? $"{total:N0} dead letter(s) would move to {queue.Address}." : $"Moved {total:N0} dead letter(s) to {queue.Address}.");
-        if (_ofOtherRoutes > 0)
-        {
-            terminal.WriteLine($"{_ofOtherRoutes:N0} belong to other routes, or name none, and stay.");
-        }
-
-        if (expected > total + _ofOtherRoutes)
-        {
-            terminal.WriteLine($"About {expected - total - _ofOtherRoutes:N0} more were not seen: in flight elsewhere, or behind others of their FIFO group.");
-        }
+        await SettleAsync(letters, deadLetters.DeleteAsync);
     }
+
+    private bool BelongsToRoute(QueueMessage letter)
+    {
+        if (DeadLetter.ReadReason(letter) is { } reason)
+        {
+            return reason.Route.Equals(route, StringComparison.OrdinalIgnoreCase);
+        }
+
+        // In a shared queue, a letter that names no route could be anyone's.
+        return !isQueueShared;
+    }
+
+    private Task ReleaseHeldAsync() => SettleAsync(_held.Values, deadLetters.ChangeVisibilityAsync);
 }

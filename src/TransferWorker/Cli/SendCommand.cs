@@ -7,9 +7,10 @@ namespace TransferWorker.Cli;
 
 internal static class SendCommand
 {
-    private static readonly TimeSpan SendDeadline = TimeSpan.FromSeconds(30);
+    private static readonly TimeSpan SendTimeout = TimeSpan.FromSeconds(30);
 
-    public static async Task<int> RunAsync(Invocation invocation, string? config, string routeName, string[] files, string? group, MessageAttribute[] attributes)
+    public static async Task<int> RunAsync(
+        Invocation invocation, string? config, string routeName, string[] files, string? group, MessageAttribute[] attributes)
     {
         var settings = invocation.LoadSettings(config);
         await using var services = invocation.BuildServices(settings);
@@ -25,8 +26,9 @@ internal static class SendCommand
         }
 
         using var input = await MessageFiles.OpenAsync(files.DefaultIfEmpty("-"), invocation.Terminal, invocation.Stop);
-        var messages = input.Read().Select(body => new OutgoingMessage(body) { Attributes = attributes, Group = group ?? OutgoingMessage.DefaultGroup });
-        var count = CountValid(messages);
+        var messages = input.Read()
+            .Select(body => new OutgoingMessage(body) { Attributes = attributes, Group = group ?? OutgoingMessage.DefaultGroup });
+        var count = ValidateAndCount(messages);
         await SendAsync(queue, messages, invocation.Stop);
         invocation.Terminal.WriteLine($"Sent {count:N0} message{(count == 1 ? "" : "s")} to {queue.Address}.");
         return ExitStatus.Done;
@@ -35,34 +37,57 @@ internal static class SendCommand
     public static async Task SendAsync(IMessageQueue queue, IEnumerable<OutgoingMessage> messages, CancellationToken stop)
     {
         var sent = 0;
-        foreach (var batch in InBatches(messages))
+        foreach (var batch in SplitIntoBatches(messages))
         {
             try
             {
                 stop.ThrowIfCancellationRequested();
-                using var deadline = new CancellationTokenSource(SendDeadline);
-                await queue.SendAsync(batch, deadline.Token);
+                using var timeout = new CancellationTokenSource(SendTimeout);
+                await queue.SendAsync(batch, timeout.Token);
                 sent += batch.Count;
             }
-            catch (Exception failure) when (failure is QueueException or OperationCanceledException)
+            catch (QueueException failure)
             {
-                var cause = failure is QueueException ? failure.Message : stop.IsCancellationRequested ? "Stopped." : $"{queue.Address} did not answer.";
-                throw new QueueException($"{cause} {DescribeSent(sent, batch.Count, (failure as QueueException)?.NotTaken)}", failure);
+                throw new QueueException($"{failure.Message} {DescribeSent(sent, batch.Count, failure.NotTaken)}", failure);
+            }
+            catch (OperationCanceledException failure)
+            {
+                var cause = stop.IsCancellationRequested ? "Stopped." : $"{queue.Address} did not answer.";
+                throw new QueueException($"{cause} {DescribeSent(sent, batch.Count, notTaken: null)}", failure);
             }
         }
     }
 
-    private static string DescribeSent(int before, int batchSize, IReadOnlyList<int>? notTaken) =>
-        notTaken is not null ? $"Messages 1 to {before + batchSize} were sent, except number {string.Join(", ", notTaken.Select(i => before + i + 1))}. No later one was."
-        : before == 0 ? "The queue confirmed no message."
-        : $"Messages 1 to {before} were sent. The queue confirmed no later one.";
+    private static string DescribeSent(int sentBefore, int batchSize, IReadOnlyList<int>? notTaken)
+    {
+        if (notTaken is not null)
+        {
+            var numbers = string.Join(", ", notTaken.Select(index => sentBefore + index + 1));
+            return $"Messages 1 to {sentBefore + batchSize} were sent, except number {numbers}. No later one was.";
+        }
+
+        return sentBefore == 0
+            ? "The queue confirmed no message."
+            : $"Messages 1 to {sentBefore} were sent. The queue confirmed no later one.";
+    }
 
     // Reads everything once before sending, so that a mistake in the input sends nothing and the corrected file no duplicates.
-    private static int CountValid(IEnumerable<OutgoingMessage> messages)
+    private static int ValidateAndCount(IEnumerable<OutgoingMessage> messages)
     {
         try
         {
-            return messages.Count(message => message.CountBytes() <= QueueMessage.MaxBytes ? true : throw new UsageException("A message and its attributes are over 1 MiB."));
+            var count = 0;
+            foreach (var message in messages)
+            {
+                if (message.CountBytes() > QueueMessage.MaxBytes)
+                {
+                    throw new UsageException("A message and its attributes are over 1 MiB.");
+                }
+
+                count++;
+            }
+
+            return count;
         }
         catch (UsageException malformed)
         {
@@ -70,7 +95,7 @@ internal static class SendCommand
         }
     }
 
-    private static IEnumerable<List<OutgoingMessage>> InBatches(IEnumerable<OutgoingMessage> messages)
+    private static IEnumerable<List<OutgoingMessage>> SplitIntoBatches(IEnumerable<OutgoingMessage> messages)
     {
         List<OutgoingMessage> batch = [];
         var bytes = 0;
@@ -80,7 +105,8 @@ internal static class SendCommand
             if (batch.Count == IMessageQueue.MaxBatchSize || (batch.Count > 0 && bytes + size > QueueMessage.MaxBytes))
             {
                 yield return batch;
-                (batch, bytes) = ([], 0);
+                batch = [];
+                bytes = 0;
             }
 
             batch.Add(message);

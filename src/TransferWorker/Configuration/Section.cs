@@ -12,32 +12,44 @@ namespace TransferWorker.Configuration;
 /// </summary>
 internal sealed partial class Section(ConfigNode node, string path, string folder, List<string> problems)
 {
-    private const int MostEntries = 256;
-    private const int LargestSecret = 1 << 20;
+    private const int MaxEntries = 256;
+    private const int MaxSecretSize = 1 << 20;
 
     private readonly List<string> _known = [];
 
     /// <summary>The last part of the path, such as the name of a route.</summary>
     public string Name { get; private init; } = "";
 
-    public bool Has(string name) => node.Children.TryGetValue(name, out var child) && (child.Value is { Length: > 0 } || child.Children.Count > 0);
+    public bool Has(string name) =>
+        node.Children.TryGetValue(name, out var child) && (child.Value is { Length: > 0 } || child.Children.Count > 0);
 
     public void Report(string name, string problem)
     {
         var origin = (node.Children.GetValueOrDefault(name) ?? node).Origin;
-        problems.Add($"{PathOf(name)}{(origin.Length > 0 ? $" ({origin})" : "")}: {problem}");
+        var location = origin.Length > 0 ? $"{PathOf(name)} ({origin})" : PathOf(name);
+        problems.Add($"{location}: {problem}");
     }
 
-    /// <summary>The value as <paramref name="parse"/> reads it, which throws <see cref="FormatException"/> to say what is wrong.</summary>
+    /// <summary>Reads one value. <paramref name="parse"/> throws <see cref="FormatException"/> to say what is wrong.</summary>
     [return: NotNullIfNotNull(nameof(fallback))]
     public T? Get<T>(string name, Func<string, T> parse, T? fallback = default)
     {
-        var child = Child(name);
+        var child = MarkKnownAndGet(name);
+        if (child is { Children.Count: > 0 })
+        {
+            Report(name, "It must be one value. In YAML, a template needs quotes: \"{a}\".");
+            return fallback;
+        }
+
+        var text = child?.Value?.Trim();
+        if (string.IsNullOrEmpty(text))
+        {
+            return fallback;
+        }
+
         try
         {
-            return child is { Children.Count: > 0 } ? throw new FormatException("It must be one value. In YAML, a template needs quotes: \"{a}\".")
-                : child?.Value?.Trim() is { Length: > 0 } text ? parse(text) ?? fallback
-                : fallback;
+            return parse(text) ?? fallback;
         }
         catch (FormatException problem)
         {
@@ -58,32 +70,42 @@ internal sealed partial class Section(ConfigNode node, string path, string folde
 
     public string? Text(string name) => Get(name, text => text);
 
-    public int Integer(string name, int fallback, int least, int most) => Get(
-        name,
-        text => int.TryParse(text, CultureInfo.InvariantCulture, out var number) && number >= least && number <= most
-            ? number
-            : throw new FormatException($"'{text}' is not a whole number from {least} to {most}."),
-        fallback);
+    public int Integer(string name, int fallback, int min, int max) => Get(name, text => ParseInteger(text, min, max), fallback);
 
-    public long Size(string name, long fallback, long least, long most) =>
-        Get(name, text => Within(text, Quantities.ParseSize(text), least, most, size => Quantities.FormatSize(size)), fallback);
+    public long Size(string name, long fallback, long min, long max) =>
+        Get(name, text => EnsureInRange(text, Quantities.ParseSize(text), min, max, size => Quantities.FormatSize(size)), fallback);
 
-    public TimeSpan Duration(string name, TimeSpan fallback, double leastSeconds, double mostSeconds) => Get(
-        name, text => Within(text, Quantities.ParseDuration(text), TimeSpan.FromSeconds(leastSeconds), TimeSpan.FromSeconds(mostSeconds), Quantities.FormatDuration), fallback);
+    public TimeSpan Duration(string name, TimeSpan fallback, double minSeconds, double maxSeconds)
+    {
+        var min = TimeSpan.FromSeconds(minSeconds);
+        var max = TimeSpan.FromSeconds(maxSeconds);
+        return Get(name, text => EnsureInRange(text, Quantities.ParseDuration(text), min, max, Quantities.FormatDuration), fallback);
+    }
 
-    public bool? Flag(string name) => Choice<bool?>(name, null, ("true", true), ("false", false), ("yes", true), ("no", false), ("on", true), ("off", false));
+    public bool? Flag(string name) =>
+        Choice<bool?>(name, null, ("true", true), ("false", false), ("yes", true), ("no", false), ("on", true), ("off", false));
 
-    public T Choice<T>(string name, T fallback, params (string Name, T Value)[] choices) => Get(name, text => Choose(text, choices), fallback)!;
+    public T Choice<T>(string name, T fallback, params (string Name, T Value)[] choices) =>
+        Get(name, text => Choose(text, choices), fallback)!;
 
-    public static T Choose<T>(string text, IReadOnlyList<(string Name, T Value)> choices) =>
-        choices.FirstOrDefault(choice => choice.Name.Equals(text, StringComparison.OrdinalIgnoreCase)) is { Name: not null } chosen
-            ? chosen.Value
-            : throw new FormatException($"'{text}' is unknown. {Spelling.Suggest(text, [.. choices.Select(choice => choice.Name)])}");
+    public static T Choose<T>(string text, IReadOnlyList<(string Name, T Value)> choices)
+    {
+        foreach (var choice in choices)
+        {
+            if (choice.Name.Equals(text, StringComparison.OrdinalIgnoreCase))
+            {
+                return choice.Value;
+            }
+        }
+
+        throw new FormatException($"'{text}' is unknown. {Spelling.Suggest(text, [.. choices.Select(choice => choice.Name)])}");
+    }
 
     /// <summary>A setting that can also come from a file, named by the same setting with "File" after it.</summary>
     public string? Secret(string name)
     {
-        var (inline, fromFile) = (Text(name), Get(name + "File", ReadFile));
+        var inline = Text(name);
+        var fromFile = Get(name + "File", ReadFile);
         if (inline is not null && fromFile is not null)
         {
             Report(name, $"Set either {name} or {name}File.");
@@ -96,7 +118,13 @@ internal sealed partial class Section(ConfigNode node, string path, string folde
     {
         try
         {
-            return TextFiles.Read(LocalPath(file), LargestSecret).TrimEnd('\r', '\n') is { Length: > 0 } text ? text : throw new FormatException($"{file} is empty.");
+            var text = TextFiles.Read(LocalPath(file), MaxSecretSize).TrimEnd('\r', '\n');
+            if (text.Length == 0)
+            {
+                throw new FormatException($"{file} is empty.");
+            }
+
+            return text;
         }
         catch (Exception failure) when (failure is IOException or UnauthorizedAccessException)
         {
@@ -104,37 +132,59 @@ internal sealed partial class Section(ConfigNode node, string path, string folde
         }
     }
 
-    public X509Certificate2Collection? Certificates(string name) => Get(name, file =>
-    {
-        try
-        {
-            X509Certificate2Collection certificates = [];
-            certificates.ImportFromPem(ReadFile(file));
-            return certificates.Count > 0 ? certificates : throw new CryptographicException();
-        }
-        catch (CryptographicException)
-        {
-            throw new FormatException($"{file} holds no PEM certificate.");
-        }
-    });
+    public X509Certificate2Collection? Certificates(string name) => Get(name, ReadCertificates);
 
     /// <summary>A relative path starts at the config file's folder.</summary>
-    public string LocalPath(string text) => text.Contains('\0', StringComparison.Ordinal)
-        ? throw new FormatException("A path cannot hold a zero byte.")
-        : Path.TrimEndingDirectorySeparator(Path.GetFullPath(text, folder));
+    public string LocalPath(string text)
+    {
+        if (text.Contains('\0', StringComparison.Ordinal))
+        {
+            throw new FormatException("A path cannot hold a zero byte.");
+        }
+
+        return Path.TrimEndingDirectorySeparator(Path.GetFullPath(text, folder));
+    }
+
+    public Section Group(string name)
+    {
+        var child = MarkKnownAndGet(name) ?? new ConfigNode(node.Origin);
+        if (child.Value is { Length: > 0 } || child.Children.Count > MaxEntries)
+        {
+            Report(name, $"It must be a group of up to {MaxEntries} 'name: value' settings.");
+        }
+
+        return new Section(child, PathOf(name), folder, problems) { Name = name };
+    }
 
     /// <summary>A group whose names are the user's own, such as Metadata.</summary>
     public KeyValuePair<string, T>[] Map<T>(string name, Func<string, string, T> parse)
         where T : class
     {
         var group = Group(name);
-        return [.. group.Names().Select(key => KeyValuePair.Create(key, group.Required(key, text => parse(key, text), "Give it a value.")!)).Where(pair => pair.Value is not null)];
+        List<KeyValuePair<string, T>> pairs = [];
+        foreach (var key in group.Names())
+        {
+            if (group.Required(key, text => parse(key, text), "Give it a value.") is { } value)
+            {
+                pairs.Add(KeyValuePair.Create(key, value));
+            }
+        }
+
+        return [.. pairs];
     }
 
     /// <summary>A list, or one value with commas.</summary>
-    public string[] List(string name) => Child(name) is { } child
-        ? [.. child.Children.Values.Append(child).SelectMany(item => item.Value?.Split(',', StringSplitOptions.TrimEntries | StringSplitOptions.RemoveEmptyEntries) ?? [])]
-        : [];
+    public string[] List(string name)
+    {
+        if (MarkKnownAndGet(name) is not { } child)
+        {
+            return [];
+        }
+
+        const StringSplitOptions Options = StringSplitOptions.TrimEntries | StringSplitOptions.RemoveEmptyEntries;
+        var items = child.Children.Values.Append(child);
+        return [.. items.SelectMany(item => item.Value?.Split(',', Options) ?? [])];
+    }
 
     /// <summary>Reads each entry of a group such as Routes, and keeps those that could be read.</summary>
     public List<T> Entries<T>(string name, Func<Section, T?> read)
@@ -146,7 +196,10 @@ internal sealed partial class Section(ConfigNode node, string path, string folde
         {
             if (!EntryName().IsMatch(key))
             {
-                group.Report(key, "A name starts with a letter, and has up to 64 letters, digits, '-', '_' and '.'. Entries are named, not listed with '-'.");
+                group.Report(
+                    key,
+                    "A name starts with a letter, and has up to 64 letters, digits, '-', '_' and '.'. "
+                    + "Entries are named, not listed with '-'.");
                 continue;
             }
 
@@ -167,36 +220,60 @@ internal sealed partial class Section(ConfigNode node, string path, string folde
 
     public void RejectUnknown()
     {
-        foreach (var name in node.Children.Keys.Except(_known, StringComparer.OrdinalIgnoreCase).Take(MostEntries))
+        foreach (var name in node.Children.Keys.Except(_known, StringComparer.OrdinalIgnoreCase).Take(MaxEntries))
         {
             Report(name, $"There is no such setting. {Spelling.Suggest(name, _known)}");
         }
     }
 
-    private static T Within<T>(string text, T value, T least, T most, Func<T, string> format)
-        where T : IComparable<T> => value.CompareTo(least) >= 0 && value.CompareTo(most) <= 0
-        ? value
-        : throw new FormatException($"{text} is outside the range from {format(least)} to {format(most)}.");
+    private static int ParseInteger(string text, int min, int max)
+    {
+        if (!int.TryParse(text, CultureInfo.InvariantCulture, out var number) || number < min || number > max)
+        {
+            throw new FormatException($"'{text}' is not a whole number from {min} to {max}.");
+        }
+
+        return number;
+    }
+
+    private static T EnsureInRange<T>(string text, T value, T min, T max, Func<T, string> format)
+        where T : IComparable<T>
+    {
+        if (value.CompareTo(min) < 0 || value.CompareTo(max) > 0)
+        {
+            throw new FormatException($"{text} is outside the range from {format(min)} to {format(max)}.");
+        }
+
+        return value;
+    }
+
+    private X509Certificate2Collection ReadCertificates(string file)
+    {
+        try
+        {
+            X509Certificate2Collection certificates = [];
+            certificates.ImportFromPem(ReadFile(file));
+            if (certificates.Count > 0)
+            {
+                return certificates;
+            }
+        }
+        catch (CryptographicException)
+        {
+            // A malformed certificate is reported like a missing one.
+        }
+
+        throw new FormatException($"{file} holds no PEM certificate.");
+    }
 
     private string PathOf(string name) => path.Length == 0 ? name : $"{path}.{name}";
 
-    private IEnumerable<string> Names() => node.Children.Keys.Take(MostEntries);
+    private IEnumerable<string> Names() => node.Children.Keys.Take(MaxEntries);
 
-    private ConfigNode? Child(string name)
+    private ConfigNode? MarkKnownAndGet(string name)
     {
         _known.Add(name);
         return node.Children.GetValueOrDefault(name);
-    }
-
-    public Section Group(string name)
-    {
-        var child = Child(name) ?? new ConfigNode(node.Origin);
-        if (child.Value is { Length: > 0 } || child.Children.Count > MostEntries)
-        {
-            Report(name, $"It must be a group of up to {MostEntries} 'name: value' settings.");
-        }
-
-        return new Section(child, PathOf(name), folder, problems) { Name = name };
     }
 
     [GeneratedRegex(@"^[A-Za-z][A-Za-z0-9_.-]{0,63}\z")]

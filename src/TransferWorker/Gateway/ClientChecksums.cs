@@ -92,7 +92,8 @@ internal sealed class ClientChecksums : IDisposable
         var value = new byte[size];
         if (size == 0 || !Convert.TryFromBase64String(parts[^1].Trim(':'), value, out var written) || written != size)
         {
-            throw Refusal.BadRequest("Send a checksum as 'Content-Digest: sha-256=:BASE64:' (or sha-512), or as 'Content-MD5: BASE64'.");
+            throw GatewayException.BadRequest(
+                "Send a checksum as 'Content-Digest: sha-256=:BASE64:' (or sha-512), or as 'Content-MD5: BASE64'.");
         }
 
         return (algorithm, value);

@@ -10,13 +10,13 @@ namespace TransferWorker.Gateway;
 /// <summary>The requests that read, list, delete or sign for stored files.</summary>
 internal sealed class FileEndpoints(GatewaySettings settings)
 {
-    private const int LargestPage = 1000;
-    private const long LargestPut = 5_000_000_000;
+    private const int MaxPageSize = 1000;
+    private const long MaxPutSize = 5_000_000_000;
     private const long DefaultLifetimeSeconds = 900;
 
     public static Task ServeAsync(GatewayCall call)
     {
-        call.Http.Response.Headers.ContentDisposition = AsAttachment(call.Key);
+        call.Http.Response.Headers.ContentDisposition = FormatAttachmentHeader(call.Key);
         return call.Route.Files.ServeAsync(call, call.Route.Prefix + call.Key);
     }
 
@@ -28,59 +28,99 @@ internal sealed class FileEndpoints(GatewaySettings settings)
 
     public static async Task ListAsync(GatewayCall call)
     {
-        var (root, prefix, limit) = (call.Route.Prefix, call.Query("prefix") ?? "", (int)(call.Number("limit", 1, LargestPage) ?? LargestPage));
+        var root = call.Route.Prefix;
+        var prefix = call.Query("prefix") ?? "";
+        var limit = (int)(call.QueryNumber("limit", 1, MaxPageSize) ?? MaxPageSize);
         if (UrlPath.HasDotSegment(prefix.AsSpan(0, prefix.LastIndexOf('/') + 1)))
         {
-            throw Refusal.BadRequest("A prefix has no '.' or '..' segment.");
+            throw GatewayException.BadRequest("A prefix has no '.' or '..' segment.");
         }
 
-        var found = await call.Route.Files.ListAsync(root + prefix, call.Query("after") is { } after ? root + after : null, limit + 1, call.Aborted);
-        List<ListedFile> page = [.. found.Take(limit).Select(file => file with { Key = file.Key[root.Length..] })];
-        await call.Http.Response.WriteAsJsonAsync(new Listing(page, found.Count > limit ? page[^1].Key : null), GatewayJson.Default.Listing);
+        // One file more than the page holds shows whether there is a next page.
+        var startAfter = call.Query("after") is { } after ? root + after : null;
+        var found = await call.Route.Files.ListAsync(root + prefix, startAfter, limit + 1, call.Aborted);
+        var page = found.Take(limit).Select(file => file with { Key = file.Key[root.Length..] }).ToList();
+        var next = found.Count > limit ? page[^1].Key : null;
+        await call.Http.Response.WriteAsJsonAsync(new Listing(page, next), GatewayJson.Default.Listing);
     }
 
     public async Task PresignGetAsync(GatewayCall call)
     {
-        var lifetime = LifetimeOf(call);
-        await ReplyAsync(call, "GET", lifetime, await call.Route.Files.PresignGetAsync(call.Route.Prefix + call.Key, lifetime, AsAttachment(call.Key), call.Aborted));
+        var lifetime = ReadLifetime(call);
+        var disposition = FormatAttachmentHeader(call.Key);
+        var signed = await call.Route.Files.PresignGetAsync(call.Route.Prefix + call.Key, lifetime, disposition, call.Aborted);
+        await WriteSignedUrlAsync(call, "GET", lifetime, signed);
     }
 
     /// <summary>The signature binds the size and all that the route would store with the file.</summary>
     public async Task PresignPutAsync(GatewayCall call)
     {
         var sink = call.Route.Storage.KeySink;
-        var lifetime = LifetimeOf(call);
+        var lifetime = ReadLifetime(call);
         if (sink.MakesRenditions)
         {
-            throw new Refusal(Status409Conflict, $"Route {call.Route.Name} makes renditions, which a direct upload would lack. PUT the file here.");
+            throw new GatewayException(
+                Status409Conflict, $"Route {call.Route.Name} makes renditions, which a direct upload would lack. PUT the file here.");
         }
 
-        var size = call.Number("size", 0, long.MaxValue) ?? throw Refusal.BadRequest("Give the file's length in bytes as 'size'.");
-        if (size > Math.Min(call.Route.MaxSize, LargestPut))
-        {
-            throw size > call.Route.MaxSize ? TransferException.TooLarge(call.Route.MaxSize) : new Refusal(Status413PayloadTooLarge, "S3 takes 5 GB in one request. PUT a larger file here.");
-        }
-
-        // The client sends the bytes to the store itself, so nothing opens this item.
-        var item = new RequestFields(call.Http.Request.Query).CreateItem(new MessageContent(), call.AddressOf(call.Key), opener: null!);
+        var size = ReadUploadSize(call);
+        var fields = new RequestFields(call.Http.Request.Query);
+        var item = fields.CreateItem(new MessageContent(), call.AddressOf(call.Key), NoContentOpener.Instance);
         using var plan = sink.Planner.Plan(item);
-        plan.Original.Options.ContentType ??= ContentTypes.Choose(call.Query("type"), call.Key);
-        await ReplyAsync(call, "PUT", lifetime, await call.Route.Files.PresignPutAsync(plan.Original.Key.ToString(), lifetime, size, plan.Original.Options, call.Aborted));
+        var options = plan.Original.Options;
+        options.ContentType ??= ContentTypes.Choose(call.Query("type"), call.Key);
+        var signed = await call.Route.Files.PresignPutAsync(plan.Original.Key.ToString(), lifetime, size, options, call.Aborted);
+        await WriteSignedUrlAsync(call, "PUT", lifetime, signed);
     }
 
-    private static string AsAttachment(string key)
+    private static long ReadUploadSize(GatewayCall call)
+    {
+        if (call.QueryNumber("size", 0, long.MaxValue) is not { } size)
+        {
+            throw GatewayException.BadRequest("Give the file's length in bytes as 'size'.");
+        }
+
+        if (size > call.Route.MaxSize)
+        {
+            throw TransferException.TooLarge(call.Route.MaxSize);
+        }
+
+        if (size > MaxPutSize)
+        {
+            throw new GatewayException(Status413PayloadTooLarge, "S3 takes 5 GB in one request. PUT a larger file here.");
+        }
+
+        return size;
+    }
+
+    private static string FormatAttachmentHeader(string key)
     {
         var name = key[(key.LastIndexOf('/') + 1)..];
-        var plain = string.Concat(name.Select(letter => char.IsAsciiLetterOrDigit(letter) || letter is '.' or '-' or ' ' ? letter : '_'));
-        return new ContentDispositionHeaderValue("attachment") { FileName = plain, FileNameStar = name }.ToString();
+        var asciiName = string.Concat(name.Select(letter => IsSafeInFileName(letter) ? letter : '_'));
+        return new ContentDispositionHeaderValue("attachment") { FileName = asciiName, FileNameStar = name }.ToString();
     }
 
-    private static Task ReplyAsync(GatewayCall call, string method, TimeSpan lifetime, PresignedRequest signed) =>
-        call.Http.Response.WriteAsJsonAsync(new SignedUrl(method, signed.Url, signed.Headers, DateTimeOffset.UtcNow + lifetime), GatewayJson.Default.SignedUrl);
+    private static bool IsSafeInFileName(char letter) => char.IsAsciiLetterOrDigit(letter) || letter is '.' or '-' or ' ';
 
-    private TimeSpan LifetimeOf(GatewayCall call)
+    private static Task WriteSignedUrlAsync(GatewayCall call, string method, TimeSpan lifetime, PresignedRequest signed)
     {
-        var longest = (long)settings.MaxPresignLifetime.TotalSeconds;
-        return TimeSpan.FromSeconds(call.Number("expires", 1, longest) ?? Math.Min(DefaultLifetimeSeconds, longest));
+        var reply = new SignedUrl(method, signed.Url, signed.Headers, DateTimeOffset.UtcNow + lifetime);
+        return call.Http.Response.WriteAsJsonAsync(reply, GatewayJson.Default.SignedUrl);
+    }
+
+    private TimeSpan ReadLifetime(GatewayCall call)
+    {
+        var maxSeconds = (long)settings.MaxPresignLifetime.TotalSeconds;
+        var seconds = call.QueryNumber("expires", 1, maxSeconds) ?? Math.Min(DefaultLifetimeSeconds, maxSeconds);
+        return TimeSpan.FromSeconds(seconds);
+    }
+
+    /// <summary>For a presigned upload, whose item is only planned: the client sends the bytes to the store itself.</summary>
+    private sealed class NoContentOpener : IFileOpener
+    {
+        public static NoContentOpener Instance { get; } = new();
+
+        public ValueTask<SourceStream> OpenAsync(SourceAddress address, CancellationToken cancellationToken) =>
+            throw new InvalidOperationException("The bytes of a presigned upload do not pass through the gateway.");
     }
 }

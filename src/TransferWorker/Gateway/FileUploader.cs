@@ -76,6 +76,7 @@ internal sealed class FileUploader
     /// <summary>A sink disposes what it opens, and the body must outlive that.</summary>
     private sealed class Opener(UploadStream file) : IFileOpener
     {
-        public ValueTask<SourceStream> OpenAsync(SourceAddress address, CancellationToken cancellationToken) => new(new PeekableStream(file));
+        public ValueTask<SourceStream> OpenAsync(SourceAddress address, CancellationToken cancellationToken) =>
+            new(new PeekableStream(file));
     }
 }

@@ -12,7 +12,7 @@ internal sealed class FormKeys(string prefix) : IKeyClaims
     {
         if (!_taken.Add(key.ToString()))
         {
-            throw new Refusal(Status409Conflict, $"Two files of the form give the key {key[prefix.Length..]}. Rename one.");
+            throw new GatewayException(Status409Conflict, $"Two files of the form give the key {key[prefix.Length..]}. Rename one.");
         }
     }
 }

@@ -27,13 +27,13 @@ internal sealed class FormReader(string boundary, Stream body, RequestFields fie
             }
         }
 
-        throw new Refusal(
+        throw new GatewayException(
             StatusCodes.Status415UnsupportedMediaType,
             "POST takes multipart/form-data, with its boundary in Content-Type. To send one file as the body, PUT it to its key.");
     }
 
     /// <summary>Reads up to the next file, and adds the fields before it to the request's. Null at the form's end.</summary>
-    public async Task<(string Name, MultipartSection Section)?> NextFileAsync(CancellationToken cancellationToken)
+    public async Task<(string Name, MultipartSection Section)?> ReadNextFileAsync(CancellationToken cancellationToken)
     {
         try
         {
@@ -60,7 +60,7 @@ internal sealed class FormReader(string boundary, Stream body, RequestFields fie
 
             if (_fileCount == 0)
             {
-                throw Refusal.BadRequest("The form holds no file. With curl, write -F file=@NAME.");
+                throw GatewayException.BadRequest("The form holds no file. With curl, write -F file=@NAME.");
             }
 
             return null;
@@ -71,7 +71,7 @@ internal sealed class FormReader(string boundary, Stream body, RequestFields fie
         }
         catch (Exception malformed) when (malformed is InvalidDataException or IOException)
         {
-            throw Refusal.BadRequest($"The form is malformed. {malformed.Message}");
+            throw GatewayException.BadRequest($"The form is malformed. {malformed.Message}");
         }
     }
 
@@ -87,7 +87,7 @@ internal sealed class FormReader(string boundary, Stream body, RequestFields fie
             .Replace('\\', '/');
         if (name.Contains('\uFFFD', StringComparison.Ordinal))
         {
-            throw Refusal.BadRequest("A file's name is not UTF-8. Send the form as UTF-8.");
+            throw GatewayException.BadRequest("A file's name is not UTF-8. Send the form as UTF-8.");
         }
 
         return name;
@@ -96,8 +96,8 @@ internal sealed class FormReader(string boundary, Stream body, RequestFields fie
     private static bool IsFileInput(ContentDispositionHeaderValue disposition) =>
         disposition.Parameters.Any(parameter => parameter.Name.Equals("filename", StringComparison.OrdinalIgnoreCase));
 
-    private static Refusal UnnamedFile() =>
-        Refusal.BadRequest("A part is neither a field of UTF-8 text nor a file with a name. Give each file a filename.");
+    private static GatewayException UnnamedFile() =>
+        GatewayException.BadRequest("A part is neither a field of UTF-8 text nor a file with a name. Give each file a filename.");
 
     private static async Task<string> ReadFieldAsync(Stream value, CancellationToken cancellationToken)
     {
@@ -126,7 +126,7 @@ internal sealed class FormReader(string boundary, Stream body, RequestFields fie
         _fileCount++;
         if (_fileCount > MaxFiles)
         {
-            throw new Refusal(StatusCodes.Status413PayloadTooLarge, $"A form may have {MaxFiles} files.");
+            throw new GatewayException(StatusCodes.Status413PayloadTooLarge, $"A form may have {MaxFiles} files.");
         }
     }
 }

@@ -15,9 +15,25 @@ internal sealed record GatewayCall(HttpContext Http, GatewayRoute Route, string 
     /// <summary>What a file of this request is called, in templates and in errors.</summary>
     public SourceAddress AddressOf(string path) => new("upload", Route.Name, Port: 0, path);
 
-    public string? Query(string name) => Http.Request.Query[name] is [{ Length: > 0 } value, ..] ? value : null;
+    /// <summary>The first value of a query parameter. Null if it is missing or empty.</summary>
+    public string? Query(string name)
+    {
+        var values = Http.Request.Query[name];
+        return values.Count == 0 || string.IsNullOrEmpty(values[0]) ? null : values[0];
+    }
 
-    public long? Number(string name, long least, long most) => Query(name) is not { } text ? null
-        : long.TryParse(text, out var number) && number >= least && number <= most ? number
-        : throw Refusal.BadRequest($"'{name}' must be a whole number from {least} to {most}.");
+    public long? QueryNumber(string name, long min, long max)
+    {
+        if (Query(name) is not { } text)
+        {
+            return null;
+        }
+
+        if (!long.TryParse(text, out var number) || number < min || number > max)
+        {
+            throw GatewayException.BadRequest($"'{name}' must be a whole number from {min} to {max}.");
+        }
+
+        return number;
+    }
 }

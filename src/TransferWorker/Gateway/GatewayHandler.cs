@@ -1,9 +1,8 @@
 using System.Diagnostics;
-using System.Security.Cryptography;
+using System.Diagnostics.CodeAnalysis;
 using Microsoft.AspNetCore.Connections;
 using Microsoft.AspNetCore.Http;
 using Microsoft.AspNetCore.Http.Features;
-using Microsoft.AspNetCore.WebUtilities;
 using Microsoft.Extensions.Logging;
 using TransferWorker.Model;
 using TransferWorker.Telemetry;
@@ -11,19 +10,24 @@ using static Microsoft.AspNetCore.Http.StatusCodes;
 
 namespace TransferWorker.Gateway;
 
-/// <summary>Finds a request's client and endpoint, and turns whatever fails into problem details.</summary>
+/// <summary>Routes a request to its endpoint if its client may use it, and logs and counts the result.</summary>
 internal sealed class GatewayHandler
 {
-    private readonly IReadOnlyList<GatewayClient> _clients;
+    private readonly ClientAuthenticator _authenticator;
     private readonly GatewayRoutes _routes;
     private readonly Endpoint[] _endpoints;
     private readonly GatewayMetrics _metrics;
     private readonly ILogger _log;
 
     public GatewayHandler(
-        GatewaySettings settings, GatewayRoutes routes, UploadEndpoints uploads, FileEndpoints reads, GatewayMetrics metrics, ILogger<GatewayHandler> log)
+        ClientAuthenticator authenticator,
+        GatewayRoutes routes,
+        UploadEndpoints uploads,
+        FileEndpoints files,
+        GatewayMetrics metrics,
+        ILogger<GatewayHandler> log)
     {
-        _clients = settings.Clients;
+        _authenticator = authenticator;
         _routes = routes;
         _metrics = metrics;
         _log = log;
@@ -35,8 +39,8 @@ internal sealed class GatewayHandler
             new("head", "HEAD", "files", HasKey: true, Writes: false, FileEndpoints.ServeAsync),
             new("delete", "DELETE", "files", HasKey: true, Writes: true, FileEndpoints.DeleteAsync),
             new("list", "GET", "files", HasKey: false, Writes: false, FileEndpoints.ListAsync),
-            new("presign_get", "POST", "download-urls", HasKey: true, Writes: false, reads.PresignGetAsync),
-            new("presign_put", "POST", "upload-urls", HasKey: true, Writes: true, reads.PresignPutAsync),
+            new("presign_get", "POST", "download-urls", HasKey: true, Writes: false, files.PresignGetAsync),
+            new("presign_put", "POST", "upload-urls", HasKey: true, Writes: true, files.PresignPutAsync),
             new("job", "POST", "jobs", HasKey: false, Writes: true, uploads.EnqueueAsync),
         ];
         metrics.ObserveActive(() => ActiveRequests.Value);
@@ -46,68 +50,88 @@ internal sealed class GatewayHandler
 
     public async Task HandleAsync(HttpContext http)
     {
-        var (startedAt, target) = (Stopwatch.GetTimestamp(), RequestTarget.Parse(http.Features.GetRequiredFeature<IHttpRequestFeature>().RawTarget));
-        var atPath = Array.FindAll(_endpoints, known => known.Resource == target.Resource && known.HasKey == (target.EncodedKey.Length > 0) && target.Route.Length > 0);
-        var (client, endpoint) = (Identify(http.Request), Array.Find(atPath, known => known.Method == http.Request.Method));
-        var route = client?.Uses(target.Route) == true ? _routes[target.Route] : null;
-        var (routeName, operation, status) = (route?.Name ?? "", endpoint?.Operation ?? "other", (int?)null);
+        var startedAt = Stopwatch.GetTimestamp();
+        var target = RequestTarget.Parse(http.Features.GetRequiredFeature<IHttpRequestFeature>().RawTarget);
+        var client = _authenticator.Authenticate(http.Request);
+        var endpoint = FindEndpoint(target, http.Request.Method);
+        var route = client is not null && client.CanUse(target.Route) ? _routes[target.Route] : null;
+        var routeName = route?.Name ?? "";
+        var operation = endpoint?.Operation ?? "other";
+        int? errorStatus = null;
         GatewayCall? call = null;
         ActiveRequests.Increment();
         try
         {
-            SetSafeHeaders(http.Response.Headers);
-            if (target is ("openapi.json", "", "") && HttpMethods.IsGet(http.Request.Method))
+            GatewayResponses.SetSecurityHeaders(http.Response.Headers);
+            if (target.IsOpenApiDocument && HttpMethods.IsGet(http.Request.Method))
             {
                 await SendOpenApiAsync(http);
                 return;
             }
 
-            Admit(http, client, endpoint, route, atPath);
-            await endpoint!.RunAsync(call = new GatewayCall(http, route!, target.DecodeKey(route!.Prefix), _metrics));
+            if (client is null)
+            {
+                throw new GatewayException(Status401Unauthorized, "Send a client's token as 'Authorization: Bearer TOKEN'.");
+            }
+
+            if (endpoint is null)
+            {
+                var allowedMethods = GetAllowedMethods(target);
+                http.Response.Headers.Allow = allowedMethods;
+                var status = allowedMethods.Length > 0 ? Status405MethodNotAllowed : Status404NotFound;
+                throw new GatewayException(status, "There is no such operation. /openapi.json lists them.");
+            }
+
+            EnsureAllowed(http.Request, client, endpoint, route);
+            call = new GatewayCall(http, route, target.DecodeKey(route.Prefix), _metrics);
+            await endpoint.RunAsync(call);
         }
         catch (Exception exception)
         {
-            var isGone = http.RequestAborted.IsCancellationRequested || exception is ConnectionResetException;
-            var refusal = isGone ? new Refusal(Refusal.ClientGone, "The client hung up.") : Refusal.From(exception);
-            var (level, detail) = (refusal.Status >= Status500InternalServerError ? LogLevel.Warning : LogLevel.Debug, SafeText.Clean(refusal.Cause ?? refusal.Message));
-            _log.GatewayRefused(level, routeName, operation, client?.Name ?? "none", refusal.Status, detail);
-            status = refusal.Status;
-            await RefuseAsync(http, refusal, call?.Stored);
+            var error = ToGatewayException(http, exception);
+            var level = error.Status >= Status500InternalServerError ? LogLevel.Warning : LogLevel.Debug;
+            var detail = SafeText.Clean(error.Cause ?? error.Message);
+            _log.GatewayRefused(level, routeName, operation, client?.Name ?? "none", error.Status, detail);
+            errorStatus = error.Status;
+            await GatewayResponses.WriteErrorAsync(http, error, call?.Stored);
         }
         finally
         {
-            _metrics.CountRequest(routeName, operation, status ?? http.Response.StatusCode, Stopwatch.GetElapsedTime(startedAt));
+            _metrics.CountRequest(routeName, operation, errorStatus ?? http.Response.StatusCode, Stopwatch.GetElapsedTime(startedAt));
             ActiveRequests.Decrement();
         }
     }
 
-    // Whatever a browser is shown from here, it neither guesses its type nor runs it.
-    private static void SetSafeHeaders(IHeaderDictionary headers) =>
-        (headers.XContentTypeOptions, headers.ContentSecurityPolicy, headers.CacheControl) = ("nosniff", "sandbox; default-src 'none'", "private, no-cache");
-
-    private static void Admit(HttpContext http, GatewayClient? client, Endpoint? endpoint, GatewayRoute? route, Endpoint[] atPath)
+    private static void EnsureAllowed(HttpRequest request, GatewayClient client, Endpoint endpoint, [NotNull] GatewayRoute? route)
     {
-        if (client is null)
-        {
-            throw new Refusal(Status401Unauthorized, "Send a client's token as 'Authorization: Bearer TOKEN'.");
-        }
-
-        if (endpoint is null)
-        {
-            http.Response.Headers.Allow = string.Join(", ", atPath.Select(known => known.Method));
-            throw new Refusal(atPath.Length > 0 ? Status405MethodNotAllowed : Status404NotFound, "There is no such operation. /openapi.json lists them.");
-        }
-
         // A route that does not exist looks like one that is someone else's.
-        if (route is null || (endpoint.Writes && !client.CanWrite))
+        if (route is null)
         {
-            throw new Refusal(Status403Forbidden, route is null ? "This client may not use that route." : "This client may only read.");
+            throw new GatewayException(Status403Forbidden, "This client may not use that route.");
         }
 
-        if (endpoint.Writes && http.Request.Headers is { IfMatch.Count: > 0 } or { IfNoneMatch.Count: > 0 } or { IfUnmodifiedSince.Count: > 0 })
+        if (endpoint.Writes && !client.CanWrite)
         {
-            throw Refusal.BadRequest("A write takes no condition. To keep what is there, give the route 'IfExists: skip'.");
+            throw new GatewayException(Status403Forbidden, "This client may only read.");
         }
+
+        if (endpoint.Writes && HasPrecondition(request.Headers))
+        {
+            throw GatewayException.BadRequest("A write takes no condition. To keep what is there, give the route 'IfExists: skip'.");
+        }
+    }
+
+    private static bool HasPrecondition(IHeaderDictionary headers) =>
+        headers.IfMatch.Count > 0 || headers.IfNoneMatch.Count > 0 || headers.IfUnmodifiedSince.Count > 0;
+
+    private static GatewayException ToGatewayException(HttpContext http, Exception exception)
+    {
+        if (http.RequestAborted.IsCancellationRequested || exception is ConnectionResetException)
+        {
+            return new GatewayException(GatewayException.ClientGone, "The client hung up.");
+        }
+
+        return GatewayException.From(exception);
     }
 
     private static async Task SendOpenApiAsync(HttpContext http)
@@ -117,43 +141,25 @@ internal sealed class GatewayHandler
         await document.CopyToAsync(http.Response.Body, http.RequestAborted);
     }
 
-    private static Task RefuseAsync(HttpContext http, Refusal refusal, List<StoredFile>? stored)
+    private Endpoint? FindEndpoint(RequestTarget target, string method)
     {
-        // Once a download has begun, only a broken connection can tell the client that it is incomplete.
-        if (http.Response.HasStarted || refusal.Status == Refusal.ClientGone)
+        foreach (var endpoint in _endpoints)
         {
-            http.Abort();
-            return Task.CompletedTask;
+            if (endpoint.Method == method && endpoint.Matches(target))
+            {
+                return endpoint;
+            }
         }
 
-        var (headers, allowed) = (http.Response.Headers, http.Response.Headers.Allow);
-        http.Response.Clear();
-        SetSafeHeaders(headers);
-        http.Response.StatusCode = refusal.Status;
-        headers.Allow = refusal.Status == Status405MethodNotAllowed ? allowed : default;
-        headers.WWWAuthenticate = refusal.Status == Status401Unauthorized ? "Bearer" : null;
-        headers.RetryAfter = refusal.Status == Status503ServiceUnavailable ? "5" : null;
-        headers.Connection = http.Features.GetRequiredFeature<IHttpRequestBodyDetectionFeature>().CanHaveBody ? "close" : null;
-        var problem = new Problem(ReasonPhrases.GetReasonPhrase(refusal.Status), refusal.Status, refusal.Message, stored is [_, ..] ? stored : null);
-        return http.Response.WriteAsJsonAsync(problem, GatewayJson.Default.Problem, "application/problem+json");
+        return null;
     }
 
-    /// <summary>Compares hashes, and all of them, so the time taken tells nothing of a token or its length.</summary>
-    private GatewayClient? Identify(HttpRequest request)
+    private string GetAllowedMethods(RequestTarget target) =>
+        string.Join(", ", _endpoints.Where(endpoint => endpoint.Matches(target)).Select(endpoint => endpoint.Method));
+
+    private sealed record Endpoint(
+        string Operation, string Method, string Resource, bool HasKey, bool Writes, Func<GatewayCall, Task> RunAsync)
     {
-        if (request.Headers.Authorization is not [{ } header] || !header.StartsWith("Bearer ", StringComparison.OrdinalIgnoreCase))
-        {
-            return null;
-        }
-
-        var (hash, found) = (GatewaySettings.HashOf(header["Bearer ".Length..].Trim()), (GatewayClient?)null);
-        foreach (var client in _clients)
-        {
-            found = CryptographicOperations.FixedTimeEquals(hash, client.TokenHash) ? client : found;
-        }
-
-        return found;
+        public bool Matches(RequestTarget target) => target.Resource == Resource && target.HasRoute && target.HasKey == HasKey;
     }
-
-    private sealed record Endpoint(string Operation, string Method, string Resource, bool HasKey, bool Writes, Func<GatewayCall, Task> RunAsync);
 }

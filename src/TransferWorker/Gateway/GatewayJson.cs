@@ -16,7 +16,9 @@ internal sealed record SignedUrl(string Method, string Url, IReadOnlyDictionary<
 /// <summary>RFC 9457's problem details, with the files that were stored before the problem.</summary>
 internal sealed record Problem(string Title, int Status, string Detail, List<StoredFile>? Files);
 
-[JsonSourceGenerationOptions(PropertyNamingPolicy = JsonKnownNamingPolicy.CamelCase, DefaultIgnoreCondition = JsonIgnoreCondition.WhenWritingNull)]
+[JsonSourceGenerationOptions(
+    PropertyNamingPolicy = JsonKnownNamingPolicy.CamelCase,
+    DefaultIgnoreCondition = JsonIgnoreCondition.WhenWritingNull)]
 [JsonSerializable(typeof(UploadReply))]
 [JsonSerializable(typeof(Listing))]
 [JsonSerializable(typeof(SignedUrl))]

@@ -10,6 +10,7 @@ internal static class GatewayRegistration
         .AddSingleton(settings)
         .AddSingleton(ServerCertificates.FromEnvironment(environment))
         .AddSingleton<GatewayMetrics>()
+        .AddSingleton<ClientAuthenticator>()
         .AddSingleton<GatewayRoutes>()
         .AddSingleton<FileUploader>()
         .AddSingleton<UploadEndpoints>()

@@ -22,9 +22,9 @@ internal sealed class GatewayRoute(string name, long maxSize, IMessageQueue? que
 
     public string Prefix => storage?.Prefix ?? "";
 
-    public RouteStorage Storage => storage ?? throw new Refusal(Status404NotFound, $"Route {name} stores no files.");
+    public RouteStorage Storage => storage ?? throw new GatewayException(Status404NotFound, $"Route {name} stores no files.");
 
     public IStoredFiles Files => Storage.Files;
 
-    public IMessageQueue Queue => queue ?? throw new Refusal(Status404NotFound, $"Route {name} has no queue.");
+    public IMessageQueue Queue => queue ?? throw new GatewayException(Status404NotFound, $"Route {name} has no queue.");
 }

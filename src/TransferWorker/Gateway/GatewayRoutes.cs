@@ -18,19 +18,27 @@ internal sealed class GatewayRoutes
     private readonly Dictionary<string, GatewayRoute> _routes = new(StringComparer.OrdinalIgnoreCase);
 
     public GatewayRoutes(
-        IReadOnlyList<RouteSettings> routes, RouteTable table, FileSinkFactory sinks, MessageQueues queues, IS3Clients clients, TimeProvider clock)
+        IReadOnlyList<RouteSettings> routes,
+        RouteTable table,
+        FileSinkFactory sinks,
+        MessageQueues queues,
+        IS3Clients clients,
+        TimeProvider clock)
     {
         foreach (var settings in routes)
         {
             var queue = settings.Queue is null ? null : queues.GetOrCreate(settings.Queue);
-            var storage = settings.Output is ObjectSettings output ? CreateStorage(table[settings.Name], output, sinks, clients, clock) : null;
+            var storage = settings.Output is ObjectSettings output
+                ? CreateStorage(table[settings.Name], output, sinks, clients, clock)
+                : null;
             _routes.Add(settings.Name, new GatewayRoute(settings.Name, settings.MaxSize, queue, storage));
         }
     }
 
     public GatewayRoute this[string name] => _routes[name];
 
-    private static RouteStorage? CreateStorage(Route route, ObjectSettings output, FileSinkFactory sinks, IS3Clients clients, TimeProvider clock)
+    private static RouteStorage? CreateStorage(
+        Route route, ObjectSettings output, FileSinkFactory sinks, IS3Clients clients, TimeProvider clock)
     {
         var formSink = route.Sink as FileSink ?? sinks.Create(output);
         var keySink = sinks.Create(output with { Key = GivenKey });

@@ -11,7 +11,9 @@ using TransferWorker.Telemetry;
 
 namespace TransferWorker.Gateway;
 
-/// <summary>Runs the gateway on a server of its own: Kestrel's limits apply to all of a server's ports, and the operations port needs others.</summary>
+/// <summary>
+/// Runs the gateway on a server of its own: Kestrel's limits apply to all of a server's ports, and the operations port needs others.
+/// </summary>
 internal sealed class GatewayService : DrainingService, IAsyncDisposable
 {
     // Kestrel would otherwise read 1 MiB ahead on every connection, outside the memory budget.
@@ -22,7 +24,8 @@ internal sealed class GatewayService : DrainingService, IAsyncDisposable
     private readonly ILogger _log;
     private readonly WebApplication _server;
 
-    public GatewayService(GatewaySettings settings, ServerCertificates certificates, WorkerLimits limits, GatewayHandler handler, ILoggerFactory loggers)
+    public GatewayService(
+        GatewaySettings settings, ServerCertificates certificates, WorkerLimits limits, GatewayHandler handler, ILoggerFactory loggers)
     {
         _settings = settings;
         _handler = handler;
@@ -42,7 +45,8 @@ internal sealed class GatewayService : DrainingService, IAsyncDisposable
     public override async Task StartAsync(CancellationToken cancellationToken)
     {
         await SlimHost.StartAsync(
-            _server, $"Gateway.Urls: cannot listen on {_settings.Urls}. Give a free address and, for https, Kestrel__Certificates__Default__Path.");
+            _server,
+            $"Gateway.Urls: cannot listen on {_settings.Urls}. Give a free address and, for https, Kestrel__Certificates__Default__Path.");
         var urls = string.Join(';', _server.Urls);
         _log.GatewayStarted(urls);
         await base.StartAsync(cancellationToken);
@@ -72,7 +76,8 @@ internal sealed class GatewayService : DrainingService, IAsyncDisposable
         // HTTP/2 would put many requests on each of the connections that MaxConnections counts.
         kestrel.ConfigureEndpointDefaults(endpoint => endpoint.Protocols = HttpProtocols.Http1);
         kestrel.Limits.MaxRequestBufferSize = ReadAhead;
-        kestrel.Limits.MinResponseDataRate = new MinDataRate(limits.MinSpeed, TimeSpan.FromSeconds(Math.Max(2, limits.Timeout.TotalSeconds)));
+        var gracePeriod = TimeSpan.FromSeconds(Math.Max(2, limits.Timeout.TotalSeconds));
+        kestrel.Limits.MinResponseDataRate = new MinDataRate(limits.MinSpeed, gracePeriod);
 
         // Routes have their own size limits, and UploadStream does not count the time spent waiting for buffers.
         kestrel.Limits.MaxRequestBodySize = null;

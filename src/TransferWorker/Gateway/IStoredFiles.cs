@@ -15,5 +15,6 @@ internal interface IStoredFiles
 
     ValueTask<PresignedRequest> PresignGetAsync(string key, TimeSpan lifetime, string disposition, CancellationToken cancellationToken);
 
-    ValueTask<PresignedRequest> PresignPutAsync(string key, TimeSpan lifetime, long length, PutOptions options, CancellationToken cancellationToken);
+    ValueTask<PresignedRequest> PresignPutAsync(
+        string key, TimeSpan lifetime, long length, PutOptions options, CancellationToken cancellationToken);
 }

@@ -24,7 +24,7 @@ internal sealed class RequestFields
         }
     }
 
-    public static Refusal TooLarge() => new(
+    public static GatewayException TooLarge() => new(
         StatusCodes.Status413PayloadTooLarge,
         $"A request may have {MaxFields} fields, of {MaxLength} characters in all. Send a file as a file.");
 

@@ -13,23 +13,30 @@ namespace TransferWorker.Gateway;
 /// <summary>A bucket's objects. Ranges and conditions go on to the store, so headers and bytes come from one reply.</summary>
 internal sealed class S3Files(S3Client client, string bucket) : IStoredFiles
 {
-    public Task ServeAsync(GatewayCall call, string key) => Explained(HttpMethods.IsHead(call.Http.Request.Method) ? HeadAsync(call, key) : GetAsync(call, key));
+    public Task ServeAsync(GatewayCall call, string key) =>
+        TranslateErrorsAsync(HttpMethods.IsHead(call.Http.Request.Method) ? HeadAsync(call, key) : GetAsync(call, key));
 
-    public Task DeleteAsync(string key, CancellationToken cancellationToken) => Explained(client.DeleteAsync(bucket, key, cancellationToken).AsTask());
+    public Task DeleteAsync(string key, CancellationToken cancellationToken) =>
+        TranslateErrorsAsync(client.DeleteAsync(bucket, key, cancellationToken).AsTask());
 
-    public Task<List<ListedFile>> ListAsync(string prefix, string? after, int count, CancellationToken cancellationToken) => Explained(client
-        .ListAsync(bucket, new ListOptions { Prefix = prefix, StartAfter = after, PageSize = count }, cancellationToken)
-        .Select(entry => new ListedFile(entry.Key, entry.Length, entry.ETag, entry.LastModified))
-        .Take(count)
-        .ToListAsync(cancellationToken)).AsTask();
+    public Task<List<ListedFile>> ListAsync(string prefix, string? after, int count, CancellationToken cancellationToken)
+    {
+        var options = new ListOptions { Prefix = prefix, StartAfter = after, PageSize = count };
+        var files = client.ListAsync(bucket, options, cancellationToken)
+            .Select(entry => new ListedFile(entry.Key, entry.Length, entry.ETag, entry.LastModified))
+            .Take(count);
+        return TranslateErrorsAsync(files.ToListAsync(cancellationToken)).AsTask();
+    }
 
-    public ValueTask<PresignedRequest> PresignGetAsync(string key, TimeSpan lifetime, string disposition, CancellationToken cancellationToken) =>
-        Explained(client.PresignGetAsync(bucket, key, lifetime, disposition, cancellationToken));
+    public ValueTask<PresignedRequest> PresignGetAsync(
+        string key, TimeSpan lifetime, string disposition, CancellationToken cancellationToken) =>
+        TranslateErrorsAsync(client.PresignGetAsync(bucket, key, lifetime, disposition, cancellationToken));
 
-    public ValueTask<PresignedRequest> PresignPutAsync(string key, TimeSpan lifetime, long length, PutOptions options, CancellationToken cancellationToken) =>
-        Explained(client.PresignPutAsync(bucket, key, lifetime, length, options, cancellationToken));
+    public ValueTask<PresignedRequest> PresignPutAsync(
+        string key, TimeSpan lifetime, long length, PutOptions options, CancellationToken cancellationToken) =>
+        TranslateErrorsAsync(client.PresignPutAsync(bucket, key, lifetime, length, options, cancellationToken));
 
-    private static GetOptions ConditionsOf(HttpRequest request) => new()
+    private static GetOptions ReadConditions(HttpRequest request) => new()
     {
         IfMatch = request.Headers.IfMatch,
         IfNoneMatch = request.Headers.IfNoneMatch,
@@ -38,61 +45,97 @@ internal sealed class S3Files(S3Client client, string bucket) : IStoredFiles
     };
 
     /// <summary>Null where HTTP lets us answer with the whole file: for several ranges, or an If-Range that is no strong tag.</summary>
-    private static GetOptions? WithRange(GetOptions whole, HttpRequest request)
+    private static GetOptions? WithRange(GetOptions conditions, HttpRequest request)
     {
         var headers = request.GetTypedHeaders();
-        if (headers.Range is not { Unit.Value: "bytes", Ranges.Count: 1 } || (request.Headers.IfRange.Count > 0 && (headers.IfRange?.EntityTag is not { IsWeak: false } || whole.IfMatch is not null)))
+        if (headers.Range is not { Unit.Value: "bytes", Ranges.Count: 1 } rangeHeader)
         {
             return null;
         }
 
-        var range = headers.Range.Ranges.Single();
-        var options = whole with { IfMatch = whole.IfMatch ?? headers.IfRange?.EntityTag?.ToString() };
-        return range.From is { } from ? options with { Offset = from, Length = range.To == long.MaxValue ? null : range.To - from + 1 }
-            : range.To > 0 ? options with { Offset = -range.To.Value }
-            : null;
+        // S3 has no If-Range, so its tag is sent as If-Match, unless the request has one of its own.
+        var options = conditions;
+        if (request.Headers.IfRange.Count > 0)
+        {
+            var tag = headers.IfRange?.EntityTag;
+            if (tag is null || tag.IsWeak || conditions.IfMatch is not null)
+            {
+                return null;
+            }
+
+            options = conditions with { IfMatch = tag.ToString() };
+        }
+
+        var range = rangeHeader.Ranges.Single();
+        if (range.From is { } from)
+        {
+            var length = range.To == long.MaxValue ? null : range.To - from + 1;
+            return options with { Offset = from, Length = length };
+        }
+
+        // "bytes=-N" asks for the last N bytes.
+        return range.To > 0 ? options with { Offset = -range.To.Value } : null;
     }
 
-    private static void Describe(HttpResponse response, ObjectInfo info, int status, long? length)
+    private static void SetStatusAndHeaders(HttpResponse response, ObjectInfo info, int status, long? length)
     {
-        var headers = response.Headers;
-        (response.StatusCode, headers.ETag, headers.LastModified, headers.AcceptRanges) = (status, info.ETag, info.LastModified?.ToString("r"), "bytes");
+        response.StatusCode = status;
+        response.Headers.ETag = info.ETag;
+        response.Headers.LastModified = info.LastModified?.ToString("r");
+        response.Headers.AcceptRanges = "bytes";
         if (status != Status304NotModified)
         {
-            (response.ContentLength, response.ContentType, headers.ContentEncoding) = (length, HeaderText.IsValue(info.ContentType) ? info.ContentType : null, info.ContentEncoding);
+            response.ContentLength = length;
+            response.ContentType = HeaderText.IsValue(info.ContentType) ? info.ContentType : null;
+            response.Headers.ContentEncoding = info.ContentEncoding;
         }
     }
 
     private async Task HeadAsync(GatewayCall call, string key)
     {
-        var conditions = ConditionsOf(call.Http.Request);
-        var info = await client.HeadAsync(bucket, key, conditions, call.Aborted) ?? throw Refusal.NotFound();
-        var isUnchanged = call.Http.Request.GetTypedHeaders().IfNoneMatch.Any(tag => tag.Tag == "*" || tag.Tag == info.ETag) || info.LastModified <= conditions.IfModifiedSince;
-        Describe(call.Http.Response, info, isUnchanged ? Status304NotModified : Status200OK, info.Length);
+        var request = call.Http.Request;
+        var conditions = ReadConditions(request);
+        var info = await client.HeadAsync(bucket, key, conditions, call.Aborted) ?? throw GatewayException.NotFound();
+        var hasMatchingTag = request.GetTypedHeaders().IfNoneMatch.Any(tag => tag.Tag == "*" || tag.Tag == info.ETag);
+        var isNotModified = hasMatchingTag || info.LastModified <= conditions.IfModifiedSince;
+        SetStatusAndHeaders(call.Http.Response, info, isNotModified ? Status304NotModified : Status200OK, info.Length);
     }
 
     private async Task GetAsync(GatewayCall call, string key)
     {
-        var (response, whole) = (call.Http.Response, ConditionsOf(call.Http.Request));
-        using var part = WithRange(whole, call.Http.Request) is { } range ? await TryGetRangeAsync(call, key, range) : null;
-        using var download = part ?? await client.GetAsync(bucket, key, whole, call.Aborted);
-        var isPartial = part is { ContentLength: > 0 };
-        Describe(response, download.Info, download.IsNotModified ? Status304NotModified : isPartial ? Status206PartialContent : Status200OK, download.ContentLength);
+        var response = call.Http.Response;
+        var conditions = ReadConditions(call.Http.Request);
+        var part = WithRange(conditions, call.Http.Request) is { } range ? await TryGetRangeAsync(call, key, range) : null;
+        using var download = part ?? await client.GetAsync(bucket, key, conditions, call.Aborted);
         if (download.IsNotModified)
         {
+            SetStatusAndHeaders(response, download.Info, Status304NotModified, length: null);
             return;
         }
 
-        response.Headers.ContentRange = isPartial ? new ContentRangeHeaderValue(download.Offset, download.Offset + download.ContentLength!.Value - 1, download.Info.Length!.Value).ToString() : null;
+        var isPartial = part is { ContentLength: > 0 };
+        SetStatusAndHeaders(response, download.Info, isPartial ? Status206PartialContent : Status200OK, download.ContentLength);
+        if (isPartial)
+        {
+            var lastByte = download.Offset + download.ContentLength!.Value - 1;
+            response.Headers.ContentRange = new ContentRangeHeaderValue(download.Offset, lastByte, download.Info.Length!.Value).ToString();
+        }
+
         await SendAsync(call, download.Content);
     }
 
     private static async Task SendAsync(GatewayCall call, Stream content)
     {
-        // Not the pool's: a slow reader would keep it from uploads. Kestrel would allocate for each buffer this large.
+        // Not a block of the pool: a slow reader would keep it from uploads. Kestrel would allocate for each buffer this large.
         using var buffer = MemoryPool<byte>.Shared.Rent(BlockPool.BlockSize);
-        for (int read; (read = await content.ReadAsync(buffer.Memory, call.Aborted)) > 0;)
+        while (true)
         {
+            var read = await content.ReadAsync(buffer.Memory, call.Aborted);
+            if (read == 0)
+            {
+                return;
+            }
+
             await call.Http.Response.BodyWriter.WriteAsync(buffer.Memory[..read], call.Aborted);
             call.Metrics.CountBytes(call.Route.Name, "out", read);
         }
@@ -105,20 +148,20 @@ internal sealed class S3Files(S3Client client, string bucket) : IStoredFiles
         {
             return await client.GetAsync(bucket, key, range, call.Aborted);
         }
-        catch (S3Exception changed) when (changed.StatusCode == Status412PreconditionFailed && call.Http.Request.Headers.IfRange.Count > 0)
+        catch (S3Exception error) when (error.StatusCode == Status412PreconditionFailed && call.Http.Request.Headers.IfRange.Count > 0)
         {
             return null;
         }
     }
 
-    private async ValueTask<T> Explained<T>(ValueTask<T> call)
+    private async ValueTask<T> TranslateErrorsAsync<T>(ValueTask<T> call)
     {
         var task = call.AsTask();
-        await Explained(task);
+        await TranslateErrorsAsync(task);
         return await task;
     }
 
-    private async Task Explained(Task call)
+    private async Task TranslateErrorsAsync(Task call)
     {
         try
         {
@@ -128,11 +171,13 @@ internal sealed class S3Files(S3Client client, string bucket) : IStoredFiles
         {
             throw error switch
             {
-                S3Exception { Code: "NoSuchKey" } => Refusal.NotFound(),
-                S3Exception { StatusCode: Status412PreconditionFailed } => new Refusal(Status412PreconditionFailed, "The file does not meet the request's condition."),
-                S3Exception { StatusCode: Status416RangeNotSatisfiable } => new Refusal(Status416RangeNotSatisfiable, "The range starts past the file's end."),
-                S3Exception refusal => new TransferException(S3WriteFailures.Explain(refusal, bucket)),
-                _ => Refusal.BadRequest(error.Message),
+                S3Exception { Code: "NoSuchKey" } => GatewayException.NotFound(),
+                S3Exception { StatusCode: Status412PreconditionFailed } =>
+                    new GatewayException(Status412PreconditionFailed, "The file does not meet the request's condition."),
+                S3Exception { StatusCode: Status416RangeNotSatisfiable } =>
+                    new GatewayException(Status416RangeNotSatisfiable, "The range starts past the file's end."),
+                S3Exception other => new TransferException(S3WriteFailures.Explain(other, bucket)),
+                _ => GatewayException.BadRequest(error.Message),
             };
         }
     }

@@ -21,7 +21,8 @@ internal sealed class UploadEndpoints(GatewaySettings settings, FileUploader upl
         var request = call.Http.Request;
         if (request.ContentType?.StartsWith("multipart/form-data", StringComparison.OrdinalIgnoreCase) == true)
         {
-            throw new Refusal(Status415UnsupportedMediaType, "PUT takes the file itself, as with curl -T. POST a form to /files/{route}.");
+            throw new GatewayException(
+                Status415UnsupportedMediaType, "PUT takes the file itself, as with curl -T. POST a form to /files/{route}.");
         }
 
         if (request.ContentLength > call.Route.MaxSize)
@@ -42,14 +43,15 @@ internal sealed class UploadEndpoints(GatewaySettings settings, FileUploader upl
         RefuseCoding(request.Headers);
         if (ClientChecksums.Read(request.Headers).Count > 0)
         {
-            throw Refusal.BadRequest("A checksum of a whole form could be verified only after its files are stored. Put one on each file's part.");
+            throw GatewayException.BadRequest(
+                "A checksum of a whole form could be verified only after its files are stored. Put one on each file's part.");
         }
 
         using var body = new UploadStream(call, request.Body, "form", settings.Limits, checksums: null);
         var fields = new RequestFields(request.Query);
         var keys = new FormKeys(call.Route.Prefix);
         var form = new FormReader(FormReader.BoundaryOf(request), body, fields);
-        while (await form.NextFileAsync(call.Aborted) is { } file)
+        while (await form.ReadNextFileAsync(call.Aborted) is { } file)
         {
             RefuseCoding(file.Section.Headers!);
             await uploader.StoreAsync(call, flow, new Upload(file.Name, file.Section.Body, file.Section.Headers!, fields), keys);
@@ -88,13 +90,13 @@ internal sealed class UploadEndpoints(GatewaySettings settings, FileUploader upl
         }
         catch (QueueException refusal) when (refusal.RejectsMessage)
         {
-            throw Refusal.BadRequest("The queue refuses this message: its size, a character in it, or its group.");
+            throw GatewayException.BadRequest("The queue refuses this message: its size, a character in it, or its group.");
         }
 
         call.Http.Response.StatusCode = Status202Accepted;
     }
 
-    private static Refusal MessageTooLarge() => new(Status413PayloadTooLarge, "A message may have 1 MiB.");
+    private static GatewayException MessageTooLarge() => new(Status413PayloadTooLarge, "A message may have 1 MiB.");
 
     private static string ReadJson(ReadOnlySequence<byte> bytes)
     {
@@ -106,7 +108,7 @@ internal sealed class UploadEndpoints(GatewaySettings settings, FileUploader upl
         }
         catch (Exception malformed) when (malformed is JsonException or DecoderFallbackException)
         {
-            throw Refusal.BadRequest("The body must be one JSON document, in UTF-8.");
+            throw GatewayException.BadRequest("The body must be one JSON document, in UTF-8.");
         }
     }
 
@@ -117,7 +119,8 @@ internal sealed class UploadEndpoints(GatewaySettings settings, FileUploader upl
             && coding.ToString().ToLowerInvariant() is "base64" or "quoted-printable";
         if (hasContentCoding || hasTransferCoding || headers.ContainsKey("Content-Range"))
         {
-            throw new Refusal(Status415UnsupportedMediaType, "Send the whole of the plain bytes, with no content coding, transfer coding or range.");
+            throw new GatewayException(
+                Status415UnsupportedMediaType, "Send the whole of the plain bytes, with no content coding, transfer coding or range.");
         }
     }
 

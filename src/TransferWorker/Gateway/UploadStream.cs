@@ -55,7 +55,9 @@ internal sealed class UploadStream : SourceStream
     protected override void VerifyUnchanged() => Sha256 ??= _checksums?.Verify();
 
     protected override Failure Explain(Exception exception) =>
-        exception is InvalidDataException or CryptographicException ? Transient(Reason.Rejected, exception.Message) : base.Explain(exception);
+        exception is InvalidDataException or CryptographicException
+            ? Transient(Reason.Rejected, exception.Message)
+            : base.Explain(exception);
 
     protected override void Disconnect() => _checksums?.Dispose();
 }

@@ -8,11 +8,19 @@ internal sealed record RenditionSettings(KeyTemplate Key, RenditionShape Shape);
 /// <summary>The settings of a route that makes renditions.</summary>
 internal sealed record ImageSettings(IReadOnlyList<RenditionSettings> Renditions, long MaxPixels, bool StoresNonImages)
 {
-    private const int MostRenditions = 32;
-    private const int LongestSide = 16_383;
+    private const int MaxRenditions = 32;
+    private const int MaxDimension = 16_383;
 
-    private static readonly (string, ImageFormat?)[] Formats =
-        [("jpeg", ImageFormat.Jpeg), ("jpg", ImageFormat.Jpeg), ("png", ImageFormat.Png), ("webp", ImageFormat.Webp), ("avif", ImageFormat.Avif)];
+    private static readonly string[] SettingsThatNeedRenditions = ["MaxPixels", "NonImages"];
+
+    private static readonly (string Name, ImageFormat? Format)[] Formats =
+    [
+        ("jpeg", ImageFormat.Jpeg),
+        ("jpg", ImageFormat.Jpeg),
+        ("png", ImageFormat.Png),
+        ("webp", ImageFormat.Webp),
+        ("avif", ImageFormat.Avif),
+    ];
 
     public static ImageSettings None { get; } = new([], MaxPixels: 0, StoresNonImages: true);
 
@@ -22,14 +30,17 @@ internal sealed record ImageSettings(IReadOnlyList<RenditionSettings> Renditions
             section.Entries("Renditions", ReadRendition),
             section.Integer("MaxPixels", 100_000_000, 1, int.MaxValue),
             section.Choice("NonImages", false, ("fail", false), ("store", true)));
-        if (settings.Renditions.Count > MostRenditions)
+        if (settings.Renditions.Count > MaxRenditions)
         {
-            section.Report("Renditions", $"A route may have {MostRenditions}.");
+            section.Report("Renditions", $"A route may have {MaxRenditions}.");
         }
 
-        foreach (var name in ((string[])["MaxPixels", "NonImages"]).Where(name => section.Has(name) && !section.Has("Renditions")))
+        foreach (var name in SettingsThatNeedRenditions)
         {
-            section.Report(name, "It applies only to a route with Renditions.");
+            if (section.Has(name) && !section.Has("Renditions"))
+            {
+                section.Report(name, "It applies only to a route with Renditions.");
+            }
         }
 
         return settings;
@@ -38,10 +49,12 @@ internal sealed record ImageSettings(IReadOnlyList<RenditionSettings> Renditions
     private static RenditionSettings? ReadRendition(Section section)
     {
         var key = section.Required("Key", KeyTemplate.Parse, "Give a template, such as \"thumb/{$stem}.webp\".");
-        var (width, height) = (Optional("Width", LongestSide), Optional("Height", LongestSide));
+        var width = ReadOptionalInteger(section, "Width", MaxDimension);
+        var height = ReadOptionalInteger(section, "Height", MaxDimension);
         var fit = section.Choice("Fit", Fit.Inside, ("inside", Fit.Inside), ("cover", Fit.Cover));
-        var (quality, enlarge) = (Optional("Quality", 100), section.Flag("Enlarge") ?? false);
-        var format = section.Choice("Format", Array.Find(Formats, known => key?.ToString().EndsWith($".{known.Item1}", StringComparison.OrdinalIgnoreCase) == true).Item2, Formats);
+        var quality = ReadOptionalInteger(section, "Quality", 100);
+        var enlarge = section.Flag("Enlarge") ?? false;
+        var format = section.Choice("Format", key is null ? null : InferFormat(key), Formats);
         if (fit == Fit.Cover && !(section.Has("Width") && section.Has("Height")))
         {
             section.Report("Fit", "'cover' needs both Width and Height.");
@@ -52,8 +65,31 @@ internal sealed record ImageSettings(IReadOnlyList<RenditionSettings> Renditions
             section.Report("Format", "It is required unless Key ends in .jpg, .png, .webp or .avif.");
         }
 
-        return key is null || format is null ? null : new(key, new RenditionShape(width, height, fit, format.Value, quality, enlarge));
+        if (key is null || format is null)
+        {
+            return null;
+        }
 
-        int? Optional(string name, int most) => section.Integer(name, 0, 1, most) is > 0 and var value ? value : null;
+        return new RenditionSettings(key, new RenditionShape(width, height, fit, format.Value, quality, enlarge));
+    }
+
+    private static int? ReadOptionalInteger(Section section, string name, int max)
+    {
+        var value = section.Integer(name, fallback: 0, min: 1, max);
+        return value > 0 ? value : null;
+    }
+
+    private static ImageFormat? InferFormat(KeyTemplate key)
+    {
+        var template = key.ToString();
+        foreach (var (extension, format) in Formats)
+        {
+            if (template.EndsWith($".{extension}", StringComparison.OrdinalIgnoreCase))
+            {
+                return format;
+            }
+        }
+
+        return null;
     }
 }

@@ -12,12 +12,12 @@ internal sealed class SdkCredentials(Func<Task<AWSCredentials>> resolveChain, Ti
     public const string FailureCode = "NoCredentials";
 
     // The SDK renews keys minutes before they expire, but allocates each time it is asked.
-    private static readonly TimeSpan ReuseFor = TimeSpan.FromSeconds(10);
-    private static readonly TimeSpan Deadline = TimeSpan.FromSeconds(30);
+    private static readonly TimeSpan CacheDuration = TimeSpan.FromSeconds(10);
+    private static readonly TimeSpan FetchTimeout = TimeSpan.FromSeconds(30);
 
     private readonly Lock _lock = new();
     private Task<S3Credentials>? _current;
-    private long _askedAt;
+    private long _fetchedAt;
 
     // The chain creates its STS client by reflection, so the native build must keep these. Registering a client with the
     // SDK instead would break assumed roles: the factory is not told which credentials to sign with.
@@ -33,9 +33,9 @@ internal sealed class SdkCredentials(Func<Task<AWSCredentials>> resolveChain, Ti
         lock (_lock)
         {
             var wasRefused = _current is { IsCompletedSuccessfully: true } && _current.Result == expired;
-            if (_current is null || wasRefused || (_current.IsCompleted && clock.GetElapsedTime(_askedAt) > ReuseFor))
+            if (_current is null || wasRefused || (_current.IsCompleted && clock.GetElapsedTime(_fetchedAt) > CacheDuration))
             {
-                _askedAt = clock.GetTimestamp();
+                _fetchedAt = clock.GetTimestamp();
                 _current = FetchAsync(wasRefused);
             }
 
@@ -48,21 +48,24 @@ internal sealed class SdkCredentials(Func<Task<AWSCredentials>> resolveChain, Ti
         try
         {
             // Parts of the chain block.
-            var keys = await Task.Run(async () =>
-            {
-                var source = await resolveChain();
-                if (discardCached)
-                {
-                    (source as RefreshingAWSCredentials)?.ClearCredentials();
-                }
-
-                return await source.GetCredentialsAsync();
-            }).WaitAsync(Deadline, clock);
+            var keys = await Task.Run(() => QueryChainAsync(discardCached)).WaitAsync(FetchTimeout, clock);
             return new S3Credentials(keys.AccessKey, keys.SecretKey, keys.Token);
         }
         catch (Exception failure)
         {
-            throw new S3Exception(0, FailureCode, $"Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, a profile or a role. {failure.Message}", cause: failure);
+            var message = $"Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, a profile or a role. {failure.Message}";
+            throw new S3Exception(0, FailureCode, message, cause: failure);
         }
+    }
+
+    private async Task<ImmutableCredentials> QueryChainAsync(bool discardCached)
+    {
+        var source = await resolveChain();
+        if (discardCached && source is RefreshingAWSCredentials refreshing)
+        {
+            refreshing.ClearCredentials();
+        }
+
+        return await source.GetCredentialsAsync();
     }
 }

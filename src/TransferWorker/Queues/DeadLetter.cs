@@ -34,7 +34,14 @@ internal static partial class DeadLetter
     public static OutgoingMessage Restore(QueueMessage letter)
     {
         var extra = ReadExtra(letter);
-        var own = letter.Attributes.Where(attribute => attribute.Name != ErrorAttribute && (attribute.Name != ExtraAttribute || extra is null));
+
+        // An attribute that has the extra one's name but not its format is the producer's own.
+        var own = letter.Attributes.Where(attribute => attribute.Name switch
+        {
+            ErrorAttribute => false,
+            ExtraAttribute => extra is null,
+            _ => true,
+        });
         return new OutgoingMessage(letter.Body)
         {
             Attributes = [.. own, .. extra?.Attributes ?? []],
@@ -44,10 +51,16 @@ internal static partial class DeadLetter
     }
 
     /// <summary>Null for a letter that the queue's own redrive policy moved.</summary>
-    public static (string Label, string Route, string Detail)? ReadReason(QueueMessage letter) =>
-        ReasonSyntax().Match(letter.FindAttribute(ErrorAttribute) ?? "") is { Success: true, Groups: var groups }
-            ? (groups["label"].Value, groups["route"].Value, groups["detail"].Value)
-            : null;
+    public static (string Label, string Route, string Detail)? ReadReason(QueueMessage letter)
+    {
+        var match = ReasonSyntax().Match(letter.FindAttribute(ErrorAttribute) ?? "");
+        if (!match.Success)
+        {
+            return null;
+        }
+
+        return (match.Groups["label"].Value, match.Groups["route"].Value, match.Groups["detail"].Value);
+    }
 
     private static MessageAttribute[] Annotate(QueueMessage message, string reason, bool toFifo)
     {
@@ -60,6 +73,7 @@ internal static partial class DeadLetter
             return [.. own, error];
         }
 
+        // Leaves room for the error and the extra attribute.
         var kept = Math.Min(own.Length, QueueMessage.MaxAttributes - 2);
         var extra = JsonSerializer.Serialize(new DeadLetterExtra(group, own[kept..]), QueueJson.Default.DeadLetterExtra);
         return [.. own[..kept], error, MessageAttribute.Text(ExtraAttribute, extra)];
@@ -69,7 +83,8 @@ internal static partial class DeadLetter
     {
         try
         {
-            return letter.FindAttribute(ExtraAttribute) is { } json ? JsonSerializer.Deserialize(json, QueueJson.Default.DeadLetterExtra) : null;
+            var json = letter.FindAttribute(ExtraAttribute);
+            return json is null ? null : JsonSerializer.Deserialize(json, QueueJson.Default.DeadLetterExtra);
         }
         catch (JsonException)
         {

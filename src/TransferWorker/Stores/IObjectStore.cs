@@ -4,12 +4,17 @@ using TransferWorker.Model;
 
 namespace TransferWorker.Stores;
 
-/// <summary>A bucket or a folder. A write that returns is whole and durable; one that throws <see cref="TransferException"/> published nothing partial.</summary>
+/// <summary>
+/// A bucket or a folder. A write that returns is whole and durable. One that throws <see cref="TransferException"/> has
+/// published nothing partial.
+/// </summary>
 internal interface IObjectStore
 {
-    ValueTask<Completion> PutAsync(ReadOnlyMemory<char> key, ReadOnlySequence<byte> content, PutOptions options, CancellationToken cancellationToken);
+    ValueTask<Completion> PutAsync(
+        ReadOnlyMemory<char> key, ReadOnlySequence<byte> content, PutOptions options, CancellationToken cancellationToken);
 
-    ValueTask<Completion> UploadAsync(ReadOnlyMemory<char> key, SourceStream content, PutOptions options, CancellationToken cancellationToken);
+    ValueTask<Completion> UploadAsync(
+        ReadOnlyMemory<char> key, SourceStream content, PutOptions options, CancellationToken cancellationToken);
 
     /// <summary>The size of the object that is there. Null may also mean that the store would not say.</summary>
     ValueTask<long?> FindAsync(ReadOnlyMemory<char> key, CancellationToken cancellationToken);

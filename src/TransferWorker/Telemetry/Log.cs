@@ -6,14 +6,17 @@ namespace TransferWorker.Telemetry;
 /// <summary>Every log event. In JSON, the method's name is the <c>event</c> and its parameters are fields.</summary>
 internal static partial class Log
 {
-    [LoggerMessage(LogLevel.Information, "Running {Routes} with {Workers} workers and {MemoryBudget} of buffers. Metrics are at {Url}/metrics")]
+    [LoggerMessage(
+        LogLevel.Information,
+        "Running {Routes} with {Workers} workers and {MemoryBudget} of buffers. Metrics are at {Url}/metrics")]
     public static partial void Started(this ILogger log, string routes, int workers, string memoryBudget, string url);
 
     [LoggerMessage(LogLevel.Information, "The gateway listens on {Url}")]
     public static partial void GatewayStarted(this ILogger log, string url);
 
     [LoggerMessage(Message = "{Route}: {Operation} for client {Client} got {Status}. {Detail}")]
-    public static partial void GatewayRefused(this ILogger log, LogLevel level, string route, string operation, string client, int status, string detail);
+    public static partial void GatewayRefused(
+        this ILogger log, LogLevel level, string route, string operation, string client, int status, string detail);
 
     [LoggerMessage(LogLevel.Warning, "{Warning}")]
     public static partial void ConfigWarning(this ILogger log, string warning);
@@ -21,17 +24,26 @@ internal static partial class Log
     [LoggerMessage(LogLevel.Debug, "{Route}: message {MessageId} is done: {Outcome}, {Bytes} bytes")]
     public static partial void Completed(this ILogger log, string route, string messageId, Outcome outcome, long bytes);
 
-    [LoggerMessage(LogLevel.Warning, "{Route}: message {MessageId} failed ({Failure}) on attempt {Attempt}, and returns in {DelaySeconds} s. {Detail}")]
-    public static partial void WillRetry(this ILogger log, string route, string messageId, string failure, int attempt, double delaySeconds, string detail);
+    [LoggerMessage(
+        LogLevel.Warning,
+        "{Route}: message {MessageId} failed ({Failure}) on attempt {Attempt}, and returns in {DelaySeconds} s. {Detail}")]
+    public static partial void WillRetry(
+        this ILogger log, string route, string messageId, string failure, int attempt, double delaySeconds, string detail);
 
     [LoggerMessage(LogLevel.Error, "{Route}: message {MessageId} was dead-lettered ({Failure}). {Detail}")]
     public static partial void DeadLettered(this ILogger log, string route, string messageId, string failure, string detail);
 
-    [LoggerMessage(LogLevel.Error, "{Route}: message {MessageId} cannot be stored ({Failure}), and stays in its queue as the route has no DeadLetterQueue. {Detail}")]
+    [LoggerMessage(
+        LogLevel.Error,
+        "{Route}: message {MessageId} cannot be stored ({Failure}), and stays in its queue as the route has no DeadLetterQueue. {Detail}")]
     public static partial void LeftInQueue(this ILogger log, string route, string messageId, string failure, string detail);
 
-    [LoggerMessage(LogLevel.Error, "{Route}: message {MessageId} cannot be stored ({Failure}). {Detail} It stays in its queue, as the DeadLetterQueue failed: {QueueError}")]
-    public static partial void DeadLetterFailed(this ILogger log, string route, string messageId, string failure, string detail, string queueError);
+    [LoggerMessage(
+        LogLevel.Error,
+        "{Route}: message {MessageId} cannot be stored ({Failure}). {Detail} "
+        + "It stays in its queue, as the DeadLetterQueue failed: {QueueError}")]
+    public static partial void DeadLetterFailed(
+        this ILogger log, string route, string messageId, string failure, string detail, string queueError);
 
     [LoggerMessage(LogLevel.Warning, "{Route}: {File} in the folder of message {MessageId} failed ({Failure}). {Detail}")]
     public static partial void FileFailed(this ILogger log, string route, string messageId, string file, string failure, string detail);
@@ -42,7 +54,9 @@ internal static partial class Log
     [LoggerMessage(LogLevel.Warning, "{Route}: the cluster rejected line {Line} of {File}, with the id {Id}. {Detail}")]
     public static partial void RejectedRow(this ILogger log, string route, string file, long line, string id, string detail);
 
-    [LoggerMessage(LogLevel.Warning, "{Route}: {Folder} gave nothing to store. It is empty, or Include and Exclude leave nothing: an extension is written as *.jpg")]
+    [LoggerMessage(
+        LogLevel.Warning,
+        "{Route}: {Folder} gave nothing to store. It is empty, or Include and Exclude leave nothing: an extension is written as *.jpg")]
     public static partial void NothingInFolder(this ILogger log, string route, string folder);
 
     [LoggerMessage(LogLevel.Warning, "{Route}: {Link} is not followed, as it leads back to a folder above itself")]
@@ -95,8 +109,9 @@ internal static partial class Log
 
     [LoggerMessage(
         LogLevel.Information,
-        "{Stored} stored ({Objects} objects, {Bytes} bytes), {Skipped} skipped, {Ignored} ignored, {Retried} retried, {DeadLettered} dead-lettered and {Left} left failing, "
-        + "in {Seconds} s. Allocated {AllocatedBytes} bytes, with {Collections} garbage collections; peak memory {PeakMemoryBytes} bytes")]
+        "{Stored} stored ({Objects} objects, {Bytes} bytes), {Skipped} skipped, {Ignored} ignored, {Retried} retried, "
+        + "{DeadLettered} dead-lettered and {Left} left failing, in {Seconds} s. "
+        + "Allocated {AllocatedBytes} bytes, with {Collections} garbage collections; peak memory {PeakMemoryBytes} bytes")]
     public static partial void Summary(
         this ILogger log,
         long stored,

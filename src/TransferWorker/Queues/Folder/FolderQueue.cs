@@ -11,7 +11,7 @@ namespace TransferWorker.Queues.Folder;
 /// </summary>
 internal sealed class FolderQueue : IMessageQueue
 {
-    private static readonly TimeSpan LongestWait = TimeSpan.FromMilliseconds(200);
+    private static readonly TimeSpan PollInterval = TimeSpan.FromMilliseconds(200);
 
     private readonly Lock _lock = new();
     private readonly FolderIndex _index;
@@ -23,7 +23,9 @@ internal sealed class FolderQueue : IMessageQueue
 
     public FolderQueue(string folder, TimeProvider clock, ILogger<FolderQueue> log)
     {
-        (Address, _clock, _log) = (folder, clock, log);
+        Address = folder;
+        _clock = clock;
+        _log = log;
         IsFifo = folder.EndsWith(".fifo", StringComparison.Ordinal);
         _index = new FolderIndex(folder, IsFifo);
         _staging = new StagingFolder(folder);
@@ -37,14 +39,14 @@ internal sealed class FolderQueue : IMessageQueue
 
     public async Task<IReadOnlyList<QueueMessage>> ReceiveAsync(ReceiveRequest request, CancellationToken cancellationToken)
     {
-        var messages = Locked(() => Take(request));
+        var messages = RunLocked(() => ClaimVisible(request));
         if (messages.Count > 0 || request.Wait == TimeSpan.Zero)
         {
             return messages;
         }
 
-        await Task.Delay(LongestWait, _clock, cancellationToken);
-        return Locked(() => Take(request));
+        await Task.Delay(PollInterval, _clock, cancellationToken);
+        return RunLocked(() => ClaimVisible(request));
     }
 
     public Task DeleteAsync(IReadOnlyList<BatchEntry> batch, CancellationToken cancellationToken)
@@ -58,7 +60,7 @@ internal sealed class FolderQueue : IMessageQueue
         // A delete undone by a power cut would run after its successors.
         if (IsFifo)
         {
-            Locked(() => DurableFolder.Flush(Address));
+            RunLocked(() => DurableFolder.Flush(Address));
         }
 
         return Task.CompletedTask;
@@ -66,7 +68,11 @@ internal sealed class FolderQueue : IMessageQueue
 
     public Task ChangeVisibilityAsync(IReadOnlyList<BatchEntry> batch, CancellationToken cancellationToken)
     {
-        Apply(batch, (file, entry) => File.SetLastWriteTimeUtc(PathOf(file), file.VisibleAt = Now + entry.InvisibleFor));
+        Apply(batch, (file, entry) =>
+        {
+            file.VisibleAt = Now + entry.InvisibleFor;
+            File.SetLastWriteTimeUtc(PathOf(file), file.VisibleAt);
+        });
         return Task.CompletedTask;
     }
 
@@ -74,10 +80,13 @@ internal sealed class FolderQueue : IMessageQueue
     {
         if (batch.Any(message => message.CountBytes() > QueueMessage.MaxBytes || message.Attributes.Length > QueueMessage.MaxAttributes))
         {
-            throw new QueueException($"A message may have {QueueMessage.MaxBytes} bytes and {QueueMessage.MaxAttributes} attributes.") { RejectsMessage = true };
+            throw new QueueException($"A message may have {QueueMessage.MaxBytes} bytes and {QueueMessage.MaxAttributes} attributes.")
+            {
+                RejectsMessage = true,
+            };
         }
 
-        Locked(() =>
+        RunLocked(() =>
         {
             foreach (var message in batch)
             {
@@ -92,21 +101,37 @@ internal sealed class FolderQueue : IMessageQueue
         return Task.CompletedTask;
     }
 
-    public Task<QueueDepth> CountAsync(CancellationToken cancellationToken) => Task.FromResult(Locked(() =>
-    {
-        DurableFolder.Create(Address);
-        var now = Now;
-        return FolderIndex.List(Address).Select(file => _index.Find(file.Name) ?? file).Aggregate(default(QueueDepth), (depth, file) =>
-            file.ReceiveCount > 0 && file.VisibleAt > now ? depth with { Hidden = depth.Hidden + 1 } : depth with { Visible = depth.Visible + 1 });
-    }));
+    public Task<QueueDepth> CountAsync(CancellationToken cancellationToken) => Task.FromResult(RunLocked(CountFiles));
 
     public void Dispose() => _receiverLock?.Dispose();
 
     private string PathOf(MessageFile file) => Path.Join(Address, file.Name);
 
-    private List<QueueMessage> Take(ReceiveRequest request)
+    private QueueDepth CountFiles()
     {
-        _receiverLock ??= BecomeReceiver();
+        DurableFolder.Create(Address);
+        var now = Now;
+        var visible = 0;
+        var hidden = 0;
+        foreach (var listed in FolderIndex.List(Address))
+        {
+            var file = _index.Find(listed.Name) ?? listed;
+            if (file.ReceiveCount > 0 && file.VisibleAt > now)
+            {
+                hidden++;
+            }
+            else
+            {
+                visible++;
+            }
+        }
+
+        return new QueueDepth(visible, hidden);
+    }
+
+    private List<QueueMessage> ClaimVisible(ReceiveRequest request)
+    {
+        _receiverLock ??= AcquireReceiverLock();
         var files = _index.FindVisible(request.MaxMessages, Now);
         if (files.Count == 0 && Now >= _nextScan)
         {
@@ -117,10 +142,19 @@ internal sealed class FolderQueue : IMessageQueue
             _nextScan = files.Count > 0 ? default : Now + (9 * (Now - started));
         }
 
-        return [.. files.Select(file => Claim(file, request.InvisibleFor)).OfType<QueueMessage>()];
+        var messages = new List<QueueMessage>(files.Count);
+        foreach (var file in files)
+        {
+            if (TryClaim(file, request.InvisibleFor) is { } message)
+            {
+                messages.Add(message);
+            }
+        }
+
+        return messages;
     }
 
-    private FileStream BecomeReceiver()
+    private FileStream AcquireReceiverLock()
     {
         DurableFolder.Create(Address);
         try
@@ -129,17 +163,19 @@ internal sealed class FolderQueue : IMessageQueue
         }
         catch (IOException failure)
         {
-            throw new QueueException($"{Address} cannot be locked. A folder queue has one receiver at a time: stop the other one. {failure.Message}", failure);
+            throw new QueueException(
+                $"{Address} cannot be locked. A folder queue has one receiver at a time: stop the other one. {failure.Message}", failure);
         }
     }
 
-    private QueueMessage? Claim(MessageFile file, TimeSpan invisibleFor)
+    private QueueMessage? TryClaim(MessageFile file, TimeSpan invisibleFor)
     {
         try
         {
             var claimed = new MessageFile(file.Stem, file.ReceiveCount + 1, default);
             File.Move(PathOf(file), PathOf(claimed), overwrite: true);
-            (file.ReceiveCount, file.VisibleAt) = (claimed.ReceiveCount, Now + invisibleFor);
+            file.ReceiveCount = claimed.ReceiveCount;
+            file.VisibleAt = Now + invisibleFor;
             return file.Read(Address);
         }
         catch (FileNotFoundException)
@@ -148,15 +184,16 @@ internal sealed class FolderQueue : IMessageQueue
         }
         catch (InvalidDataException failure)
         {
-            File.Move(PathOf(file), PathOf(file) + ".bad", overwrite: true);
-            _log.UnreadableMessageFile(PathOf(file) + ".bad", failure.Message);
+            var badPath = PathOf(file) + ".bad";
+            File.Move(PathOf(file), badPath, overwrite: true);
+            _log.UnreadableMessageFile(badPath, failure.Message);
         }
 
         _index.Remove(file);
         return null;
     }
 
-    private void Apply(IReadOnlyList<BatchEntry> batch, Action<MessageFile, BatchEntry> change) => Locked(() =>
+    private void Apply(IReadOnlyList<BatchEntry> batch, Action<MessageFile, BatchEntry> change) => RunLocked(() =>
     {
         foreach (var entry in batch)
         {
@@ -167,18 +204,19 @@ internal sealed class FolderQueue : IMessageQueue
             }
             else
             {
-                (entry.Status, entry.Error) = (EntryStatus.Refused, "The message has been deleted, or received again.");
+                entry.Status = EntryStatus.Refused;
+                entry.Error = "The message has been deleted, or received again.";
             }
         }
     });
 
-    private void Locked(Action work) => Locked(() =>
+    private void RunLocked(Action work) => RunLocked(() =>
     {
         work();
         return true;
     });
 
-    private T Locked<T>(Func<T> work)
+    private T RunLocked<T>(Func<T> work)
     {
         try
         {

@@ -9,15 +9,17 @@ namespace TransferWorker.Stores.Folder;
 /// <summary>A folder of plain files, named by their keys. It keeps bytes only: no type, metadata or tags.</summary>
 internal sealed class FolderStore(string root, BlockPool pool) : IObjectStore
 {
+    // ENOSPC and EDQUOT. On Unix, the HResult of an IOException is the errno.
     private const int NoSpace = 28;
     private const int OverQuota = 122;
     private const int ProbeSize = 64 * 1024;
 
-    private static readonly SearchValues<char> NotInWindowsNames = SearchValues.Create("\\:*?\"<>|");
+    private static readonly SearchValues<char> InvalidWindowsChars = SearchValues.Create("\\:*?\"<>|");
 
     private readonly StagingFolder _staging = new(root);
 
-    public ValueTask<Completion> PutAsync(ReadOnlyMemory<char> key, ReadOnlySequence<byte> content, PutOptions options, CancellationToken cancellationToken)
+    public ValueTask<Completion> PutAsync(
+        ReadOnlyMemory<char> key, ReadOnlySequence<byte> content, PutOptions options, CancellationToken cancellationToken)
     {
         var path = PathOf(key.Span);
         try
@@ -36,13 +38,15 @@ internal sealed class FolderStore(string root, BlockPool pool) : IObjectStore
         }
     }
 
-    public async ValueTask<Completion> UploadAsync(ReadOnlyMemory<char> key, SourceStream content, PutOptions options, CancellationToken cancellationToken)
+    public async ValueTask<Completion> UploadAsync(
+        ReadOnlyMemory<char> key, SourceStream content, PutOptions options, CancellationToken cancellationToken)
     {
         var path = PathOf(key.Span);
         try
         {
             using var file = _staging.CreateFile();
-            for (var hasMore = true; hasMore;)
+            var hasMore = true;
+            while (hasMore)
             {
                 using var block = pool.CreateChain(BlockPool.BlockSize, expectsToFill: true);
                 await block.FillAsync(content, cancellationToken);
@@ -58,7 +62,11 @@ internal sealed class FolderStore(string root, BlockPool pool) : IObjectStore
         }
     }
 
-    public ValueTask<long?> FindAsync(ReadOnlyMemory<char> key, CancellationToken cancellationToken) => new(new FileInfo(PathOf(key.Span)) is { Exists: true } file ? file.Length : null);
+    public ValueTask<long?> FindAsync(ReadOnlyMemory<char> key, CancellationToken cancellationToken)
+    {
+        var file = new FileInfo(PathOf(key.Span));
+        return new(file.Exists ? file.Length : null);
+    }
 
     public bool SharesServiceWith(SourceAddress source) => false;
 
@@ -76,6 +84,37 @@ internal sealed class FolderStore(string root, BlockPool pool) : IObjectStore
         }
     }
 
+    public string PathOf(ReadOnlySpan<char> key)
+    {
+        // A key has no ".." between slashes, but Windows also splits at a backslash.
+        if (IsInStagingFolder(key) || (OperatingSystem.IsWindows() && key.ContainsAny(InvalidWindowsChars)))
+        {
+            throw TransferException.Permanent(
+                Stage.Store, Reason.Rejected, "The key is not a usable file name in this folder. Clean its values with |slug or |token.");
+        }
+
+        return Path.Join(root, key);
+    }
+
+    public TransferException Explain(Exception exception, string path)
+    {
+        if (exception is PathTooLongException || (path != root && Directory.Exists(path)) || HasFileAsAncestor(path))
+        {
+            return TransferException.Permanent(
+                Stage.Store,
+                Reason.Rejected,
+                $"{path} cannot be written: a name in it is too long, or is taken by a file or folder of the other kind.");
+        }
+
+        var reason = exception switch
+        {
+            UnauthorizedAccessException => Reason.Forbidden,
+            { HResult: NoSpace or OverQuota } => Reason.DiskFull,
+            _ => Reason.Unavailable,
+        };
+        return TransferException.Outage(reason, $"{root}: {exception.Message}");
+    }
+
     private static Completion Publish(StagedFile file, string path, PutOptions options)
     {
         var folder = Path.GetDirectoryName(path)!;
@@ -85,25 +124,25 @@ internal sealed class FolderStore(string root, BlockPool pool) : IObjectStore
         return isNew ? Completion.Stored(file.Length) : Completion.Skipped;
     }
 
-    public string PathOf(ReadOnlySpan<char> key)
+    private static bool IsInStagingFolder(ReadOnlySpan<char> key)
     {
-        // A key has no ".." between slashes, but Windows also splits at a backslash.
-        var isStaging = key.StartsWith(StagingFolder.Name, StringComparison.OrdinalIgnoreCase) && key[StagingFolder.Name.Length..] is [] or ['/', ..];
-        return isStaging || (OperatingSystem.IsWindows() && key.ContainsAny(NotInWindowsNames))
-            ? throw TransferException.Permanent(Stage.Store, Reason.Rejected, "The key is not a usable file name in this folder. Clean its values with |slug or |token.")
-            : Path.Join(root, key);
-    }
-
-    public TransferException Explain(Exception exception, string path)
-    {
-        if (exception is PathTooLongException || (path != root && Directory.Exists(path)) || HasFileForFolder(path))
+        if (!key.StartsWith(StagingFolder.Name, StringComparison.OrdinalIgnoreCase))
         {
-            return TransferException.Permanent(Stage.Store, Reason.Rejected, $"{path} cannot be written: a name in it is too long, or is taken by a file or folder of the other kind.");
+            return false;
         }
 
-        var reason = exception is UnauthorizedAccessException ? Reason.Forbidden : exception.HResult is NoSpace or OverQuota ? Reason.DiskFull : Reason.Unavailable;
-        return TransferException.Outage(reason, $"{root}: {exception.Message}");
+        var rest = key[StagingFolder.Name.Length..];
+        return rest.IsEmpty || rest[0] == '/';
     }
 
-    private bool HasFileForFolder(string path) => Path.GetDirectoryName(path) is { } parent && parent.Length > root.Length && (File.Exists(parent) || HasFileForFolder(parent));
+    private bool HasFileAsAncestor(string path)
+    {
+        var parent = Path.GetDirectoryName(path);
+        if (parent is null || parent.Length <= root.Length)
+        {
+            return false;
+        }
+
+        return File.Exists(parent) || HasFileAsAncestor(parent);
+    }
 }

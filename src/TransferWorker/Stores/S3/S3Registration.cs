@@ -8,7 +8,8 @@ internal sealed record S3Defaults(string Region, Uri? Endpoint, long PartSize, i
 
 internal static class S3Registration
 {
-    public static IServiceCollection AddS3Clients(this IServiceCollection services, S3Defaults defaults, IReadOnlyList<S3StoreSettings> stores) =>
+    public static IServiceCollection AddS3Clients(
+        this IServiceCollection services, S3Defaults defaults, IReadOnlyList<S3StoreSettings> stores) =>
         services
             .AddSingleton(defaults)
             .AddSingleton(stores)

@@ -12,13 +12,17 @@ internal sealed class S3Store(string bucket, S3Clients clients, S3Defaults defau
     private readonly S3StoreSettings _settings = clients.SettingsFor(bucket);
 
     [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder<>))]
-    public async ValueTask<Completion> PutAsync(ReadOnlyMemory<char> key, ReadOnlySequence<byte> content, PutOptions options, CancellationToken cancellationToken)
+    public async ValueTask<Completion> PutAsync(
+        ReadOnlyMemory<char> key, ReadOnlySequence<byte> content, PutOptions options, CancellationToken cancellationToken)
     {
         try
         {
-            return await IsSkippedByLookingAsync(key, options, cancellationToken)
-                ? Completion.Skipped
-                : ToCompletion(await _client.PutAsync(bucket, new(key), content, options, cancellationToken));
+            if (NeedsExistenceCheck(options) && await DropConditionAndFindAsync(key, options, cancellationToken) is not null)
+            {
+                return Completion.Skipped;
+            }
+
+            return ToCompletion(await _client.PutAsync(bucket, new(key), content, options, cancellationToken));
         }
         catch (Exception exception) when (exception is S3Exception or ArgumentException)
         {
@@ -27,16 +31,18 @@ internal sealed class S3Store(string bucket, S3Clients clients, S3Defaults defau
     }
 
     [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder<>))]
-    public async ValueTask<Completion> UploadAsync(ReadOnlyMemory<char> key, SourceStream content, PutOptions options, CancellationToken cancellationToken)
+    public async ValueTask<Completion> UploadAsync(
+        ReadOnlyMemory<char> key, SourceStream content, PutOptions options, CancellationToken cancellationToken)
     {
         try
         {
-            if (await IsSkippedByLookingAsync(key, options, cancellationToken))
+            if (NeedsExistenceCheck(options) && await DropConditionAndFindAsync(key, options, cancellationToken) is not null)
             {
                 return Completion.Skipped;
             }
 
-            if (content.ExpectedLength > defaults.PartSize && await TryShortcutAsync(key, content, options, cancellationToken) is { } result)
+            var isMultipart = content.ExpectedLength > defaults.PartSize;
+            if (isMultipart && await TryShortcutAsync(key, content, options, cancellationToken) is { } result)
             {
                 return ToCompletion(result);
             }
@@ -53,12 +59,21 @@ internal sealed class S3Store(string bucket, S3Clients clients, S3Defaults defau
     {
         try
         {
-            return await _client.HeadAsync(bucket, new(key), default, cancellationToken) is { } info ? info.Length ?? 0 : null;
+            if (await _client.HeadAsync(bucket, new(key), default, cancellationToken) is not { } info)
+            {
+                return null;
+            }
+
+            return info.Length ?? 0;
+        }
+        catch (S3Exception error) when (error.StatusCode is 400 or 403)
+        {
+            // Without s3:ListBucket a missing object is a 403. The write's own condition, and its reply, will tell.
+            return null;
         }
         catch (S3Exception error)
         {
-            // Without s3:ListBucket a missing object is a 403. The write's own condition, and its reply, will tell.
-            return error.StatusCode is 400 or 403 ? null : throw Explain(error);
+            throw Explain(error);
         }
     }
 
@@ -76,34 +91,43 @@ internal sealed class S3Store(string bucket, S3Clients clients, S3Defaults defau
         }
     }
 
-    private static Completion ToCompletion(PutResult result) => result.AlreadyExisted ? Completion.Skipped : Completion.Stored(result.Length);
+    private static Completion ToCompletion(PutResult result) =>
+        result.AlreadyExisted ? Completion.Skipped : Completion.Stored(result.Length);
 
-    /// <summary>For a store without conditional writes: looks just before writing, and drops the condition.</summary>
-    private async ValueTask<bool> IsSkippedByLookingAsync(ReadOnlyMemory<char> key, PutOptions options, CancellationToken cancellationToken)
+    /// <summary>A store without conditional writes gets a HEAD just before the write, in place of the condition.</summary>
+    private bool NeedsExistenceCheck(PutOptions options) => options.IfNotExists && !_settings.ConditionalWrites;
+
+    private ValueTask<long?> DropConditionAndFindAsync(ReadOnlyMemory<char> key, PutOptions options, CancellationToken cancellationToken)
     {
-        if (_settings.ConditionalWrites || !options.IfNotExists)
-        {
-            return false;
-        }
-
         options.IfNotExists = false;
-        return await FindAsync(key, cancellationToken) is not null;
+        return FindAsync(key, cancellationToken);
     }
 
     /// <summary>The ways to move a large file that beat reading it from start to end. Null if its source offers none.</summary>
-    private async Task<PutResult?> TryShortcutAsync(ReadOnlyMemory<char> key, SourceStream content, PutOptions options, CancellationToken cancellationToken)
+    private async Task<PutResult?> TryShortcutAsync(
+        ReadOnlyMemory<char> key, SourceStream content, PutOptions options, CancellationToken cancellationToken)
     {
         var length = content.ExpectedLength!.Value;
-        if (content.Shortcuts?.TrySwitchToCopy(_client) is { } source && await TryCopyAsync(source, key, options, cancellationToken) is { } copied)
+        if (content.Shortcuts?.TrySwitchToCopy(_client) is { } source
+            && await TryCopyAsync(source, key, options, cancellationToken) is { } copied)
         {
             return copied;
         }
 
         try
         {
-            return content.Shortcuts?.LocalFile is { } file ? await _client.UploadFileAsync(bucket, new(key), file, 0, length, options, cancellationToken)
-                : content.Shortcuts?.TrySwitchToRanges() is { } ranges ? await _client.UploadRangesAsync(bucket, new(key), ranges, length, content.Limits.ParallelRanges, options, cancellationToken)
-                : null;
+            if (content.Shortcuts?.LocalFile is { } file)
+            {
+                return await _client.UploadFileAsync(bucket, new(key), file, 0, length, options, cancellationToken);
+            }
+
+            if (content.Shortcuts?.TrySwitchToRanges() is { } openRange)
+            {
+                var concurrency = content.Limits.ParallelRanges;
+                return await _client.UploadRangesAsync(bucket, new(key), openRange, length, concurrency, options, cancellationToken);
+            }
+
+            return null;
         }
         catch (IOException unreadable)
         {
@@ -111,8 +135,9 @@ internal sealed class S3Store(string bucket, S3Clients clients, S3Defaults defau
         }
     }
 
-    /// <summary>Null if the store refuses. Streaming then either works, or shows whether the source or the destination is at fault.</summary>
-    private async Task<PutResult?> TryCopyAsync(CopySource source, ReadOnlyMemory<char> key, PutOptions options, CancellationToken cancellationToken)
+    /// <summary>Null if the store refuses. Streaming then either works, or shows which side is at fault.</summary>
+    private async Task<PutResult?> TryCopyAsync(
+        CopySource source, ReadOnlyMemory<char> key, PutOptions options, CancellationToken cancellationToken)
     {
         try
         {
@@ -125,6 +150,7 @@ internal sealed class S3Store(string bucket, S3Clients clients, S3Defaults defau
     }
 
     // The client throws ArgumentException for metadata and tags that are over S3's limits.
-    private TransferException Explain(Exception exception) =>
-        exception is S3Exception error ? new(S3WriteFailures.Explain(error, bucket)) : TransferException.BadMessage(exception.Message);
+    private TransferException Explain(Exception exception) => exception is S3Exception error
+        ? new TransferException(S3WriteFailures.Explain(error, bucket))
+        : TransferException.BadMessage(exception.Message);
 }

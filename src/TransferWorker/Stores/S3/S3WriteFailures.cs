@@ -13,19 +13,23 @@ internal static class S3WriteFailures
         var (kind, reason, remedy) = error.Code switch
         {
             "EntityTooLarge" => (FailureKind.Permanent, Reason.TooLarge, ""),
-            "KeyTooLongError" or "MetadataTooLarge" or "InvalidTag" or "InvalidURI" or "InvalidObjectName" or "RequestHeaderSectionTooLarge"
-                or "XMinioInvalidObjectName" or "XMinioInvalidResourceName" or "XMinioParentIsObject" or "XMinioObjectExistsAsDirectory"
-                or "ExistingObjectIsDirectory" or "ExistingObjectIsFile" =>
+            "KeyTooLongError" or "MetadataTooLarge" or "InvalidTag" or "InvalidURI" or "InvalidObjectName"
+                or "RequestHeaderSectionTooLarge" or "XMinioInvalidObjectName" or "XMinioInvalidResourceName" or "XMinioParentIsObject"
+                or "XMinioObjectExistsAsDirectory" or "ExistingObjectIsDirectory" or "ExistingObjectIsFile" =>
                 (FailureKind.Permanent, Reason.Rejected, " Check the key, metadata and tags that this message gives."),
-            "ConditionalRequestConflict" or "OperationAborted" or "NoSuchUpload" or "InvalidPart" => (FailureKind.Transient, Reason.Rejected, ""),
+            "ConditionalRequestConflict" or "OperationAborted" or "NoSuchUpload" or "InvalidPart" =>
+                (FailureKind.Transient, Reason.Rejected, ""),
             "NoSuchBucket" => (FailureKind.Outage, Reason.NotFound, " Create the bucket, or correct Destination."),
-            "InvalidStorageClass" => (FailureKind.Outage, Reason.Rejected, " Remove the route's StorageClass, or give one that this store has."),
+            "InvalidStorageClass" =>
+                (FailureKind.Outage, Reason.Rejected, " Remove the route's StorageClass, or give one that this store has."),
             "SlowDown" => (FailureKind.Outage, Reason.Throttled, ""),
             "XMinioStorageFull" or "QuotaExceeded" => (FailureKind.Outage, Reason.DiskFull, ""),
-            "NotImplemented" => (FailureKind.Outage, Reason.Unsupported, " Try 'Checksum: md5' or 'ConditionalWrites: false' under Stores."),
+            "NotImplemented" =>
+                (FailureKind.Outage, Reason.Unsupported, " Try 'Checksum: md5' or 'ConditionalWrites: false' under Stores."),
             S3Exception.TimedOut or "RequestTimeout" => (FailureKind.Outage, Reason.Timeout, ""),
             SdkCredentials.FailureCode => (FailureKind.Outage, Reason.Forbidden, ""),
-            _ when error.StatusCode is 401 or 403 => (FailureKind.Outage, Reason.Forbidden, " Check the credentials, and that they allow s3:PutObject here."),
+            _ when error.StatusCode is 401 or 403 =>
+                (FailureKind.Outage, Reason.Forbidden, " Check the credentials, and that they allow s3:PutObject here."),
             _ => (FailureKind.Outage, error.IsTransient ? Reason.Unavailable : Reason.Rejected, ""),
         };
         return new Failure(kind, Stage.Store, reason, $"s3://{bucket}: {error.Message}{remedy}");

@@ -6,13 +6,30 @@ namespace TransferWorker.Actions.Sinks.Transfer;
 internal static class ContentTypes
 {
     private const string Unknown = "application/octet-stream";
+    private const string UnknownInS3 = "binary/octet-stream";
+    private const int MaxLength = 255;
 
-    private static readonly Lazy<Dictionary<string, string>> ByExtension = new(() =>
-        new(new FileExtensionContentTypeProvider().Mappings, StringComparer.OrdinalIgnoreCase) { [".avif"] = "image/avif", [".heic"] = "image/heic" });
+    private static readonly Lazy<Dictionary<string, string>> ByExtension = new(CreateMappings);
 
     /// <summary>The source's own type if it says anything, else the one for the file's extension.</summary>
-    public static string Choose(string? fromSource, ReadOnlySpan<char> path) =>
-        fromSource is { Length: > 0 and <= 255 } and not (Unknown or "binary/octet-stream") && HeaderText.IsValue(fromSource) ? fromSource
-        : ByExtension.Value.GetAlternateLookup<ReadOnlySpan<char>>().TryGetValue(Path.GetExtension(path), out var type) ? type
-        : Unknown;
+    public static string Choose(string? fromSource, ReadOnlySpan<char> path)
+    {
+        if (fromSource is not null && IsUsable(fromSource))
+        {
+            return fromSource;
+        }
+
+        var lookup = ByExtension.Value.GetAlternateLookup<ReadOnlySpan<char>>();
+        return lookup.TryGetValue(Path.GetExtension(path), out var type) ? type : Unknown;
+    }
+
+    private static bool IsUsable(string type) =>
+        type.Length is > 0 and <= MaxLength && type != Unknown && type != UnknownInS3 && HeaderText.IsValue(type);
+
+    private static Dictionary<string, string> CreateMappings() =>
+        new(new FileExtensionContentTypeProvider().Mappings, StringComparer.OrdinalIgnoreCase)
+        {
+            [".avif"] = "image/avif",
+            [".heic"] = "image/heic",
+        };
 }

@@ -5,7 +5,7 @@ using static Microsoft.AspNetCore.Http.StatusCodes;
 namespace TransferWorker.Gateway;
 
 /// <summary>A request that ends in an error status. The message is for the client.</summary>
-internal sealed class Refusal(int status, string detail) : Exception(detail)
+internal sealed class GatewayException(int status, string detail) : Exception(detail)
 {
     /// <summary>What nginx logs for a client that hung up.</summary>
     public const int ClientGone = 499;
@@ -15,19 +15,19 @@ internal sealed class Refusal(int status, string detail) : Exception(detail)
     /// <summary>What only the operator is told.</summary>
     public string? Cause { get; private init; }
 
-    public static Refusal BadRequest(string detail) => new(Status400BadRequest, detail);
+    public static GatewayException BadRequest(string detail) => new(Status400BadRequest, detail);
 
-    public static Refusal NotFound() => new(Status404NotFound, "There is no file with this key.");
+    public static GatewayException NotFound() => new(Status404NotFound, "There is no file with this key.");
 
-    public static Refusal From(Exception exception) => exception switch
+    public static GatewayException From(Exception exception) => exception switch
     {
-        Refusal refusal => refusal,
+        GatewayException known => known,
         TimeoutException => new(Status503ServiceUnavailable, "All buffers are in use. Try again shortly."),
         BadHttpRequestException malformed => new(malformed.StatusCode, malformed.Message),
         _ => From(Failure.From(exception, Stage.Store)),
     };
 
-    private static Refusal From(Failure failure) => failure switch
+    private static GatewayException From(Failure failure) => failure switch
     {
         { Reason: Reason.Internal } =>
             WithPrivateCause(failure, Status500InternalServerError, "The gateway failed. Its log has the cause."),
@@ -45,5 +45,6 @@ internal sealed class Refusal(int status, string detail) : Exception(detail)
         _ => WithPrivateCause(failure, Status503ServiceUnavailable, "The request cannot be carried out now. Try again later."),
     };
 
-    private static Refusal WithPrivateCause(Failure failure, int status, string detail) => new(status, detail) { Cause = failure.Detail };
+    private static GatewayException WithPrivateCause(Failure failure, int status, string detail) =>
+        new(status, detail) { Cause = failure.Detail };
 }
