@@ -23,6 +23,7 @@ internal static class WorkerHost
         builder.AddExporters(environment);
         builder.Services
             .Configure<HostOptions>(host => host.ServicesStopConcurrently = true)
+            .AddPrecompiledOptions()
             .AddTransferWorker(settings)
             .AddPipeline(new PipelineOptions(settings.Workers, settings.ShutdownGrace, untilEmpty))
             .AddProbes()

@@ -1,4 +1,5 @@
 using Microsoft.Extensions.DependencyInjection;
+using Microsoft.Extensions.DependencyInjection.Extensions;
 using Microsoft.Extensions.Logging;
 using Microsoft.Extensions.Logging.Console;
 
@@ -8,9 +9,6 @@ internal static class LoggingRegistration
 {
     public static ILoggingBuilder AddTerminal(this ILoggingBuilder logging, Terminal terminal, LogLevel level, bool asJson)
     {
-        logging.Services.AddSingleton(terminal);
-        logging.Services.AddSingleton<ConsoleFormatter, JsonLineFormatter>();
-        logging.Services.AddSingleton<ConsoleFormatter, TextLineFormatter>();
         logging.AddConsole(console =>
         {
             console.FormatterName = asJson ? JsonLineFormatter.FormatterName : TextLineFormatter.FormatterName;
@@ -19,6 +17,13 @@ internal static class LoggingRegistration
             console.MaxQueueLength = 2 * LogBacklog.MaxLines;
             console.QueueFullMode = ConsoleLoggerQueueFullMode.DropWrite;
         });
+
+        // The built-in formatters are never chosen, and each would load its options at the start.
+        logging.Services
+            .RemoveAll<ConsoleFormatter>()
+            .AddSingleton<ConsoleFormatter, JsonLineFormatter>()
+            .AddSingleton<ConsoleFormatter, TextLineFormatter>()
+            .AddSingleton(terminal);
 
         // A failed start and a failed probe are reported in our own words.
         return logging
