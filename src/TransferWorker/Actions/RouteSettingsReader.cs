@@ -9,7 +9,8 @@ using TransferWorker.Stores;
 namespace TransferWorker.Actions;
 
 /// <summary>Reads what all routes have, and leaves the rest to the route's action.</summary>
-internal sealed class RouteSettingsReader(IReadOnlyList<IQueueKind> queues, IReadOnlyList<IStoreKind> stores, IReadOnlyList<IActionKind> actions)
+internal sealed class RouteSettingsReader(
+    IReadOnlyList<IQueueKind> queues, IReadOnlyList<IStoreKind> stores, IReadOnlyList<IActionKind> actions)
 {
     private const long MaxObjectSize = 50_000L << 30;
     private const int MaxRetryDelaySeconds = 6 * 3600;

@@ -2,31 +2,30 @@ using System.Runtime.InteropServices;
 
 namespace TransferWorker.Cli;
 
-/// <summary>For every command: the first SIGTERM or SIGINT asks for an orderly stop, and a second one ends the process.</summary>
+/// <summary>For every command: the first SIGTERM, SIGINT or SIGQUIT asks for an orderly stop, and a second one ends the process.</summary>
 internal sealed class StopSignals : IDisposable
 {
-    // What a shell reports for a process that the signal killed.
-    private const int InterruptedStatus = 130;
-    private const int TerminatedStatus = 143;
-
     private readonly CancellationTokenSource _stop = new();
-    private readonly PosixSignalRegistration _terminate;
-    private readonly PosixSignalRegistration _interrupt;
+    private readonly List<PosixSignalRegistration> _registrations = [];
 
     public StopSignals()
     {
-        _terminate = PosixSignalRegistration.Create(PosixSignal.SIGTERM, signal => Handle(signal, TerminatedStatus));
-        _interrupt = PosixSignalRegistration.Create(PosixSignal.SIGINT, signal => Handle(signal, InterruptedStatus));
+        // Each status is what a shell reports for a process that the signal killed.
+        Register(PosixSignal.SIGINT, status: 130);
+        Register(PosixSignal.SIGQUIT, status: 131);
+        Register(PosixSignal.SIGTERM, status: 143);
     }
 
     public CancellationToken Token => _stop.Token;
 
     public void Dispose()
     {
-        _terminate.Dispose();
-        _interrupt.Dispose();
+        _registrations.ForEach(registration => registration.Dispose());
         _stop.Dispose();
     }
+
+    private void Register(PosixSignal signal, int status) =>
+        _registrations.Add(PosixSignalRegistration.Create(signal, context => Handle(context, status)));
 
     private void Handle(PosixSignalContext signal, int status)
     {

@@ -19,7 +19,10 @@ namespace TransferWorker.Hosting;
 
 /// <summary>The kinds of source, store, queue and action that a config may name. Each keeps all else in its own folder.</summary>
 internal sealed record Features(
-    IReadOnlyList<ISourceKind> Sources, IReadOnlyList<IStoreKind> Stores, IReadOnlyList<IQueueKind> Queues, IReadOnlyList<IActionKind> Actions)
+    IReadOnlyList<ISourceKind> Sources,
+    IReadOnlyList<IStoreKind> Stores,
+    IReadOnlyList<IQueueKind> Queues,
+    IReadOnlyList<IActionKind> Actions)
 {
     public static Features BuiltIn { get; } = new(
         Sources: [new HttpSourceKind(), new S3SourceKind(), new FileSourceKind(), new SftpSourceKind(), new SmbSourceKind()],

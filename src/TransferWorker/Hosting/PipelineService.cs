@@ -13,9 +13,24 @@ namespace TransferWorker.Hosting;
 
 /// <summary>Runs the pipeline from the moment the operations port is bound, and stops the host when the pipeline ends by itself.</summary>
 internal sealed class PipelineService(
-    TransferPipeline pipeline, PipelineOptions options, Settings settings, IServer server, IHostApplicationLifetime lifetime, ILogger<PipelineService> log)
-    : DrainingService
+    TransferPipeline pipeline,
+    PipelineOptions options,
+    Settings settings,
+    IServer server,
+    IHostApplicationLifetime lifetime,
+    ILogger<PipelineService> log) : DrainingService
 {
+    public override Task StoppingAsync(CancellationToken cancellationToken)
+    {
+        // A pipeline that has ended by itself has nothing left to announce.
+        if (!pipeline.IsStopping)
+        {
+            log.Stopping(settings.ShutdownGrace.TotalSeconds);
+        }
+
+        return base.StoppingAsync(cancellationToken);
+    }
+
     protected override async Task ExecuteAsync(CancellationToken stoppingToken)
     {
         // If a port is taken, the start fails before any message is received.
@@ -26,11 +41,7 @@ internal sealed class PipelineService(
         }
 
         LogStarted();
-        using (stoppingToken.Register(() => log.Stopping(settings.ShutdownGrace.TotalSeconds)))
-        {
-            await pipeline.RunAsync(stoppingToken);
-        }
-
+        await pipeline.RunAsync(stoppingToken);
         foreach (var route in pipeline.Routes.Where(route => options.UntilEmpty && !route.WasDrained))
         {
             log.NotDrained(route.Name, ExplainNotDrained(route));

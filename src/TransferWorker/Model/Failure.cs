@@ -31,14 +31,13 @@ internal sealed record Failure(FailureKind Kind, Stage Stage, Reason Reason, str
     };
 
     /// <summary>Whether this one decides a message's fate, rather than an earlier failure of the same message.</summary>
-    /// <remarks>While a retry could still store something, the message must not be dead-lettered.</remarks>
-    public bool Outranks([NotNullWhen(false)] Failure? earlier)
-    {
-        if (earlier is null)
-        {
-            return true;
-        }
+    /// <remarks>An outage must pause the route. And while a retry could still store something, there must be no dead letter.</remarks>
+    public bool Outranks([NotNullWhen(false)] Failure? earlier) => earlier is null || RankOf(Kind) > RankOf(earlier.Kind);
 
-        return earlier.Kind == FailureKind.Permanent && Kind != FailureKind.Permanent;
-    }
+    private static int RankOf(FailureKind kind) => kind switch
+    {
+        FailureKind.Permanent => 0,
+        FailureKind.Outage => 2,
+        _ => 1,
+    };
 }

@@ -3,6 +3,7 @@ namespace TransferWorker.Model;
 /// <summary>Turns one item into others, which may be expanded in turn. An item that no expander takes goes to the sink.</summary>
 internal interface IExpander
 {
+    /// <summary>Must be false for what <see cref="Expand"/> gives, or that would be expanded for ever.</summary>
     bool CanExpand(in Item item);
 
     Expansion Expand(in Item item);

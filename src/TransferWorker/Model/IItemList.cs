@@ -13,7 +13,7 @@ internal interface IItemList
     {
     }
 
-    /// <summary>Called if there was no item.</summary>
+    /// <summary>Called if the list gave nothing to store.</summary>
     void ReportEmpty()
     {
     }

@@ -10,6 +10,7 @@ internal sealed class Receipt(Action<Completion>? onWritten = null)
     private readonly Lock _lock = new();
     private readonly PendingCount _holds = new();
     private CancellationTokenSource? _holdCancellation;
+    private bool _isClosed;
 
     public MessageContent Message { get; } = new();
 
@@ -18,7 +19,7 @@ internal sealed class Receipt(Action<Completion>? onWritten = null)
     /// <summary>The failure that decides the message's fate, if it has one.</summary>
     public Failure? Failure { get; private set; }
 
-    /// <summary>Each object by its key. Null unless the owner wants them, as a key costs a string.</summary>
+    /// <summary>Each object by its key. Null unless an after-step or the gateway will read it, as a key costs a string.</summary>
     public List<WrittenObject>? Objects { get; init; }
 
     /// <summary>Whether a sink has left a hold. It stays true after the hold is released.</summary>
@@ -63,11 +64,19 @@ internal sealed class Receipt(Action<Completion>? onWritten = null)
     {
         lock (_lock)
         {
+            if (_isClosed)
+            {
+                throw new InvalidOperationException("A hold came after the writing had ended, and nothing would wait for it.");
+            }
+
             _holdCancellation ??= new CancellationTokenSource();
             _holds.Increment();
             return new Hold(this, _holds, _holdCancellation.Token);
         }
     }
+
+    /// <summary>Marks the end of the writing. No hold may be added after it.</summary>
+    public void Close() => _isClosed = true;
 
     /// <summary>Ends only once every hold is released. Cancelling asks their holders to give up.</summary>
     public async Task WaitForHoldsAsync(CancellationToken cancellationToken)
@@ -84,5 +93,6 @@ internal sealed class Receipt(Action<Completion>? onWritten = null)
         Failure = null;
         Objects?.Clear();
         _holdCancellation = null;
+        _isClosed = false;
     }
 }

@@ -26,6 +26,8 @@ internal static class SlimHost
     /// <exception cref="UsageException">It cannot listen. The message starts with <paramref name="remedy"/>.</exception>
     public static async Task StartAsync(IHost host, string remedy)
     {
+        // A service that cannot be created is a bug, and must not be taken for a port that is in use.
+        host.Services.GetServices<IHostedService>();
         try
         {
             await host.StartAsync();

@@ -1,5 +1,6 @@
 using TransferWorker.Hosting;
 using TransferWorker.Model;
+using TransferWorker.Pipeline.Stages;
 using TransferWorker.Tests.Pipeline.Simulation;
 
 namespace TransferWorker.Tests.Pipeline;
@@ -110,6 +111,31 @@ public sealed class HoldTests
     });
 
     [Fact]
+    public void An_outage_decides_among_the_failures_of_several_holds()
+    {
+        var receipt = new Receipt();
+
+        foreach (var kind in (FailureKind[])[FailureKind.Permanent, FailureKind.Transient, FailureKind.Outage, FailureKind.Deferred])
+        {
+            receipt.AddHold().Fail(new Failure(kind, Stage.Store, Reason.Unavailable, ""));
+        }
+
+        Assert.Equal(FailureKind.Outage, receipt.Failure!.Kind);
+    }
+
+    [Fact]
+    public async Task An_after_step_can_fail_its_message_by_the_receipt_and_cannot_leave_a_hold()
+    {
+        var failure = new Failure(FailureKind.Transient, Stage.Store, Reason.Unavailable, "");
+
+        await Assert.ThrowsAsync<TransferException>(() => FinishAsync(receipt => receipt.AddFailure(failure)));
+        await Assert.ThrowsAsync<InvalidOperationException>(() => FinishAsync(receipt => receipt.AddHold()));
+
+        static Task FinishAsync(Action<Receipt> step) =>
+            new MessageFlow(new Route("r", null!, [], null!, [new AfterStep(step)]), lender: null, TimeProvider.System).FinishAsync(new Receipt(), default).AsTask();
+    }
+
+    [Fact]
     public void A_hold_is_released_once()
     {
         var receipt = new Receipt();
@@ -118,5 +144,14 @@ public sealed class HoldTests
 
         Assert.Throws<InvalidOperationException>(() => hold.Complete(Completion.Stored(1)));
         Assert.Equal(Completion.Stored(1), receipt.Total);
+    }
+
+    private sealed class AfterStep(Action<Receipt> run) : IAfterStep
+    {
+        public ValueTask RunAsync(Receipt receipt, CancellationToken cancellationToken)
+        {
+            run(receipt);
+            return ValueTask.CompletedTask;
+        }
     }
 }

@@ -23,7 +23,8 @@ internal sealed class FolderExpander(RouteSettings route, AllowList allowList, I
         return Expansion.Of(new FileList(item, reader, source.Settings.MaxConcurrency, route, allowList, log));
     }
 
-    private sealed class FileList(Item folder, IFolderSource reader, int maxConcurrency, RouteSettings route, AllowList allowList, ILogger log)
+    private sealed class FileList(
+        Item folder, IFolderSource reader, int maxConcurrency, RouteSettings route, AllowList allowList, ILogger log)
         : IItemList
     {
         private readonly SourceAddress _root = folder.Address!;

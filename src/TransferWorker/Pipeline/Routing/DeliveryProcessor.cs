@@ -22,7 +22,7 @@ internal sealed class DeliveryProcessor(
     [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder))]
     public async ValueTask ProcessAsync(Delivery delivery, Worker worker)
     {
-        var receipt = _receipts.Take() ?? new Receipt(metrics.CountObjects);
+        var receipt = _receipts.Take() ?? new Receipt(metrics.CountObjects) { Objects = flow.HasAfterSteps ? [] : null };
         var run = new Run(delivery, receipt, context.Now, MessageTraces.Start(metrics.Route, delivery.Message));
         var failure = await AttemptAsync(delivery, receipt, worker.Attach(delivery));
         worker.Detach(delivery);

@@ -11,7 +11,7 @@ internal sealed class KeyClaims : IKeyClaims
 
     private readonly Lock _lock = new();
 
-    // Hashes of a key and of the path that took it. A retry of the same file is no collision, nor is another version of it.
+    // Hashes of a key and of the file that took it. A retry of the same file is no collision, nor is another version of it.
     private readonly Dictionary<ulong, ulong> _owners = [];
 
     public void Claim(ReadOnlySpan<char> key, in Item item, bool isUniquePerPath)
@@ -23,7 +23,7 @@ internal sealed class KeyClaims : IKeyClaims
         }
 
         var keyHash = Hash(key);
-        var pathHash = Hash(item.Address?.Path);
+        var fileHash = HashOf(item.Address!);
         lock (_lock)
         {
             if (_owners.Count >= MaxKeys)
@@ -31,10 +31,11 @@ internal sealed class KeyClaims : IKeyClaims
                 throw TransferException.Permanent(
                     Stage.Message,
                     Reason.TooLarge,
-                    $"Only {MaxKeys} keys of one folder can be checked for collisions. Build keys from a plain {{$relative}}, or name smaller folders.");
+                    $"Only {MaxKeys} keys of one folder can be checked for collisions. "
+                    + "Build keys from a plain {$relative}, or name smaller folders.");
             }
 
-            if (!_owners.TryAdd(keyHash, pathHash) && _owners[keyHash] != pathHash)
+            if (!_owners.TryAdd(keyHash, fileHash) && _owners[keyHash] != fileHash)
             {
                 throw Collision(key, item);
             }
@@ -49,5 +50,18 @@ internal sealed class KeyClaims : IKeyClaims
         return TransferException.Permanent(Stage.Message, Reason.Collision, detail);
     }
 
-    private static ulong Hash(ReadOnlySpan<char> text) => XxHash3.HashToUInt64(MemoryMarshal.AsBytes(text));
+    private static ulong HashOf(SourceAddress file)
+    {
+        var hash = Hash(file.Scheme, seed: (ulong)file.Port);
+        hash = Hash(file.Host, hash);
+        return Hash(file.Url?.PathAndQuery ?? file.Path, hash);
+    }
+
+    private static ulong Hash(ReadOnlySpan<char> text, ulong seed = 0) => XxHash3.HashToUInt64(MemoryMarshal.AsBytes(text), (long)seed);
+}
+
+/// <summary>The claims of a list inside another. Two folders may hold the same relative path, so every key is checked.</summary>
+internal sealed class NestedKeyClaims(IKeyClaims outer) : IKeyClaims
+{
+    public void Claim(ReadOnlySpan<char> key, in Item item, bool isUniquePerPath) => outer.Claim(key, item, isUniquePerPath: false);
 }

@@ -26,7 +26,11 @@ internal sealed class ListRun : IDisposable
     private Failure? _fatal;
 
     public ListRun(
-        IItemList list, Func<Item, CancellationToken, ValueTask> write, IWorkerLender? lender, TimeProvider clock, CancellationToken cancellationToken)
+        IItemList list,
+        Func<Item, CancellationToken, ValueTask> write,
+        IWorkerLender? lender,
+        TimeProvider clock,
+        CancellationToken cancellationToken)
     {
         _list = list;
         _write = write;
@@ -53,11 +57,6 @@ internal sealed class ListRun : IDisposable
         if (_tally.Failure is { } failure)
         {
             throw new TransferException(failure.Failure with { Detail = _list.Describe(failure), WasRetried = true });
-        }
-
-        if (_tally.TotalCount == 0)
-        {
-            _list.ReportEmpty();
         }
     }
 

@@ -8,11 +8,10 @@ internal sealed class ListTally
     private const int MaxConsecutiveTransientFailures = 50;
 
     private readonly Lock _lock = new();
+    private int _totalCount;
     private int _failedCount;
     private Failure? _deciding;
     private Item _decidingItem;
-
-    public int TotalCount { get; private set; }
 
     public int ConsecutiveTransientFailures { get; private set; }
 
@@ -20,13 +19,13 @@ internal sealed class ListTally
     public bool IsHopeless => ConsecutiveTransientFailures >= MaxConsecutiveTransientFailures;
 
     /// <summary>Null if no item has failed.</summary>
-    public ListFailure? Failure => _deciding is null ? null : new ListFailure(_decidingItem, _deciding, _failedCount, TotalCount);
+    public ListFailure? Failure => _deciding is null ? null : new ListFailure(_decidingItem, _deciding, _failedCount, _totalCount);
 
     public void AddSuccess()
     {
         lock (_lock)
         {
-            TotalCount++;
+            _totalCount++;
             ConsecutiveTransientFailures = 0;
         }
     }
@@ -35,7 +34,7 @@ internal sealed class ListTally
     {
         lock (_lock)
         {
-            TotalCount++;
+            _totalCount++;
             _failedCount++;
             ConsecutiveTransientFailures = failure.Kind == FailureKind.Permanent ? 0 : ConsecutiveTransientFailures + 1;
             if (failure.Outranks(_deciding))

@@ -10,6 +10,8 @@ namespace TransferWorker.Pipeline.Stages;
 /// <param name="clock">Times the retries of a list's items.</param>
 internal sealed class MessageFlow(Route route, IWorkerLender? lender, TimeProvider clock)
 {
+    public bool HasAfterSteps => route.AfterSteps.Length > 0;
+
     /// <summary>For a caller that has no worker to free, and so waits for the holds itself.</summary>
     public async Task RunAsync(QueueMessage message, Receipt receipt, CancellationToken cancellationToken)
     {
@@ -52,19 +54,25 @@ internal sealed class MessageFlow(Route route, IWorkerLender? lender, TimeProvid
     [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder))]
     public async ValueTask FinishAsync(Receipt receipt, CancellationToken cancellationToken)
     {
+        receipt.Close();
         if (receipt.HasHolds)
         {
             await receipt.WaitForHoldsAsync(cancellationToken);
         }
 
-        if (receipt.Failure is { } failure)
-        {
-            throw new TransferException(failure);
-        }
-
+        ThrowIfFailed(receipt);
         foreach (var step in route.AfterSteps)
         {
             await step.RunAsync(receipt, cancellationToken);
+            ThrowIfFailed(receipt);
+        }
+    }
+
+    private static void ThrowIfFailed(Receipt receipt)
+    {
+        if (receipt.Failure is { } failure)
+        {
+            throw new TransferException(failure);
         }
     }
 
@@ -94,11 +102,18 @@ internal sealed class MessageFlow(Route route, IWorkerLender? lender, TimeProvid
         }
     }
 
-    // A list inside a list shares the outer one's keys, so that their items cannot collide either.
     private async Task WriteListAsync(IItemList list, IKeyClaims? outerKeys, Receipt receipt, CancellationToken cancellationToken)
     {
-        var keys = outerKeys ?? new KeyClaims();
-        using var run = new ListRun(list, (item, token) => WriteItemAsync(item with { Keys = keys }, receipt, token), lender, clock, cancellationToken);
+        // A list inside a list shares the outer one's keys, so that their items cannot collide either.
+        var keys = outerKeys is null ? (IKeyClaims)new KeyClaims() : new NestedKeyClaims(outerKeys);
+        var totalBefore = receipt.Total;
+        using var run = new ListRun(list, WriteAsync, lender, clock, cancellationToken);
         await run.RunAsync();
+        if (receipt.Total == totalBefore && !receipt.HasHolds)
+        {
+            list.ReportEmpty();
+        }
+
+        ValueTask WriteAsync(Item item, CancellationToken token) => WriteItemAsync(item with { Keys = keys }, receipt, token);
     }
 }

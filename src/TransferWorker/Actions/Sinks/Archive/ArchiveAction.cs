@@ -15,7 +15,8 @@ internal sealed class ArchiveAction : IActionKind
     public OutputSettings? ReadOutput(Section section, QueueLocation? queue, IReadOnlyList<IStoreKind> stores)
     {
         var settings = ObjectSettings.Read(section, queue, stores);
-        var absent = settings?.Templates.Select(template => template.FirstPathPlaceholder).FirstOrDefault(placeholder => placeholder is not null);
+        var absent = settings?.Templates.Select(template => template.FirstPathPlaceholder).FirstOrDefault(
+            placeholder => placeholder is not null);
         if (absent is not null)
         {
             section.Report("Action", $"The archive action reads no file, so {absent} has no value. Use {{$id}} or a field of the message.");

@@ -9,7 +9,8 @@ using TransferWorker.Stores;
 namespace TransferWorker.Actions.Sinks.Archive;
 
 /// <summary>Stores a message as one object. An S3 event is a message like any other here, a deletion too.</summary>
-internal sealed class MessageSink(RouteSettings route, Destination destination, IObjectStore store, ObjectLayout layout, OutputArea area) : ISink
+internal sealed class MessageSink(
+    RouteSettings route, Destination destination, IObjectStore store, ObjectLayout layout, OutputArea area) : ISink
 {
     private readonly ObjectPool<ObjectTarget> _targets = new();
 

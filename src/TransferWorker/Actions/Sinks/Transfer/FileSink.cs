@@ -5,7 +5,8 @@ using TransferWorker.Stores;
 namespace TransferWorker.Actions.Sinks.Transfer;
 
 /// <summary>Stores one file as a route describes, with its renditions, from a single reading.</summary>
-internal sealed class FileSink(Destination destination, IObjectStore store, FilePlanner planner, OriginalWriter originals, ImageWriter? images)
+internal sealed class FileSink(
+    Destination destination, IObjectStore store, FilePlanner planner, OriginalWriter originals, ImageWriter? images)
     : ISink
 {
     public FilePlanner Planner => planner;

@@ -12,7 +12,8 @@ using TransferWorker.Stores;
 namespace TransferWorker.Actions.Sinks.Transfer;
 
 /// <summary>Holds an image whole, and stores it while its renditions are made.</summary>
-internal sealed class ImageWriter(ImageSettings settings, OriginalWriter originals, IObjectStore store, BlockPool pool, ImageRenderer renderer)
+internal sealed class ImageWriter(
+    ImageSettings settings, OriginalWriter originals, IObjectStore store, BlockPool pool, ImageRenderer renderer)
 {
     public async ValueTask WriteAsync(FilePlan plan, SourceStream source, CancellationToken cancellationToken)
     {
@@ -63,7 +64,9 @@ internal sealed class ImageWriter(ImageSettings settings, OriginalWriter origina
         if (!settings.StoresNonImages)
         {
             throw TransferException.Permanent(
-                Stage.Image, Reason.BadImage, $"{file.Address} is not an image. Set 'NonImages: store' to keep such files, without renditions.");
+                Stage.Image,
+                Reason.BadImage,
+                $"{file.Address} is not an image. Set 'NonImages: store' to keep such files, without renditions.");
         }
 
         return originals.StreamAsync(plan.Original, file, cancellationToken);

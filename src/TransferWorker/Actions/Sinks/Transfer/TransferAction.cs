@@ -22,7 +22,8 @@ internal sealed class TransferAction : IActionKind
         var repeated = keys.GroupBy(key => $"{key}").FirstOrDefault(uses => uses.Count() > 1);
         if (repeated is not null)
         {
-            section.Report("Renditions", $"The key \"{repeated.Key}\" is used twice, so one object would replace the other. Give each its own.");
+            section.Report(
+                "Renditions", $"The key \"{repeated.Key}\" is used twice, so one object would replace the other. Give each its own.");
         }
 
         return settings is null ? null : settings with { Images = images };
