@@ -17,14 +17,25 @@ internal sealed class DecodedStream : SourceStream
     public DecodedStream(SourceStream file, string coding)
         : base(file.Address, file.Limits, file.Clock, watchesSpeed: false)
     {
-        (_file, _coding, ContentType, MaxSize) = (file, coding, file.ContentType, file.MaxSize);
-        _decoder = coding switch
+        _file = file;
+        _coding = coding;
+        ContentType = file.ContentType;
+        MaxSize = file.MaxSize;
+        switch (coding)
         {
-            "gzip" or "x-gzip" => new GZipStream(_gzip = new GzipInput(file), CompressionMode.Decompress, leaveOpen: true),
-            "br" => new BrotliStream(file, CompressionMode.Decompress, leaveOpen: true),
-            "deflate" => new ZLibStream(file, CompressionMode.Decompress, leaveOpen: true),
-            _ => throw TransferException.Permanent(Stage.Source, Reason.Unsupported, $"{Address} is sent as '{coding}', which cannot be decoded here. Only a plain transfer to S3 can keep it."),
-        };
+            case "gzip" or "x-gzip":
+                _gzip = new GzipInput(file);
+                _decoder = new GZipStream(_gzip, CompressionMode.Decompress, leaveOpen: true);
+                break;
+            case "br":
+                _decoder = new BrotliStream(file, CompressionMode.Decompress, leaveOpen: true);
+                break;
+            case "deflate":
+                _decoder = new ZLibStream(file, CompressionMode.Decompress, leaveOpen: true);
+                break;
+            default:
+                throw Unsupported($"is sent as '{coding}', which cannot be decoded here. Only a plain transfer to S3 can keep it.");
+        }
     }
 
     /// <summary>Null if the file's bytes are plain already.</summary>
@@ -34,14 +45,19 @@ internal sealed class DecodedStream : SourceStream
     protected override async ValueTask<int> ReadCoreAsync(Memory<byte> buffer, CancellationToken cancellationToken)
     {
         var read = await _decoder.ReadAsync(buffer, cancellationToken);
-
-        // Reading to the very end also lets the file report that it changed.
-        if (read == 0 && (await _file.ReadPastEndAsync(cancellationToken) > 0 || _gzip?.LastMemberLength > BytesRead))
+        if (read > 0)
         {
-            throw TransferException.Permanent(Stage.Source, Reason.Unsupported, $"{Address} has other data after its compressed part. Unpack files before joining them.");
+            return read;
         }
 
-        return read;
+        // Reading to the very end also lets the file report that it changed.
+        var trailingBytes = await _file.ReadPastEndAsync(cancellationToken);
+        if (trailingBytes > 0 || _gzip?.LastMemberLength > BytesRead)
+        {
+            throw Unsupported("has other data after its compressed part. Unpack files before joining them.");
+        }
+
+        return 0;
     }
 
     protected override void Disconnect() => _decoder.Dispose();
@@ -50,7 +66,11 @@ internal sealed class DecodedStream : SourceStream
         ? Transient(Reason.Truncated, $"is compressed as {_coding}, but is cut short or corrupt after {BytesRead} plain bytes.")
         : base.Explain(exception);
 
-    /// <summary>GZipStream drops, without a word, what follows the last member. Then the last four bytes are hardly a member's length.</summary>
+    private TransferException Unsupported(string what) =>
+        TransferException.Permanent(Stage.Source, Reason.Unsupported, $"{Address} {what}");
+
+    /// <summary>Remembers the input's last four bytes, which in a gzip file are the plain length of its last member.</summary>
+    /// <remarks>GZipStream silently drops what follows the last member. Such data is unlikely to end in a plausible length.</remarks>
     private sealed class GzipInput(Stream file) : ForwardStream
     {
         public uint LastMemberLength { get; private set; }
@@ -59,8 +79,10 @@ internal sealed class DecodedStream : SourceStream
         public override async ValueTask<int> ReadAsync(Memory<byte> buffer, CancellationToken cancellationToken = default)
         {
             var read = await file.ReadAsync(buffer, cancellationToken);
-            foreach (var octet in buffer.Span[Math.Max(0, read - sizeof(uint))..read])
+            var tailStart = Math.Max(0, read - sizeof(uint));
+            foreach (var octet in buffer.Span[tailStart..read])
             {
+                // Little-endian: each new byte becomes the highest.
                 LastMemberLength = (LastMemberLength >> 8) | ((uint)octet << 24);
             }
 

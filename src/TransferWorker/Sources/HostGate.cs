@@ -9,14 +9,14 @@ namespace TransferWorker.Sources;
 /// </remarks>
 internal sealed class HostGate(string host, int maxConcurrency, TimeProvider clock) : IReadLease
 {
-    public static readonly TimeSpan Patience = TimeSpan.FromSeconds(5);
+    public static readonly TimeSpan WaitTimeout = TimeSpan.FromSeconds(5);
 
-    private const int FailuresOfADeadHost = 3;
+    private const int MaxConsecutiveFailures = 3;
 
     private readonly Lock _lock = new();
     private readonly LinkedList<TaskCompletionSource> _waiters = [];
     private int _active;
-    private int _failuresInARow;
+    private int _consecutiveFailures;
     private bool _isCongested;
     private TimeSpan _closedUntil;
 
@@ -24,15 +24,21 @@ internal sealed class HostGate(string host, int maxConcurrency, TimeProvider clo
 
     private TimeSpan Now => clock.GetElapsedTime(0);
 
-    private int Limit => _failuresInARow >= FailuresOfADeadHost ? 1 : maxConcurrency;
+    private bool IsFailing => _consecutiveFailures >= MaxConsecutiveFailures;
+
+    private int Limit => IsFailing ? 1 : maxConcurrency;
 
     public async ValueTask EnterAsync(CancellationToken cancellationToken)
     {
-        if (_closedUntil - Now is { Ticks: > 0 } closedFor)
+        var closedFor = _closedUntil - Now;
+        if (closedFor > WaitTimeout)
         {
-            await (closedFor <= Patience
-                ? Task.Delay(closedFor, clock, cancellationToken)
-                : throw TransferException.Deferred(Reason.Throttled, $"{host} asked us to wait.", closedFor));
+            throw TransferException.Deferred(Reason.Throttled, $"{host} asked us to wait.", closedFor);
+        }
+
+        if (closedFor > TimeSpan.Zero)
+        {
+            await Task.Delay(closedFor, clock, cancellationToken);
         }
 
         TaskCompletionSource turn;
@@ -44,13 +50,19 @@ internal sealed class HostGate(string host, int maxConcurrency, TimeProvider clo
                 return;
             }
 
-            turn = _isCongested ? throw Busy() : new(TaskCreationOptions.RunContinuationsAsynchronously);
+            if (_isCongested)
+            {
+                throw Busy();
+            }
+
+            turn = new TaskCompletionSource(TaskCreationOptions.RunContinuationsAsynchronously);
             _waiters.AddLast(turn);
         }
 
-        await turn.Task.WaitAsync(Patience, clock, cancellationToken).ConfigureAwait(ConfigureAwaitOptions.SuppressThrowing);
+        await turn.Task.WaitAsync(WaitTimeout, clock, cancellationToken).ConfigureAwait(ConfigureAwaitOptions.SuppressThrowing);
         lock (_lock)
         {
+            // Release removes the waiters that it lets in, so one that is still listed has timed out or been cancelled.
             if (_waiters.Remove(turn))
             {
                 cancellationToken.ThrowIfCancellationRequested();
@@ -64,22 +76,29 @@ internal sealed class HostGate(string host, int maxConcurrency, TimeProvider clo
     {
         lock (_lock)
         {
-            if (failure is { RetryAfter.Ticks: > 0 } && Now + failure.RetryAfter > _closedUntil)
+            if (failure is not null && failure.RetryAfter > TimeSpan.Zero && Now + failure.RetryAfter > _closedUntil)
             {
                 _closedUntil = Now + failure.RetryAfter;
             }
 
-            _failuresInARow = failure?.Reason is Reason.Timeout or Reason.Unavailable ? Math.Min(_failuresInARow + 1, FailuresOfADeadHost) : 0;
+            var gotNoAnswer = failure?.Reason is Reason.Timeout or Reason.Unavailable;
+            _consecutiveFailures = gotNoAnswer ? Math.Min(_consecutiveFailures + 1, MaxConsecutiveFailures) : 0;
             _isCongested = false;
-            for (_active--; _active < Limit && _waiters.First is { Value: var next }; _active++)
+            _active--;
+            while (_active < Limit && _waiters.First is { } next)
             {
                 _waiters.RemoveFirst();
-                next.SetResult();
+                next.Value.SetResult();
+                _active++;
             }
         }
     }
 
-    private TransferException Busy() => TransferException.Deferred(Reason.Busy, _failuresInARow >= FailuresOfADeadHost
-        ? $"{host} is failing, and gets one request at a time."
-        : $"All {maxConcurrency} reads that MaxConcurrency allows from {host} are slow.");
+    private TransferException Busy()
+    {
+        var detail = IsFailing
+            ? $"{host} is failing, and gets one request at a time."
+            : $"All {maxConcurrency} reads that MaxConcurrency allows from {host} are slow.";
+        return TransferException.Deferred(Reason.Busy, detail);
+    }
 }

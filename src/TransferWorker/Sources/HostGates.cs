@@ -5,34 +5,40 @@ namespace TransferWorker.Sources;
 /// <summary>A gate for each host of one source. Messages choose the hosts, so idle gates are dropped when there are many.</summary>
 internal sealed class HostGates(int maxConcurrency, TimeProvider clock)
 {
-    private const int MostKept = 4096;
+    private const int MaxGates = 4096;
 
     private readonly Lock _lock = new();
     private readonly Dictionary<(string Host, int Port), HostGate> _gates = [];
 
     public HostGate GetOrAdd(SourceAddress address)
     {
+        var key = (address.Host, address.Port);
         lock (_lock)
         {
-            if (_gates.TryGetValue((address.Host, address.Port), out var gate))
+            if (_gates.TryGetValue(key, out var gate))
             {
                 return gate;
             }
 
-            if (_gates.Count >= MostKept)
+            if (_gates.Count >= MaxGates)
             {
                 DropIdleGates();
             }
 
-            return _gates[(address.Host, address.Port)] = new HostGate($"{address.Scheme}://{address.Host}", maxConcurrency, clock);
+            gate = new HostGate($"{address.Scheme}://{address.Host}", maxConcurrency, clock);
+            _gates[key] = gate;
+            return gate;
         }
     }
 
     private void DropIdleGates()
     {
-        foreach (var (host, _) in _gates.Where(entry => entry.Value.IsIdle))
+        foreach (var (key, gate) in _gates)
         {
-            _gates.Remove(host);
+            if (gate.IsIdle)
+            {
+                _gates.Remove(key);
+            }
         }
     }
 }

@@ -13,7 +13,9 @@ internal enum EntryKind
 /// <summary>One entry of a folder.</summary>
 /// <param name="Name">As the source gave it, unchecked. A source may describe the folder itself first, as ".".</param>
 /// <param name="Kind">What it is.</param>
-/// <param name="Id">For a folder on a server that hides links, a number that is the same by whichever path it is reached. Otherwise 0.</param>
+/// <param name="Id">
+/// For a folder on a server that hides links, a number that is the same by whichever path it is reached. Otherwise 0.
+/// </param>
 internal readonly record struct FolderEntry(string Name, EntryKind Kind, long Id = 0);
 
 /// <summary>A source that has folders. Their addresses have an empty path, or one that ends in a slash.</summary>

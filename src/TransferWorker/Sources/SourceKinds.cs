@@ -11,7 +11,8 @@ internal sealed class SourceKinds(IReadOnlyList<ISourceKind> kinds)
 
     private const int MaxSchemeLength = 16;
 
-    private readonly (string Scheme, ISourceKind Kind)[] _schemes = [.. kinds.SelectMany(kind => kind.Schemes.Select(scheme => (scheme, kind)))];
+    private readonly (string Scheme, ISourceKind Kind)[] _schemes =
+        [.. kinds.SelectMany(kind => kind.Schemes.Select(scheme => (scheme, kind)))];
 
     public IReadOnlyList<ISourceKind> All => kinds;
 
@@ -21,7 +22,9 @@ internal sealed class SourceKinds(IReadOnlyList<ISourceKind> kinds)
     {
         var url = text.Trim();
         var schemeLength = url.IndexOf(SchemeSeparator, StringComparison.Ordinal);
-        if (schemeLength is < 1 or > MaxSchemeLength || url.Length > SourceAddress.MaxLength || url.AsSpan().ContainsAny(Characters.Control))
+        if (schemeLength is < 1 or > MaxSchemeLength
+            || url.Length > SourceAddress.MaxLength
+            || url.AsSpan().ContainsAny(Characters.Control))
         {
             throw TransferException.BadUrl(
                 "Give a whole URL such as https://host/a.jpg, s3://bucket/a.jpg or file:///mnt/a.jpg, "

@@ -18,7 +18,7 @@ public sealed class FolderTests(MinioServer minio) : Rig
     [InlineData("tmp/**", "tmp/", true)]
     [InlineData("tmp", "a/tmp2/b", false)]
     [InlineData(".*", "a/.git/config", true)]
-    public void A_glob_covers_paths_and_what_lies_below_them(string pattern, string path, bool covers) => Assert.Equal(covers, new Glob(pattern).Covers(path));
+    public void A_glob_covers_paths_and_what_lies_below_them(string pattern, string path, bool covers) => Assert.Equal(covers, new Glob(pattern).Matches(path));
 
     [Fact]
     public async Task A_tree_arrives_under_its_relative_paths_with_odd_names_and_filters()

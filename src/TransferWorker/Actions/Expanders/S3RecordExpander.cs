@@ -75,7 +75,7 @@ internal sealed class S3RecordExpander(RouteSettings route, AllowList allowList,
             throw TransferException.BadMessage("A record of the S3 event names no bucket or no key.");
         }
 
-        return route.Files.Takes(key) ? SourceAddress.ForS3(new S3Location(record.Bucket, key, record.VersionId)) : null;
+        return route.Files.Includes(key) ? SourceAddress.ForS3(new S3Location(record.Bucket, key, record.VersionId)) : null;
     }
 
     /// <summary>Null unless the route could read the key as the event spells it.</summary>

@@ -8,7 +8,7 @@ namespace TransferWorker.Sources.Files;
 /// <summary>Reads local files and mounted shares. A link may lead anywhere inside the prefix, and nowhere outside it.</summary>
 internal sealed class FileSource(SourceSettings settings, TimeProvider clock) : IFolderSource
 {
-    // By default, hidden files and unreadable folders would be left out without a word.
+    // By default, hidden files and unreadable folders would be skipped silently.
     private static readonly EnumerationOptions EveryEntry = new() { AttributesToSkip = 0, IgnoreInaccessible = false };
 
     private readonly string _root = LocalPath(settings.Prefix.Root!);
@@ -19,27 +19,38 @@ internal sealed class FileSource(SourceSettings settings, TimeProvider clock) : 
         try
         {
             var root = RealRoot();
-            var path = Confine(Resolve(LocalPath(address)), root, address);
-            file = OperatingSystem.IsWindows() ? File.OpenHandle(path, share: FileShare.ReadWrite | FileShare.Delete) : Libc.OpenToRead(path);
+            var path = ResolveLinks(LocalPath(address));
+            RequireWithinRoot(path, root, address);
+            file = OpenToRead(path);
             if (OperatingSystem.IsLinux() && new FileInfo($"/proc/self/fd/{file.DangerousGetHandle()}").LinkTarget is { } opened)
             {
                 // A link could have been swapped in between the check and the open.
-                Confine(opened, root, address);
+                RequireWithinRoot(opened, root, address);
             }
 
-            return new(new FileSourceStream(file, address, settings, clock));
+            return new ValueTask<SourceStream>(new FileSourceStream(file, address, settings, clock));
         }
         catch (Exception exception)
         {
             file?.Dispose();
-            throw Explain(exception, address);
+            throw FileFailures.Explain(exception, address);
         }
     }
 
-    public IAsyncEnumerable<FolderEntry> ListAsync(SourceAddress folder, CancellationToken cancellationToken) => List(folder).ToAsyncEnumerable();
+    public IAsyncEnumerable<FolderEntry> ListAsync(SourceAddress folder, CancellationToken cancellationToken) =>
+        List(folder).ToAsyncEnumerable();
 
-    public ValueTask<string> ResolveAsync(SourceAddress folder, CancellationToken cancellationToken) =>
-        new(Explained(folder, () => RealFolder(folder)).Replace(Path.DirectorySeparatorChar, '/'));
+    public ValueTask<string> ResolveAsync(SourceAddress folder, CancellationToken cancellationToken)
+    {
+        try
+        {
+            return new ValueTask<string>(RealFolder(folder).Replace(Path.DirectorySeparatorChar, '/'));
+        }
+        catch (Exception exception)
+        {
+            throw FileFailures.Explain(exception, folder);
+        }
+    }
 
     public Task<string> CheckAsync(CancellationToken cancellationToken) => Task.FromResult($"found, as the folder {RealRoot()}");
 
@@ -47,56 +58,93 @@ internal sealed class FileSource(SourceSettings settings, TimeProvider clock) : 
     {
     }
 
-    private static FolderEntry Describe(ref FileSystemEntry entry) => new(
-        entry.FileName.ToString(), !entry.IsDirectory ? EntryKind.File : entry.Attributes.HasFlag(FileAttributes.ReparsePoint) ? EntryKind.FolderLink : EntryKind.Folder);
+    private static SafeFileHandle OpenToRead(string path) =>
+        OperatingSystem.IsWindows() ? File.OpenHandle(path, share: FileShare.ReadWrite | FileShare.Delete) : Libc.OpenToRead(path);
 
-    private static T Explained<T>(SourceAddress address, Func<T> step)
+    private static FolderEntry ToFolderEntry(ref FileSystemEntry entry)
     {
-        try
+        var name = entry.FileName.ToString();
+        if (!entry.IsDirectory)
         {
-            return step();
+            return new FolderEntry(name, EntryKind.File);
         }
-        catch (Exception exception)
+
+        var isLink = entry.Attributes.HasFlag(FileAttributes.ReparsePoint);
+        return new FolderEntry(name, isLink ? EntryKind.FolderLink : EntryKind.Folder);
+    }
+
+    private static string LocalPath(SourceAddress address) =>
+        OperatingSystem.IsWindows() ? Path.GetFullPath(address.Path) : "/" + address.Path;
+
+    private static string ResolveLinks(string path)
+    {
+        if (!OperatingSystem.IsWindows())
         {
-            throw Explain(exception, address);
+            return Libc.RealPath(path);
+        }
+
+        // .NET resolves only a path's last name, so each folder above it is resolved in turn.
+        var parent = Path.GetDirectoryName(path);
+        if (parent is null)
+        {
+            return path;
+        }
+
+        if (new FileInfo(path).LinkTarget is null)
+        {
+            return Path.Join(ResolveLinks(parent), Path.GetFileName(path));
+        }
+
+        return ResolveLinks(File.ResolveLinkTarget(path, returnFinalTarget: true)!.FullName);
+    }
+
+    private static void RequireWithinRoot(string path, string root, SourceAddress address)
+    {
+        if (!UrlPath.IsWithin(path, root.AsSpan().TrimEnd(Path.DirectorySeparatorChar), Path.DirectorySeparatorChar))
+        {
+            throw TransferException.Permanent(Stage.Source, Reason.NotAllowed, $"{address} leads out of its Prefix through a link.");
         }
     }
 
-    private static string LocalPath(SourceAddress address) => OperatingSystem.IsWindows() ? Path.GetFullPath(address.Path) : "/" + address.Path;
-
-    private static string Resolve(string path) => !OperatingSystem.IsWindows() ? Libc.RealPath(path)
-        : Path.GetDirectoryName(path) is not { } parent ? path
-        : new FileInfo(path).LinkTarget is null ? Path.Join(Resolve(parent), Path.GetFileName(path))
-        : Resolve(File.ResolveLinkTarget(path, returnFinalTarget: true)!.FullName);
-
-    private static string Confine(string path, string root, SourceAddress address) =>
-        UrlPath.IsWithin(path, root.AsSpan().TrimEnd(Path.DirectorySeparatorChar), Path.DirectorySeparatorChar)
-            ? path
-            : throw TransferException.Permanent(Stage.Source, Reason.NotAllowed, $"{address} leads out of its Prefix through a link.");
-
-    private static Exception Explain(Exception exception, SourceAddress address) => exception switch
+    private static bool MoveNext(IEnumerator<FolderEntry> entries, SourceAddress folder)
     {
-        FileNotFoundException when address.Path.Contains('\uFFFD', StringComparison.Ordinal) => TransferException.Permanent(Stage.Source, Reason.Unsupported, $"{address} has a name that is not UTF-8. Rename it."),
-        FileNotFoundException or DirectoryNotFoundException => TransferException.Permanent(Stage.Source, Reason.NotFound, $"{address} does not exist."),
-        UnauthorizedAccessException => TransferException.Permanent(Stage.Source, Reason.Forbidden, $"{address} may not be read by the worker's user."),
-        NotSupportedException => TransferException.Permanent(Stage.Source, Reason.Unsupported, $"{address} is not a regular file. To transfer a folder, end its URL in a slash."),
-        IOException => TransferException.Transient(Stage.Source, Reason.Unavailable, exception.Message),
-        _ => exception,
-    };
+        try
+        {
+            return entries.MoveNext();
+        }
+        catch (Exception exception)
+        {
+            throw FileFailures.Explain(exception, folder);
+        }
+    }
 
     private IEnumerable<FolderEntry> List(SourceAddress folder)
     {
-        using var entries = Explained(folder, () => new FileSystemEnumerable<FolderEntry>(RealFolder(folder), Describe, EveryEntry).GetEnumerator());
-        for (Func<bool> next = entries.MoveNext; Explained(folder, next);)
+        using var entries = OpenFolder(folder);
+        while (MoveNext(entries, folder))
         {
             yield return entries.Current;
+        }
+    }
+
+    private IEnumerator<FolderEntry> OpenFolder(SourceAddress folder)
+    {
+        try
+        {
+            return new FileSystemEnumerable<FolderEntry>(RealFolder(folder), ToFolderEntry, EveryEntry).GetEnumerator();
+        }
+        catch (Exception exception)
+        {
+            throw FileFailures.Explain(exception, folder);
         }
     }
 
     private string RealFolder(SourceAddress folder)
     {
         var root = RealRoot();
-        return Confine(Resolve(Path.TrimEndingDirectorySeparator(LocalPath(folder))), root, folder);
+        var path = ResolveLinks(Path.TrimEndingDirectorySeparator(LocalPath(folder)));
+        RequireWithinRoot(path, root, folder);
+        return path;
     }
 
     // Resolved each time, as mounts and links are swapped under a running process.
@@ -104,7 +152,12 @@ internal sealed class FileSource(SourceSettings settings, TimeProvider clock) : 
     {
         try
         {
-            return Path.Exists(_root) ? Resolve(_root) : throw new DirectoryNotFoundException();
+            if (!Path.Exists(_root))
+            {
+                throw new DirectoryNotFoundException();
+            }
+
+            return ResolveLinks(_root);
         }
         catch (Exception exception) when (exception is IOException or UnauthorizedAccessException)
         {

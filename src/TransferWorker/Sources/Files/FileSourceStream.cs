@@ -13,7 +13,12 @@ internal sealed class FileSourceStream : SourceStream, IFileShortcuts
     public FileSourceStream(SafeFileHandle file, SourceAddress address, SourceSettings settings, TimeProvider clock)
         : base(address, settings, clock)
     {
-        _file = File.GetAttributes(file).HasFlag(FileAttributes.Directory) ? throw new NotSupportedException() : file;
+        if (File.GetAttributes(file).HasFlag(FileAttributes.Directory))
+        {
+            throw new NotSupportedException();
+        }
+
+        _file = file;
         _modified = File.GetLastWriteTimeUtc(file);
         ExpectedLength = RandomAccess.GetLength(file);
     }

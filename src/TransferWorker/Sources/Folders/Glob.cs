@@ -12,7 +12,7 @@ internal sealed class Glob(string pattern)
     private readonly string[] _segments = Parse(pattern);
 
     /// <summary>Whether it matches the path, or a folder that the path lies in.</summary>
-    public bool Covers(ReadOnlySpan<char> path) => Covers(_segments, path);
+    public bool Matches(ReadOnlySpan<char> path) => Matches(_segments, path);
 
     private static string[] Parse(string pattern)
     {
@@ -21,7 +21,7 @@ internal sealed class Glob(string pattern)
         return isAnchored ? [.. segments] : [AnyFolders, .. segments];
     }
 
-    private static bool Covers(ReadOnlySpan<string> segments, ReadOnlySpan<char> path)
+    private static bool Matches(ReadOnlySpan<string> segments, ReadOnlySpan<char> path)
     {
         if (segments.IsEmpty || path.IsEmpty)
         {
@@ -34,9 +34,9 @@ internal sealed class Glob(string pattern)
         if (segments[0] == AnyFolders)
         {
             // It stands for no folder at all, or for this one and maybe more.
-            return Covers(segments[1..], path) || Covers(segments, rest);
+            return Matches(segments[1..], path) || Matches(segments, rest);
         }
 
-        return FileSystemName.MatchesSimpleExpression(segments[0], name) && Covers(segments[1..], rest);
+        return FileSystemName.MatchesSimpleExpression(segments[0], name) && Matches(segments[1..], rest);
     }
 }

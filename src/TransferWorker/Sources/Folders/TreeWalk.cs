@@ -9,22 +9,23 @@ internal readonly record struct FoundFile(SourceAddress Address, Failure? Proble
 /// <summary>Streams the files below a folder. It lists one folder at a time, and remembers only those still to list.</summary>
 internal sealed class TreeWalk(IFolderSource source, SourceAddress root, FileFilter filter, Action<SourceAddress> onLoop)
 {
-    private const int MostLevels = 100;
-    private const int MostWaitingFolders = 200_000;
-    private const int MostLinksFollowed = 1000;
+    private const int MaxDepth = 100;
+    private const int MaxWaitingFolders = 200_000;
+    private const int MaxLinksFollowed = 1000;
 
     private readonly Stack<Folder> _waiting = new();
     private int _linksFollowed;
 
-    /// <summary>A folder below the root that cannot be listed is one more failure among the files. The root's own is thrown.</summary>
+    /// <summary>A subfolder that cannot be listed is returned as a problem. If the root cannot be listed, this throws.</summary>
     public async IAsyncEnumerable<FoundFile> FindAsync([EnumeratorCancellation] CancellationToken cancellationToken)
     {
         _waiting.Push(new Folder(root, Parent: null, IsLink: false));
         while (_waiting.TryPop(out var folder))
         {
             await using var files = ListAsync(folder, cancellationToken).GetAsyncEnumerator(cancellationToken);
-            for (Failure? problem = null; problem is null;)
+            while (true)
             {
+                Failure? problem = null;
                 try
                 {
                     if (!await files.MoveNextAsync())
@@ -37,12 +38,19 @@ internal sealed class TreeWalk(IFolderSource source, SourceAddress root, FileFil
                     problem = exception.Failure;
                 }
 
-                yield return problem is null ? files.Current : new FoundFile(folder.Address, problem);
+                if (problem is not null)
+                {
+                    yield return new FoundFile(folder.Address, problem);
+                    break;
+                }
+
+                yield return files.Current;
             }
         }
     }
 
-    private static TransferException TooLarge(string what) => TransferException.Permanent(Stage.Source, Reason.TooLarge, $"{what} Name smaller folders, or Exclude some.");
+    private static TransferException TooLarge(string what) =>
+        TransferException.Permanent(Stage.Source, Reason.TooLarge, $"{what} Name smaller folders, or Exclude some.");
 
     private async IAsyncEnumerable<FoundFile> ListAsync(Folder folder, [EnumeratorCancellation] CancellationToken cancellationToken)
     {
@@ -67,17 +75,25 @@ internal sealed class TreeWalk(IFolderSource source, SourceAddress root, FileFil
         }
     }
 
+    /// <summary>Returns a file or a problem. A subfolder is queued instead, and the entry "." sets the folder's id.</summary>
     private FoundFile? Visit(Folder folder, FolderEntry entry)
     {
-        if (entry is { Name: "." or "..", Kind: not EntryKind.File })
+        var isFile = entry.Kind == EntryKind.File;
+        if (!isFile && entry.Name == ".")
         {
-            folder.Id = entry.Name == "." ? entry.Id : folder.Id;
+            folder.Id = entry.Id;
             return null;
         }
 
-        var path = string.Concat(folder.Address.Path, entry.Name, entry.Kind == EntryKind.File ? "" : "/");
+        if (!isFile && entry.Name == "..")
+        {
+            return null;
+        }
+
+        var path = string.Concat(folder.Address.Path, entry.Name, isFile ? "" : "/");
         var relative = path.AsSpan(root.Path.Length);
-        if (entry.Kind == EntryKind.File ? !filter.Takes(relative) : filter.Excludes(relative))
+        var isWanted = isFile ? filter.Includes(relative) : !filter.Excludes(relative);
+        if (!isWanted)
         {
             return null;
         }
@@ -90,30 +106,36 @@ internal sealed class TreeWalk(IFolderSource source, SourceAddress root, FileFil
         var address = root with { Path = path };
         if (entry.Name is "" || entry.Name.AsSpan().ContainsAny('/', '\0') || UrlPath.HasDotSegment(entry.Name))
         {
-            return new FoundFile(address, TransferException.Permanent(Stage.Source, Reason.NotAllowed, "Its name could lead out of its folder. Rename it.").Failure);
+            var refusal = TransferException.Permanent(Stage.Source, Reason.NotAllowed, "Its name could lead out of its folder. Rename it.");
+            return new FoundFile(address, refusal.Failure);
         }
 
-        if (entry.Kind == EntryKind.File)
+        if (isFile)
         {
             return new FoundFile(address);
         }
 
-        if (relative.Count('/') > MostLevels)
+        if (relative.Count('/') > MaxDepth)
         {
-            return new FoundFile(address, TooLarge($"It lies over {MostLevels} levels deep.").Failure);
+            return new FoundFile(address, TooLarge($"It lies over {MaxDepth} levels deep.").Failure);
         }
 
-        _waiting.Push(_waiting.Count < MostWaitingFolders
-            ? new Folder(address, folder, entry.Kind == EntryKind.FolderLink) { Id = entry.Id }
-            : throw TooLarge($"Over {MostWaitingFolders} folders wait to be listed."));
+        if (_waiting.Count >= MaxWaitingFolders)
+        {
+            throw TooLarge($"Over {MaxWaitingFolders} folders wait to be listed.");
+        }
+
+        _waiting.Push(new Folder(address, folder, IsLink: entry.Kind == EntryKind.FolderLink) { Id = entry.Id });
         return null;
     }
 
     /// <summary>False for a link to a folder that the walk came through, or one above that: it would lead back here for ever.</summary>
     private async Task<bool> TryFollowAsync(Folder link, CancellationToken cancellationToken)
     {
-        link.RealParent = (await source.ResolveAsync(link.Parent!.Address, cancellationToken)).Trim('/');
-        var target = (await source.ResolveAsync(link.Address, cancellationToken)).Trim('/');
+        var realParent = await source.ResolveAsync(link.Parent!.Address, cancellationToken);
+        link.RealParent = realParent.Trim('/');
+        var realTarget = await source.ResolveAsync(link.Address, cancellationToken);
+        var target = realTarget.Trim('/');
         for (var passed = link; passed is not null; passed = passed.Parent)
         {
             if (passed.RealParent is { } place && UrlPath.IsWithin(place, target))
@@ -122,7 +144,13 @@ internal sealed class TreeWalk(IFolderSource source, SourceAddress root, FileFil
             }
         }
 
-        return ++_linksFollowed <= MostLinksFollowed ? true : throw TooLarge($"Over {MostLinksFollowed} links lead to other folders.");
+        _linksFollowed++;
+        if (_linksFollowed > MaxLinksFollowed)
+        {
+            throw TooLarge($"Over {MaxLinksFollowed} links lead to other folders.");
+        }
+
+        return true;
     }
 
     private sealed record Folder(SourceAddress Address, Folder? Parent, bool IsLink)
@@ -132,8 +160,8 @@ internal sealed class TreeWalk(IFolderSource source, SourceAddress root, FileFil
         /// <summary>For a link, the real path of the folder that holds it.</summary>
         public string? RealParent { get; set; }
 
-        public bool RepeatsAnAncestor => Id != 0 && Parent?.HasOnItsPath(Id) == true;
+        public bool RepeatsAnAncestor => Id != 0 && Parent is not null && Parent.IsOrLiesIn(Id);
 
-        private bool HasOnItsPath(long id) => Id == id || Parent?.HasOnItsPath(id) == true;
+        private bool IsOrLiesIn(long id) => Id == id || (Parent is not null && Parent.IsOrLiesIn(id));
     }
 }

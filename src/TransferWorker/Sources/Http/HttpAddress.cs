@@ -30,7 +30,12 @@ internal static class HttpAddress
 
         var rawPath = Before(target, '?');
         var path = UrlPath.Normalize(rawPath.IsEmpty ? rawPath : rawPath[1..], out var isAmbiguous);
-        return new SourceAddress(uri.Scheme, host, uri.Port, path) { Url = uri, IsAmbiguous = isAmbiguous, IsDefaultPort = uri.IsDefaultPort };
+        return new SourceAddress(uri.Scheme, host, uri.Port, path)
+        {
+            Url = uri,
+            IsAmbiguous = isAmbiguous,
+            IsDefaultPort = uri.IsDefaultPort,
+        };
     }
 
     private static ReadOnlySpan<char> Before(ReadOnlySpan<char> text, char mark)

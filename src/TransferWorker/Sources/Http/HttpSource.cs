@@ -9,20 +9,24 @@ namespace TransferWorker.Sources.Http;
 /// <summary>Reads over HTTP. Every redirect goes back through the allow-list, and gets the headers of the entry that allows it.</summary>
 internal sealed class HttpSource : ISource
 {
-    private const int MostRedirects = 10;
+    private const int MaxRedirects = 10;
+
+    private static readonly KeyValuePair<string, string>[] DefaultHeaders =
+        [new("User-Agent", "transfer-worker"), new("Accept", "*/*"), new("Accept-Encoding", "identity")];
 
     private readonly HttpSourceSettings _settings;
     private readonly Lazy<AllowList> _allowList;
     private readonly TimeProvider _clock;
     private readonly HttpMessageInvoker _invoker;
     private readonly ObjectPool<SilenceTimer> _timers = new();
-    private readonly KeyValuePair<string, string>[] _defaultHeaders = [new("User-Agent", "transfer-worker"), new("Accept", "*/*"), new("Accept-Encoding", "identity")];
     private readonly KeyValuePair<string, string>[] _headers;
 
     public HttpSource(HttpSourceSettings settings, Lazy<AllowList> allowList, TimeProvider clock)
     {
-        (_settings, _allowList, _clock) = (settings, allowList, clock);
-        _headers = [.. settings.Headers.UnionBy(_defaultHeaders, header => header.Key, StringComparer.OrdinalIgnoreCase)];
+        _settings = settings;
+        _allowList = allowList;
+        _clock = clock;
+        _headers = [.. settings.Headers.UnionBy(DefaultHeaders, header => header.Key, StringComparer.OrdinalIgnoreCase)];
 
         var handler = HttpHandlers.Create(WorkerLimits.MaxWorkers, settings.Timeout, settings.TrustedRoots);
         handler.UseProxy = settings.Proxy is not null || (settings.UsesSystemProxy && !IsOpenToAnyHost);
@@ -36,11 +40,13 @@ internal sealed class HttpSource : ISource
     [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder<>))]
     public async ValueTask<SourceStream> OpenAsync(SourceAddress address, CancellationToken cancellationToken)
     {
-        var (source, first) = (this, address);
-        for (var redirects = 0; redirects <= MostRedirects; redirects++)
+        var source = this;
+        var first = address;
+        for (var redirects = 0; redirects <= MaxRedirects; redirects++)
         {
             // An entry for any host must not hand its headers to whichever host a redirect names.
-            var headers = source.IsOpenToAnyHost && (address.Host, address.Port) != (first.Host, first.Port) ? _defaultHeaders : source._headers;
+            var isOtherHost = address.Host != first.Host || address.Port != first.Port;
+            var headers = source.IsOpenToAnyHost && isOtherHost ? DefaultHeaders : source._headers;
             var request = new SourceRequest(source, address, headers);
             var response = await source.SendAsync(request.Create(HttpMethod.Get), address, cancellationToken);
             if (response.StatusCode is HttpStatusCode.OK or HttpStatusCode.NonAuthoritativeInformation)
@@ -55,7 +61,7 @@ internal sealed class HttpSource : ISource
             }
         }
 
-        throw TransferException.Permanent(Stage.Source, Reason.Rejected, $"{first} redirects more than {MostRedirects} times.");
+        throw TransferException.Permanent(Stage.Source, Reason.Rejected, $"{first} redirects more than {MaxRedirects} times.");
     }
 
     public async Task<string> CheckAsync(CancellationToken cancellationToken)
@@ -65,16 +71,24 @@ internal sealed class HttpSource : ISource
             return "any host, at public addresses only";
         }
 
-        using var response = await SendAsync(new SourceRequest(this, root, _headers).Create(HttpMethod.Head), root, cancellationToken);
+        var request = new SourceRequest(this, root, _headers);
+        using var response = await SendAsync(request.Create(HttpMethod.Head), root, cancellationToken);
 
-        // Many servers have no page for a folder, so a 403 or 404 says little.
-        return (int)response.StatusCode is 401 or 407 or (>= 500 and not 501)
-            ? throw HttpFailures.ForStatus(response, root, _clock)
-            : $"answers (HTTP {(int)response.StatusCode} for the prefix itself)";
+        // Many servers have no page for a folder, so a 403 or 404 says little. A 501 only means that HEAD is not supported.
+        var status = (int)response.StatusCode;
+        if (status is 401 or 407 or (>= 500 and not 501))
+        {
+            throw HttpFailures.ForStatus(response, root, _clock);
+        }
+
+        return $"answers (HTTP {status} for the prefix itself)";
     }
 
     [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder<>))]
-    public async ValueTask<HttpResponseMessage> SendAsync(HttpRequestMessage request, SourceAddress address, CancellationToken cancellationToken)
+    public async ValueTask<HttpResponseMessage> SendAsync(
+        HttpRequestMessage request,
+        SourceAddress address,
+        CancellationToken cancellationToken)
     {
         var timer = _timers.Take() ?? new SilenceTimer(_clock);
         try
@@ -82,13 +96,15 @@ internal sealed class HttpSource : ISource
             var token = timer.Start(_settings.Timeout, cancellationToken);
             if (IsOpenToAnyHost && _settings.Proxy is not null)
             {
-                // The proxy makes the connection, so this is as near to it as we can judge.
+                // The proxy makes the connection, so the best we can do is to check the name beforehand.
                 await PublicConnector.ResolveAsync(address.Host, token);
             }
 
             return await _invoker.SendAsync(request, token);
         }
-        catch (Exception exception) when (exception is HttpRequestException or OperationCanceledException or SocketException && !cancellationToken.IsCancellationRequested)
+        catch (Exception exception) when (
+            exception is HttpRequestException or OperationCanceledException or SocketException
+            && !cancellationToken.IsCancellationRequested)
         {
             throw HttpFailures.ForException(exception, address, _settings.Timeout);
         }
@@ -100,19 +116,4 @@ internal sealed class HttpSource : ISource
     }
 
     public void Dispose() => _invoker.Dispose();
-}
-
-/// <summary>A request that the allow-list has passed, in a form that can be sent again.</summary>
-internal readonly record struct SourceRequest(HttpSource Source, SourceAddress Address, KeyValuePair<string, string>[] Headers)
-{
-    public HttpRequestMessage Create(HttpMethod method)
-    {
-        var request = new HttpRequestMessage(method, Address.Url);
-        foreach (var (name, value) in Headers)
-        {
-            request.Headers.TryAddWithoutValidation(name, value);
-        }
-
-        return request;
-    }
 }

@@ -9,7 +9,8 @@ namespace TransferWorker.Sources.Http;
 
 internal sealed record HttpSourceSettings : SourceSettings
 {
-    private static readonly string[] ReservedHeaders = ["Range", "If-Range", "Connection", "Transfer-Encoding", "Content-Length", "Content-Type"];
+    private static readonly string[] ReservedHeaders =
+        ["Range", "If-Range", "Connection", "Transfer-Encoding", "Content-Length", "Content-Type"];
 
     [SetsRequiredMembers]
     public HttpSourceSettings(Section section, SourceSettings common)
@@ -28,7 +29,8 @@ internal sealed record HttpSourceSettings : SourceSettings
             MaxConcurrency = (MaxConcurrency + 1) / 2;
         }
 
-        var hasCredentials = section.Has("HeaderFiles") || Headers.Any(header => header.Key.ToLowerInvariant() is "authorization" or "cookie");
+        var hasCredentials = section.Has("HeaderFiles")
+            || Headers.Any(header => header.Key.ToLowerInvariant() is "authorization" or "cookie");
         if (AllowsAnyHost && hasCredentials)
         {
             section.Report("Prefix", "It allows any host, so any host would get these credentials. Name the host.");

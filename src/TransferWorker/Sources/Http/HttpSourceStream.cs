@@ -5,11 +5,12 @@ using TransferWorker.Model;
 
 namespace TransferWorker.Sources.Http;
 
-/// <summary>A response's body. When it breaks off, the rest is asked for by range, provided a strong validator names this exact file.</summary>
+/// <summary>A response's body.</summary>
+/// <remarks>When it breaks off, the rest is asked for by range, provided a strong validator names this exact file.</remarks>
 internal sealed class HttpSourceStream : SourceStream, IFileShortcuts
 {
     // RFC 9110, 8.8.2.2: a file modified this shortly before it was served may change again within the same second.
-    private static readonly TimeSpan SettledAfter = TimeSpan.FromSeconds(60);
+    private static readonly TimeSpan MinAgeOfStrongDate = TimeSpan.FromSeconds(60);
 
     private readonly SourceRequest _request;
     private readonly HttpResponseMessage _first;
@@ -19,7 +20,9 @@ internal sealed class HttpSourceStream : SourceStream, IFileShortcuts
     private HttpSourceStream(SourceRequest request, HttpResponseMessage response, HttpSourceSettings settings, TimeProvider clock)
         : base(request.Address, settings, clock)
     {
-        (_request, _first, _current) = (request, response, response);
+        _request = request;
+        _first = response;
+        _current = response;
         _body = response.Content.ReadAsStream();
         IsChunked = response.RawHeader("Transfer-Encoding") is not null;
         ExpectedLength = IsChunked ? null : response.Content.Headers.ContentLength;
@@ -28,21 +31,28 @@ internal sealed class HttpSourceStream : SourceStream, IFileShortcuts
     }
 
     private HttpSourceStream(HttpSourceStream whole, long offset)
-        : base(whole.Address, whole.Limits, whole.Clock) =>
-        (_request, _first, ExpectedLength, ContentEncoding, BytesRead) = (whole._request, whole._first, whole.ExpectedLength, whole.ContentEncoding, offset);
+        : base(whole.Address, whole.Limits, whole.Clock)
+    {
+        _request = whole._request;
+        _first = whole._first;
+        ExpectedLength = whole.ExpectedLength;
+        ContentEncoding = whole.ContentEncoding;
+        BytesRead = offset;
+    }
 
-    protected override bool CanResume => Validator is not null;
+    protected override bool CanResume => GetStrongValidator() is not null;
 
     private bool IsChunked { get; }
 
-    private string? Validator => _first.Headers.ETag is { } etag
-        ? etag.IsWeak ? null : etag.Tag
-        : _first.Headers.Date - _first.Content.Headers.LastModified >= SettledAfter ? _first.Content.Headers.LastModified!.Value.ToString("r") : null;
-
-    public static HttpSourceStream Open(SourceRequest request, HttpResponseMessage response, HttpSourceSettings settings, TimeProvider clock)
+    public static HttpSourceStream Open(
+        SourceRequest request,
+        HttpResponseMessage response,
+        HttpSourceSettings settings,
+        TimeProvider clock)
     {
         var stream = new HttpSourceStream(request, response, settings, clock);
-        if (stream is { ExpectedLength: null, IsChunked: false } && !settings.AllowUnknownEnd)
+        var hasKnownEnd = stream.ExpectedLength is not null || stream.IsChunked;
+        if (!hasKnownEnd && !settings.AllowUnknownEnd)
         {
             stream.Dispose();
             throw TransferException.Permanent(
@@ -66,8 +76,15 @@ internal sealed class HttpSourceStream : SourceStream, IFileShortcuts
         return (offset, length) => new HttpSourceStream(this, offset) { RangeEnd = offset + length };
     }
 
-    protected override ValueTask<int> ReadCoreAsync(Memory<byte> buffer, CancellationToken cancellationToken) =>
-        _body?.ReadAsync(buffer, cancellationToken) ?? new(ResumeAsync(buffer, cancellationToken));
+    protected override ValueTask<int> ReadCoreAsync(Memory<byte> buffer, CancellationToken cancellationToken)
+    {
+        if (_body is null)
+        {
+            return new ValueTask<int>(ResumeAsync(buffer, cancellationToken));
+        }
+
+        return _body.ReadAsync(buffer, cancellationToken);
+    }
 
     protected override void Disconnect()
     {
@@ -75,19 +92,39 @@ internal sealed class HttpSourceStream : SourceStream, IFileShortcuts
         _body = null;
     }
 
+    /// <summary>The value for If-Range, or null if nothing names this exact file.</summary>
+    private string? GetStrongValidator()
+    {
+        if (_first.Headers.ETag is { } etag)
+        {
+            return etag.IsWeak ? null : etag.Tag;
+        }
+
+        if (_first.Headers.Date is not { } served || _first.Content.Headers.LastModified is not { } modified)
+        {
+            return null;
+        }
+
+        return served - modified >= MinAgeOfStrongDate ? modified.ToString("r") : null;
+    }
+
     private async Task<int> ResumeAsync(Memory<byte> buffer, CancellationToken cancellationToken)
     {
         var request = _request.Create(HttpMethod.Get);
         request.Headers.TryAddWithoutValidation("Range", $"bytes={BytesRead}-{RangeEnd - 1}");
-        request.Headers.TryAddWithoutValidation("If-Range", Validator);
+        request.Headers.TryAddWithoutValidation("If-Range", GetStrongValidator());
         _current = await _request.Source.SendAsync(request, Address, cancellationToken);
         if (!ContinuesSameFile(_current))
         {
-            // A signed URL that has expired since, or a 404, is for the next whole attempt to judge.
             var refusal = HttpFailures.ForStatus(_current, Address, Clock).Failure;
-            throw new TransferException(refusal.Kind == FailureKind.Transient
-                ? refusal
-                : Transient(Reason.Changed, $"broke off after {BytesRead} bytes, and then changed or would not send the rest."));
+            if (refusal.Kind == FailureKind.Transient)
+            {
+                throw new TransferException(refusal);
+            }
+
+            // A signed URL that has expired since, or a 404, is for the next whole attempt to judge.
+            throw new TransferException(
+                Transient(Reason.Changed, $"broke off after {BytesRead} bytes, and then changed or would not send the rest."));
         }
 
         ExpectedLength = _current.Content.Headers.ContentRange!.Length;
@@ -95,11 +132,35 @@ internal sealed class HttpSourceStream : SourceStream, IFileShortcuts
         return await _body.ReadAsync(buffer, cancellationToken);
     }
 
-    // Some servers ignore If-Range, so the reply must show the validator too.
-    private bool ContinuesSameFile(HttpResponseMessage response) =>
-        response is { StatusCode: HttpStatusCode.PartialContent, Content.Headers.ContentRange: { Length: { } total } range }
-        && range.From == BytesRead
-        && total == (ExpectedLength ?? total)
-        && ContentCodings.Normalize(response.RawHeader("Content-Encoding")) == ContentEncoding
-        && (_first.Headers.ETag?.Equals(response.Headers.ETag) ?? _first.Content.Headers.LastModified == response.Content.Headers.LastModified);
+    private bool ContinuesSameFile(HttpResponseMessage response)
+    {
+        if (response.StatusCode != HttpStatusCode.PartialContent)
+        {
+            return false;
+        }
+
+        var range = response.Content.Headers.ContentRange;
+        if (range is null || range.Length is null || range.From != BytesRead)
+        {
+            return false;
+        }
+
+        if (ExpectedLength is not null && range.Length != ExpectedLength)
+        {
+            return false;
+        }
+
+        if (ContentCodings.Normalize(response.RawHeader("Content-Encoding")) != ContentEncoding)
+        {
+            return false;
+        }
+
+        // Some servers ignore If-Range, so the reply must show the validator too.
+        if (_first.Headers.ETag is { } etag)
+        {
+            return etag.Equals(response.Headers.ETag);
+        }
+
+        return _first.Content.Headers.LastModified == response.Content.Headers.LastModified;
+    }
 }

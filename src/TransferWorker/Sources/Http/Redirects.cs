@@ -39,7 +39,10 @@ internal static partial class Redirects
         }
         catch (TransferException unusable)
         {
-            throw TransferException.Permanent(Stage.Source, Reason.NotAllowed, $"{from} redirects to a place that is not allowed. {unusable.Message}");
+            throw TransferException.Permanent(
+                Stage.Source,
+                Reason.NotAllowed,
+                $"{from} redirects to a place that is not allowed. {unusable.Message}");
         }
     }
 

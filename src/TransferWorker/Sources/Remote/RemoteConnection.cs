@@ -27,7 +27,7 @@ internal abstract class RemoteConnection : IDisposable
     public abstract int ReadSize { get; }
 
     /// <summary>Whether the server works through one file's requests in the order they were sent.</summary>
-    public abstract bool KeepsOrder { get; }
+    public abstract bool PreservesOrder { get; }
 
     protected bool IsClosed => _closeReason is not null;
 
@@ -47,15 +47,15 @@ internal abstract class RemoteConnection : IDisposable
     public abstract Request PostRead(byte[] handle, long offset, int count);
 
     /// <summary>Empty at the end of the file.</summary>
-    public abstract ReadOnlyMemory<byte> DataIn(Request read, SourceAddress file);
+    public abstract ReadOnlyMemory<byte> ParseData(Request read, SourceAddress file);
 
     /// <summary>
-    /// Asks for the stamp at the end of a file. Unless the server <see cref="KeepsOrder"/>, no read may be under way or follow.
+    /// Asks for the stamp at the end of a file. Unless the server <see cref="PreservesOrder"/>, no read may be under way or follow.
     /// </summary>
     public abstract Request PostLastStat(byte[] handle);
 
     /// <summary>Null if the server can no longer tell, but has kept writers out.</summary>
-    public abstract FileStamp? StampIn(Request stat, SourceAddress file);
+    public abstract FileStamp? ParseStamp(Request stat, SourceAddress file);
 
     /// <summary>Does not wait for the reply.</summary>
     public abstract void CloseHandle(byte[] handle);

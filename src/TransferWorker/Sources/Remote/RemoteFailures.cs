@@ -17,7 +17,7 @@ internal static class RemoteFailures
     public static TransferException Unreachable(SourceAddress server, Exception cause) =>
         Transient(Reason.Unavailable, $"{server.Origin} cannot be reached. {cause.GetBaseException().Message}");
 
-    public static TransferException Silent(SourceAddress server) =>
+    public static TransferException TimedOut(SourceAddress server) =>
         Transient(Reason.Timeout, $"{server.Origin} did not answer within the source's Timeout.");
 
     public static TransferException RootMissing(SourceAddress root) =>

@@ -5,7 +5,8 @@ using TransferWorker.Model;
 namespace TransferWorker.Sources.Remote;
 
 /// <summary>Reads files and folders from one SFTP or SMB server.</summary>
-internal sealed class RemoteSource(RemoteSettings settings, Func<Task<RemoteConnection>> logIn, WorkerLimits limits, TimeProvider clock) : IFolderSource
+internal sealed class RemoteSource(RemoteSettings settings, Func<Task<RemoteConnection>> logIn, WorkerLimits limits, TimeProvider clock)
+    : IFolderSource
 {
     /// <summary>In characters. It keeps every request within one packet.</summary>
     public const int MaxPathLength = 4096;
@@ -28,9 +29,12 @@ internal sealed class RemoteSource(RemoteSettings settings, Func<Task<RemoteConn
         var hasMore = true;
         try
         {
-            for (List<FolderEntry> page = []; hasMore; page.Clear())
+            List<FolderEntry> page = [];
+            while (hasMore)
             {
-                if (!(hasMore = await ReadFolderAsync(connection, handle, folder, page, cancellationToken)))
+                page.Clear();
+                hasMore = await ReadFolderAsync(connection, handle, folder, page, cancellationToken);
+                if (!hasMore)
                 {
                     // At once, as the caller may take hours over this page.
                     Close(connection, handle);
@@ -53,7 +57,10 @@ internal sealed class RemoteSource(RemoteSettings settings, Func<Task<RemoteConn
 
     public async ValueTask<string> ResolveAsync(SourceAddress folder, CancellationToken cancellationToken)
     {
-        var (connection, path) = await StartAsync(static (connection, folder, token) => connection.ResolveAsync(folder, token), folder, cancellationToken);
+        var (connection, path) = await AcquireAndRunAsync(
+            static (connection, folder, token) => connection.ResolveAsync(folder, token),
+            folder,
+            cancellationToken);
         _pool.Release(connection);
         return path;
     }
@@ -65,8 +72,10 @@ internal sealed class RemoteSource(RemoteSettings settings, Func<Task<RemoteConn
         return $"readable by {settings.User}, over {connection.Description}";
     }
 
-    public ValueTask<(RemoteConnection Connection, RemoteFile File)> OpenFileAsync(SourceAddress file, CancellationToken cancellationToken) =>
-        StartAsync(static (connection, file, token) => connection.OpenFileAsync(file, token), file, cancellationToken);
+    public ValueTask<(RemoteConnection Connection, RemoteFile File)> OpenFileAsync(
+        SourceAddress file,
+        CancellationToken cancellationToken) =>
+        AcquireAndRunAsync(static (connection, file, token) => connection.OpenFileAsync(file, token), file, cancellationToken);
 
     public void Close(RemoteConnection connection, byte[] handle)
     {
@@ -77,25 +86,33 @@ internal sealed class RemoteSource(RemoteSettings settings, Func<Task<RemoteConn
     public void Dispose() => _pool.Dispose();
 
     private ValueTask<(RemoteConnection, byte[])> OpenFolderAsync(SourceAddress folder, CancellationToken cancellationToken) =>
-        StartAsync(static (connection, folder, token) => connection.OpenFolderAsync(folder, token), folder, cancellationToken);
+        AcquireAndRunAsync(static (connection, folder, token) => connection.OpenFolderAsync(folder, token), folder, cancellationToken);
 
     /// <summary>Runs an operation on a connection that the caller must then release.</summary>
     [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder<>))]
-    private async ValueTask<(RemoteConnection, T)> StartAsync<T>(Operation<T> operation, SourceAddress address, CancellationToken cancellationToken)
+    private async ValueTask<(RemoteConnection, T)> AcquireAndRunAsync<T>(
+        Operation<T> operation,
+        SourceAddress address,
+        CancellationToken cancellationToken)
     {
         if (address.Path.Length > MaxPathLength)
         {
-            throw TransferException.Permanent(Stage.Source, Reason.Unsupported, $"A path at {_root.Origin} may have up to {MaxPathLength} characters: {address}");
+            throw TransferException.Permanent(
+                Stage.Source,
+                Reason.Unsupported,
+                $"A path at {_root.Origin} may have up to {MaxPathLength} characters: {address}");
         }
 
         using var timer = new SilenceTimer(clock);
-        for (var isFirstTry = true; ; isFirstTry = false)
+        var isRetry = false;
+        while (true)
         {
             RemoteConnection? connection = null;
             try
             {
                 connection = await _pool.AcquireAsync(timer.Start(settings.Timeout, cancellationToken));
-                return (connection, await operation(connection, address, timer.Start(settings.Timeout, cancellationToken)));
+                var result = await operation(connection, address, timer.Start(settings.Timeout, cancellationToken));
+                return (connection, result);
             }
             catch (Exception exception)
             {
@@ -104,16 +121,23 @@ internal sealed class RemoteSource(RemoteSettings settings, Func<Task<RemoteConn
                     _pool.Release(connection);
                 }
 
-                // A session may have expired or died unnoticed, which a new one cures.
-                if (exception is not IOException || !isFirstTry)
+                // A session may have expired or died unnoticed, so a lost connection gets one retry.
+                if (exception is not IOException || isRetry)
                 {
                     throw Explain(exception, cancellationToken);
                 }
+
+                isRetry = true;
             }
         }
     }
 
-    private async ValueTask<bool> ReadFolderAsync(RemoteConnection connection, byte[] handle, SourceAddress folder, List<FolderEntry> page, CancellationToken cancellationToken)
+    private async ValueTask<bool> ReadFolderAsync(
+        RemoteConnection connection,
+        byte[] handle,
+        SourceAddress folder,
+        List<FolderEntry> page,
+        CancellationToken cancellationToken)
     {
         using var timer = new SilenceTimer(clock);
         try
@@ -128,7 +152,7 @@ internal sealed class RemoteSource(RemoteSettings settings, Func<Task<RemoteConn
 
     private Exception Explain(Exception exception, CancellationToken cancellationToken) => exception switch
     {
-        OperationCanceledException when !cancellationToken.IsCancellationRequested => RemoteFailures.Silent(_root),
+        OperationCanceledException when !cancellationToken.IsCancellationRequested => RemoteFailures.TimedOut(_root),
         IOException => RemoteFailures.Unreachable(_root, exception),
         _ => exception,
     };

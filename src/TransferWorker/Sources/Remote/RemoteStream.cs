@@ -3,13 +3,14 @@ using TransferWorker.Model;
 
 namespace TransferWorker.Sources.Remote;
 
-/// <summary>A file on a server, read with several requests in flight. Its last bytes are given only if its size and time are still the same.</summary>
+/// <summary>A file on a server, read with several requests in flight.</summary>
+/// <remarks>Its last bytes are returned only if its size and time are still the same.</remarks>
 internal sealed class RemoteStream : SourceStream
 {
-    private const int SmallestRead = 4096;
+    private const int MinReadSize = 4096;
 
-    private static readonly TimeSpan FirstReconnect = TimeSpan.FromMilliseconds(100);
-    private static readonly TimeSpan LongestReconnect = TimeSpan.FromSeconds(4);
+    private static readonly TimeSpan MinReconnectDelay = TimeSpan.FromMilliseconds(100);
+    private static readonly TimeSpan MaxReconnectDelay = TimeSpan.FromSeconds(4);
 
     private readonly RemoteSource _source;
     private readonly FileStamp _stamp;
@@ -21,14 +22,26 @@ internal sealed class RemoteStream : SourceStream
 
     // What is left of the first read in the window.
     private ReadOnlyMemory<byte> _data;
-    private bool _wasShort;
-    private long _askedUpTo;
+    private bool _wasShortRead;
+    private long _requestedUpTo;
     private int _readSize;
 
-    public RemoteStream(RemoteSource source, RemoteConnection connection, RemoteFile file, long partSize, SourceAddress address, SourceSettings settings, TimeProvider clock)
+    public RemoteStream(
+        RemoteSource source,
+        RemoteConnection connection,
+        RemoteFile file,
+        long partSize,
+        SourceAddress address,
+        SourceSettings settings,
+        TimeProvider clock)
         : base(address, settings, clock)
     {
-        (_source, _connection, _handle, _stamp, _partSize, _readSize) = (source, connection, file.Handle, file.Stamp, partSize, connection.ReadSize);
+        _source = source;
+        _connection = connection;
+        _handle = file.Handle;
+        _stamp = file.Stamp;
+        _partSize = partSize;
+        _readSize = connection.ReadSize;
         ExpectedLength = _stamp.Length;
     }
 
@@ -46,7 +59,7 @@ internal sealed class RemoteStream : SourceStream
         {
             var connection = _connection ?? await ReopenAsync(cancellationToken);
             FillWindow(connection);
-            var (read, asked, postedAt) = _window.First;
+            var (read, requested, postedAt) = _window.First;
             var hasToWait = !read.IsSettled;
             await read.WaitAsync(cancellationToken);
             if (hasToWait)
@@ -54,23 +67,37 @@ internal sealed class RemoteStream : SourceStream
                 _window.Adapt(wasPrompt: Clock.GetElapsedTime(postedAt) < Limits.Timeout / 10);
             }
 
-            var data = connection.DataIn(read, Address);
-            _wasShort = data.IsEmpty ? throw Changed() : data.Length > asked ? throw RemoteFailures.Malformed() : data.Length < asked;
-            if (BytesRead + data.Length == _stamp.Length)
+            var data = connection.ParseData(read, Address);
+            if (data.IsEmpty)
             {
-                await VerifyAsync(connection, cancellationToken);
+                throw Changed();
             }
 
-            _readSize = _wasShort ? Math.Max(data.Length, SmallestRead) : _readSize;
+            if (data.Length > requested)
+            {
+                throw RemoteFailures.Malformed();
+            }
+
+            _wasShortRead = data.Length < requested;
+            if (BytesRead + data.Length == _stamp.Length)
+            {
+                await VerifyStampAsync(connection, cancellationToken);
+            }
+
+            if (_wasShortRead)
+            {
+                _readSize = Math.Max(data.Length, MinReadSize);
+            }
+
             _data = data;
         }
 
-        return Give(buffer.Span);
+        return ConsumeData(buffer.Span);
     }
 
     protected override void Disconnect()
     {
-        ForgetReads();
+        DiscardReads();
         if (_connection is { } connection)
         {
             _connection = null;
@@ -78,7 +105,7 @@ internal sealed class RemoteStream : SourceStream
         }
     }
 
-    private int Give(Span<byte> buffer)
+    private int ConsumeData(Span<byte> buffer)
     {
         var count = Math.Min(buffer.Length, _data.Length);
         _data.Span[..count].CopyTo(buffer);
@@ -87,10 +114,10 @@ internal sealed class RemoteStream : SourceStream
         {
             Disconnect();
         }
-        else if (_data.IsEmpty && _wasShort)
+        else if (_data.IsEmpty && _wasShortRead)
         {
             // A server may give less than it was asked for. The later reads then start at the wrong places.
-            ForgetReads();
+            DiscardReads();
         }
         else if (_data.IsEmpty)
         {
@@ -107,17 +134,28 @@ internal sealed class RemoteStream : SourceStream
             return;
         }
 
-        // A file may wait long for the memory of its next part, and must not sit on the shared allowance meanwhile.
-        var end = ReadWindow.IsContended ? Math.Min(_stamp.Length, ((BytesRead / _partSize) + 1) * _partSize) : _stamp.Length;
-        var now = Clock.GetTimestamp();
-        for (_askedUpTo = _window.IsEmpty ? BytesRead : _askedUpTo; _askedUpTo < end && _window.HasRoom;)
+        var end = _stamp.Length;
+        if (ReadWindow.IsContended)
         {
-            var count = (int)Math.Min(_readSize, end - _askedUpTo);
-            _window.Add(connection.PostRead(_handle, _askedUpTo, count), count, now);
-            _askedUpTo += count;
+            // A file may wait long for the memory of its next part, and must not hold shared reads meanwhile.
+            var endOfPart = ((BytesRead / _partSize) + 1) * _partSize;
+            end = Math.Min(end, endOfPart);
         }
 
-        if (_askedUpTo == _stamp.Length && connection.KeepsOrder)
+        if (_window.IsEmpty)
+        {
+            _requestedUpTo = BytesRead;
+        }
+
+        var now = Clock.GetTimestamp();
+        while (_requestedUpTo < end && _window.HasRoom)
+        {
+            var count = (int)Math.Min(_readSize, end - _requestedUpTo);
+            _window.Add(connection.PostRead(_handle, _requestedUpTo, count), count, now);
+            _requestedUpTo += count;
+        }
+
+        if (_requestedUpTo == _stamp.Length && connection.PreservesOrder)
         {
             _lastStat ??= connection.PostLastStat(_handle);
         }
@@ -126,7 +164,7 @@ internal sealed class RemoteStream : SourceStream
     }
 
     [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder))]
-    private async ValueTask VerifyAsync(RemoteConnection connection, CancellationToken cancellationToken)
+    private async ValueTask VerifyStampAsync(RemoteConnection connection, CancellationToken cancellationToken)
     {
         if (_lastStat is null)
         {
@@ -135,34 +173,46 @@ internal sealed class RemoteStream : SourceStream
         }
 
         await _lastStat.WaitAsync(cancellationToken);
-        if (connection.StampIn(_lastStat, Address) is { } stamp && stamp != _stamp)
+        if (connection.ParseStamp(_lastStat, Address) is { } stamp && stamp != _stamp)
         {
             throw Changed();
         }
     }
 
-    /// <summary>Keeps trying until the read's patience ends, which outlasts a server's restart.</summary>
+    /// <summary>Retries until the read times out, so that it survives a server's restart.</summary>
     private async Task<RemoteConnection> ReopenAsync(CancellationToken cancellationToken)
     {
-        for (var pause = FirstReconnect; ; pause = pause * 2 < LongestReconnect ? pause * 2 : LongestReconnect)
+        var delay = MinReconnectDelay;
+        while (true)
         {
             try
             {
-                (_connection, var file) = await _source.OpenFileAsync(Address, cancellationToken);
-                (_handle, _readSize) = (file.Handle, _connection.ReadSize);
-                return file.Stamp == _stamp ? _connection : throw Changed();
+                var (connection, file) = await _source.OpenFileAsync(Address, cancellationToken);
+
+                // Set before the check, so that Disconnect closes the handle of a changed file too.
+                _connection = connection;
+                _handle = file.Handle;
+                _readSize = connection.ReadSize;
+                if (file.Stamp != _stamp)
+                {
+                    throw Changed();
+                }
+
+                return connection;
             }
             catch (TransferException exception) when (exception.Failure.Reason == Reason.Unavailable)
             {
-                await Task.Delay(pause, Clock, cancellationToken);
+                await Task.Delay(delay, Clock, cancellationToken);
+                delay = delay * 2 < MaxReconnectDelay ? delay * 2 : MaxReconnectDelay;
             }
         }
     }
 
-    private void ForgetReads()
+    private void DiscardReads()
     {
         _window.Clear();
         _lastStat?.Dispose();
-        (_lastStat, _data) = (null, default);
+        _lastStat = null;
+        _data = default;
     }
 }

@@ -11,7 +11,8 @@ internal static class S3ReadFailures
     {
         var (kind, reason, remedy) = error.Code switch
         {
-            "NoSuchKey" or "NoSuchVersion" or "NoSuchBucket" or "NotFound" or "MethodNotAllowed" => (FailureKind.Permanent, Reason.NotFound, ""),
+            "NoSuchKey" or "NoSuchVersion" or "NoSuchBucket" or "NotFound" or "MethodNotAllowed" =>
+                (FailureKind.Permanent, Reason.NotFound, ""),
             "InvalidObjectState" => (FailureKind.Permanent, Reason.Unsupported, " Restore it from its archive class first."),
             "InvalidArgument" or "InvalidBucketName" or "XMinioInvalidObjectName" or "XMinioInvalidResourceName" =>
                 (FailureKind.Permanent, Reason.Rejected, ""),

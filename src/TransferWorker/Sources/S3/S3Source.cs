@@ -21,7 +21,8 @@ internal sealed class S3Source(SourceSettings settings, IS3Clients clients, Time
         var client = clients.For(address.Host);
         try
         {
-            var download = await client.GetAsync(address.Host, address.Path, new GetOptions { VersionId = address.VersionId }, cancellationToken);
+            var options = new GetOptions { VersionId = address.VersionId };
+            var download = await client.GetAsync(address.Host, address.Path, options, cancellationToken);
             return new S3SourceStream(client, address, download, settings, clock);
         }
         catch (S3Exception refusal)
@@ -32,7 +33,8 @@ internal sealed class S3Source(SourceSettings settings, IS3Clients clients, Time
 
     public async IAsyncEnumerable<FolderEntry> ListAsync(SourceAddress folder, [EnumeratorCancellation] CancellationToken cancellationToken)
     {
-        await using var objects = clients.For(folder.Host).ListAsync(folder.Host, new ListOptions { Prefix = folder.Path }, cancellationToken).GetAsyncEnumerator(cancellationToken);
+        var listing = clients.For(folder.Host).ListAsync(folder.Host, new ListOptions { Prefix = folder.Path }, cancellationToken);
+        await using var objects = listing.GetAsyncEnumerator(cancellationToken);
         if (!await MoveNextAsync(objects, folder))
         {
             // S3 has no empty folders, and a mistyped prefix must not pass for one.
@@ -41,9 +43,11 @@ internal sealed class S3Source(SourceSettings settings, IS3Clients clients, Time
 
         do
         {
-            if (objects.Current is not { Key: [.., '/'], Length: 0 })
+            var listed = objects.Current;
+            var isFolderMarker = listed.Length == 0 && listed.Key.EndsWith('/');
+            if (!isFolderMarker)
             {
-                yield return new FolderEntry(objects.Current.Key[folder.Path.Length..], EntryKind.File);
+                yield return new FolderEntry(listed.Key[folder.Path.Length..], EntryKind.File);
             }
         }
         while (await MoveNextAsync(objects, folder));
@@ -58,7 +62,9 @@ internal sealed class S3Source(SourceSettings settings, IS3Clients clients, Time
 
         try
         {
-            (await clients.For(root.Host).GetAsync(root.Host, $"{root.Path}/transfer-worker-probe".TrimStart('/'), default, cancellationToken)).Dispose();
+            var key = $"{root.Path}/transfer-worker-probe".TrimStart('/');
+            var download = await clients.For(root.Host).GetAsync(root.Host, key, default, cancellationToken);
+            download.Dispose();
         }
         catch (S3Exception refusal) when (refusal.Code == "AccessDenied")
         {

@@ -13,14 +13,22 @@ internal sealed class S3SourceStream : SourceStream, IFileShortcuts
     public S3SourceStream(S3Client client, SourceAddress address, S3Download download, SourceSettings settings, TimeProvider clock)
         : base(address, settings, clock)
     {
-        (_client, _download, _etag) = (client, download, download.Info.ETag);
+        _client = client;
+        _download = download;
+        _etag = download.Info.ETag;
         ExpectedLength = download.ContentLength;
         ContentType = download.Info.ContentType;
         ContentEncoding = ContentCodings.Normalize(download.Info.ContentEncoding);
     }
 
     private S3SourceStream(S3SourceStream whole, long offset)
-        : base(whole.Address, whole.Limits, whole.Clock) => (_client, _etag, ExpectedLength, BytesRead) = (whole._client, whole._etag, whole.ExpectedLength, offset);
+        : base(whole.Address, whole.Limits, whole.Clock)
+    {
+        _client = whole._client;
+        _etag = whole._etag;
+        ExpectedLength = whole.ExpectedLength;
+        BytesRead = offset;
+    }
 
     protected override bool CanResume => _etag is not null;
 
@@ -46,8 +54,15 @@ internal sealed class S3SourceStream : SourceStream, IFileShortcuts
         return (offset, length) => new S3SourceStream(this, offset) { RangeEnd = offset + length };
     }
 
-    protected override ValueTask<int> ReadCoreAsync(Memory<byte> buffer, CancellationToken cancellationToken) =>
-        _download?.Content.ReadAsync(buffer, cancellationToken) ?? new(ResumeAsync(buffer, cancellationToken));
+    protected override ValueTask<int> ReadCoreAsync(Memory<byte> buffer, CancellationToken cancellationToken)
+    {
+        if (_download is null)
+        {
+            return new ValueTask<int>(ResumeAsync(buffer, cancellationToken));
+        }
+
+        return _download.Content.ReadAsync(buffer, cancellationToken);
+    }
 
     protected override void Disconnect()
     {
@@ -66,6 +81,11 @@ internal sealed class S3SourceStream : SourceStream, IFileShortcuts
     {
         var rest = new GetOptions { VersionId = Address.VersionId, Offset = BytesRead, Length = RangeEnd - BytesRead, IfMatch = _etag };
         _download = await _client.GetAsync(Address.Host, Address.Path, rest, cancellationToken);
-        return _download.Info.ETag == _etag ? await _download.Content.ReadAsync(buffer, cancellationToken) : throw Changed();
+        if (_download.Info.ETag != _etag)
+        {
+            throw Changed();
+        }
+
+        return await _download.Content.ReadAsync(buffer, cancellationToken);
     }
 }

@@ -10,8 +10,9 @@ internal sealed class SftpConnection(SourceAddress root) : SftpTransport
 {
     private const int OpenToRead = 1;
     private const int NoAttributes = 0;
+    private const int MaxNameLength = RemoteSource.MaxPathLength / 2;
 
-    // Every server must manage this much.
+    // Every server must support reads of this size.
     private int _readSize = 32 * 1024;
 
     // With its links resolved, and no slash at its end. Null until it is first needed.
@@ -19,7 +20,7 @@ internal sealed class SftpConnection(SourceAddress root) : SftpTransport
 
     public override int ReadSize => _readSize;
 
-    public override bool KeepsOrder => true;
+    public override bool PreservesOrder => true;
 
     public static Func<Task<RemoteConnection>> LoginFor(SftpSettings source)
     {
@@ -30,106 +31,132 @@ internal sealed class SftpConnection(SourceAddress root) : SftpTransport
     [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder<>))]
     public override async ValueTask<RemoteFile> OpenFileAsync(SourceAddress file, CancellationToken cancellationToken)
     {
-        using var stat = Post(SftpPackets.About(PacketType.LinkStat, file.Path));
-        using var resolve = SftpPackets.About(PacketType.RealPath, file.Path);
-        var path = await ConfineAsync(resolve, file, cancellationToken);
+        using var stat = Post(SftpPackets.Create(PacketType.LinkStat, file.Path));
+        using var resolve = SftpPackets.Create(PacketType.RealPath, file.Path);
+        var path = await ResolveWithinRootAsync(resolve, file, cancellationToken);
         await stat.WaitAsync(cancellationToken);
-        await BlameRootIfMissingAsync(stat, cancellationToken);
-        var attributes = AttributesIn(stat, file);
+        await RefreshRootIfRefusedAsync(stat, cancellationToken);
+        var attributes = ParseAttributes(stat, file);
         if (attributes.Type == FileType.Link)
         {
-            using var target = SftpPackets.About(PacketType.LinkStat, path.Span);
+            using var target = SftpPackets.Create(PacketType.LinkStat, path.Span);
             await SendAsync(target, cancellationToken);
-            attributes = AttributesIn(target, file);
+            attributes = ParseAttributes(target, file);
         }
 
-        // Known before it is opened: a pipe would block the server, and with it every other file on this connection.
+        // Checked before it is opened: a pipe would block the server, and with it every other file on this connection.
         RequireRegular(attributes, file);
-        using var open = SftpPackets.About(PacketType.Open, path.Span).With(OpenToRead).With(NoAttributes);
+        using var open = SftpPackets.Create(PacketType.Open, path.Span).AppendInt32(OpenToRead).AppendInt32(NoAttributes);
         await SendAsync(open, cancellationToken);
-        return new(SftpReply.Expect(PacketType.Handle, open, file).Handle(), attributes.Stamp);
+        var handle = SftpReply.Expect(PacketType.Handle, open, file).ReadHandle();
+        return new RemoteFile(handle, attributes.Stamp);
     }
 
     public override async ValueTask<byte[]> OpenFolderAsync(SourceAddress folder, CancellationToken cancellationToken)
     {
-        using var open = Post(SftpPackets.About(PacketType.OpenFolder, folder.Path));
-        using var resolve = SftpPackets.About(PacketType.RealPath, folder.Path);
+        using var open = Post(SftpPackets.Create(PacketType.OpenFolder, folder.Path));
+        using var resolve = SftpPackets.Create(PacketType.RealPath, folder.Path);
         try
         {
-            await ConfineAsync(resolve, folder, cancellationToken);
+            await ResolveWithinRootAsync(resolve, folder, cancellationToken);
         }
         catch (TransferException)
         {
+            // The open was sent already, and may have succeeded.
             await open.WaitAsync(cancellationToken);
-            if (new SftpReply(open) is { Type: PacketType.Handle } unwanted)
+            var reply = new SftpReply(open);
+            if (reply.Type == PacketType.Handle)
             {
-                CloseHandle(unwanted.Handle());
+                CloseHandle(reply.ReadHandle());
             }
 
             throw;
         }
 
         await open.WaitAsync(cancellationToken);
-        await BlameRootIfMissingAsync(open, cancellationToken);
-        return SftpReply.Expect(PacketType.Handle, open, folder).Handle();
+        await RefreshRootIfRefusedAsync(open, cancellationToken);
+        return SftpReply.Expect(PacketType.Handle, open, folder).ReadHandle();
     }
 
-    public override async ValueTask<bool> ReadFolderAsync(byte[] handle, SourceAddress folder, List<FolderEntry> page, CancellationToken cancellationToken)
+    public override async ValueTask<bool> ReadFolderAsync(
+        byte[] handle,
+        SourceAddress folder,
+        List<FolderEntry> page,
+        CancellationToken cancellationToken)
     {
         // Two at once, so that a small folder's end comes in the same round trip as its names.
         bool hasMore;
-        using (Request first = Post(SftpPackets.About(PacketType.ReadFolder, handle)), second = SftpPackets.About(PacketType.ReadFolder, handle))
+        using (var first = Post(SftpPackets.Create(PacketType.ReadFolder, handle)))
+        using (var second = SftpPackets.Create(PacketType.ReadFolder, handle))
         {
             await SendAsync(second, cancellationToken);
             await first.WaitAsync(cancellationToken);
-            hasMore = AddEntries(first, folder, page) && AddEntries(second, folder, page);
+            hasMore = TryAddEntries(first, folder, page) && TryAddEntries(second, folder, page);
         }
 
-        await FollowLinksAsync(folder, page, cancellationToken);
+        await MarkFileLinksAsync(folder, page, cancellationToken);
         return hasMore;
     }
 
     public override async ValueTask<string> ResolveAsync(SourceAddress folder, CancellationToken cancellationToken)
     {
-        using var resolve = SftpPackets.About(PacketType.RealPath, folder.Path);
-        return Encoding.UTF8.GetString((await ConfineAsync(resolve, folder, cancellationToken)).Span);
+        using var resolve = SftpPackets.Create(PacketType.RealPath, folder.Path);
+        var path = await ResolveWithinRootAsync(resolve, folder, cancellationToken);
+        return Encoding.UTF8.GetString(path.Span);
     }
 
-    public override Request PostRead(byte[] handle, long offset, int count) => Post(SftpPackets.About(PacketType.Read, handle).With(offset).With(count));
+    public override Request PostRead(byte[] handle, long offset, int count) =>
+        Post(SftpPackets.Create(PacketType.Read, handle).AppendInt64(offset).AppendInt32(count));
 
-    public override ReadOnlyMemory<byte> DataIn(Request read, SourceAddress file) =>
-        new SftpReply(read).Status == SftpStatus.EndOfFile ? default : SftpReply.Expect(PacketType.Data, read, file).Bytes();
+    public override ReadOnlyMemory<byte> ParseData(Request read, SourceAddress file)
+    {
+        if (new SftpReply(read).Status == SftpStatus.EndOfFile)
+        {
+            return default;
+        }
 
-    public override Request PostLastStat(byte[] handle) => Post(SftpPackets.About(PacketType.HandleStat, handle));
+        return SftpReply.Expect(PacketType.Data, read, file).ReadBytes();
+    }
 
-    public override FileStamp? StampIn(Request stat, SourceAddress file) => AttributesIn(stat, file).Stamp;
+    public override Request PostLastStat(byte[] handle) => Post(SftpPackets.Create(PacketType.HandleStat, handle));
+
+    public override FileStamp? ParseStamp(Request stat, SourceAddress file) => ParseAttributes(stat, file).Stamp;
 
     public override void CloseHandle(byte[] handle)
     {
-        Post(SftpPackets.About(PacketType.Close, handle)).Dispose();
+        Post(SftpPackets.Create(PacketType.Close, handle)).Dispose();
         Flush();
     }
 
-    private static SftpAttributes AttributesIn(Request stat, SourceAddress address) => SftpReply.Expect(PacketType.Attributes, stat, address).Attributes();
+    private static SftpAttributes ParseAttributes(Request stat, SourceAddress address) =>
+        SftpReply.Expect(PacketType.Attributes, stat, address).ReadAttributes();
 
     private static void RequireRegular(SftpAttributes attributes, SourceAddress file)
     {
-        if (attributes is not { Type: FileType.Regular or FileType.Unknown, Stamp.Length: >= 0 })
+        if (attributes.Type == FileType.Link)
         {
-            throw attributes.Type switch
-            {
-                FileType.Link => TransferException.Permanent(Stage.Source, Reason.NotAllowed, $"{file} is a link, and the server does not say where it leads."),
-                FileType.Regular or FileType.Unknown => RemoteFailures.Unsupported(file, "has no size, so its end could not be verified."),
-                _ => RemoteFailures.NotAFile(file),
-            };
+            throw TransferException.Permanent(
+                Stage.Source,
+                Reason.NotAllowed,
+                $"{file} is a link, and the server does not say where it leads.");
+        }
+
+        if (attributes.Type is not (FileType.Regular or FileType.Unknown))
+        {
+            throw RemoteFailures.NotAFile(file);
+        }
+
+        if (attributes.Stamp.Length < 0)
+        {
+            throw RemoteFailures.Unsupported(file, "has no size, so its end could not be verified.");
         }
     }
 
     private static bool IsWithin(ReadOnlySpan<byte> path, byte[]? folder) =>
         folder is not null && path.StartsWith(folder) && (path.Length == folder.Length || path[folder.Length] == '/');
 
-    /// <summary>Links are added as links to folders, until they have been followed.</summary>
-    private static bool AddEntries(Request request, SourceAddress folder, List<FolderEntry> page)
+    /// <summary>False at the end of the folder. Every link is added as a folder link, until its target is known.</summary>
+    private static bool TryAddEntries(Request request, SourceAddress folder, List<FolderEntry> page)
     {
         if (new SftpReply(request).Status == SftpStatus.EndOfFile)
         {
@@ -137,15 +164,31 @@ internal sealed class SftpConnection(SourceAddress root) : SftpTransport
         }
 
         var reply = SftpReply.Expect(PacketType.Name, request, folder);
-        var count = reply.Number();
+        var count = reply.ReadUInt32();
         for (var i = 0; i < count; i++)
         {
-            var (name, _, attributes) = (reply.Bytes(), reply.Bytes(), reply.Attributes());
-            if (!name.Span.SequenceEqual("."u8) && !name.Span.SequenceEqual(".."u8))
+            var name = reply.ReadBytes().Span;
+
+            // The long name, a line as "ls -l" would print it.
+            reply.ReadBytes();
+            var attributes = reply.ReadAttributes();
+            if (name.SequenceEqual("."u8) || name.SequenceEqual(".."u8))
             {
-                var kind = attributes.Type switch { FileType.Folder => EntryKind.Folder, FileType.Link => EntryKind.FolderLink, _ => EntryKind.File };
-                page.Add(new(name.Length <= RemoteSource.MaxPathLength / 2 ? Encoding.UTF8.GetString(name.Span) : throw RemoteFailures.Malformed(), kind));
+                continue;
             }
+
+            if (name.Length > MaxNameLength)
+            {
+                throw RemoteFailures.Malformed();
+            }
+
+            var kind = attributes.Type switch
+            {
+                FileType.Folder => EntryKind.Folder,
+                FileType.Link => EntryKind.FolderLink,
+                _ => EntryKind.File,
+            };
+            page.Add(new FolderEntry(Encoding.UTF8.GetString(name), kind));
         }
 
         return count > 0;
@@ -156,7 +199,13 @@ internal sealed class SftpConnection(SourceAddress root) : SftpTransport
         try
         {
             var extensions = await StartAsync(login, root, timeout);
-            _readSize = extensions.AsSpan().IndexOf("fsync@openssh.com"u8) >= 0 ? Request.DataSize : _readSize;
+
+            // A server with OpenSSH's extensions supports larger reads.
+            if (extensions.AsSpan().IndexOf("fsync@openssh.com"u8) >= 0)
+            {
+                _readSize = Request.DataSize;
+            }
+
             return this;
         }
         catch (Exception exception)
@@ -166,24 +215,32 @@ internal sealed class SftpConnection(SourceAddress root) : SftpTransport
         }
     }
 
-    private async ValueTask FollowLinksAsync(SourceAddress folder, List<FolderEntry> page, CancellationToken cancellationToken)
+    /// <summary>Changes each link in the page to a file, unless its target is a folder.</summary>
+    private async ValueTask MarkFileLinksAsync(SourceAddress folder, List<FolderEntry> page, CancellationToken cancellationToken)
     {
         Queue<(int Index, Request Stat)>? links = null;
         for (var i = 0; i < page.Count; i++)
         {
             if (page[i].Kind == EntryKind.FolderLink)
             {
-                (links ??= new()).Enqueue((i, Post(SftpPackets.About(PacketType.Stat, folder.Path, page[i].Name))));
+                var stat = Post(SftpPackets.Create(PacketType.Stat, folder.Path, page[i].Name));
+                links ??= new();
+                links.Enqueue((i, stat));
                 Flush();
             }
         }
 
-        foreach (var (index, stat) in links ?? Enumerable.Empty<(int, Request)>())
+        if (links is null)
+        {
+            return;
+        }
+
+        foreach (var (index, stat) in links)
         {
             using (stat)
             {
                 await stat.WaitAsync(cancellationToken);
-                if (new SftpReply(stat).Type != PacketType.Attributes || AttributesIn(stat, folder).Type != FileType.Folder)
+                if (new SftpReply(stat).Type != PacketType.Attributes || ParseAttributes(stat, folder).Type != FileType.Folder)
                 {
                     page[index] = page[index] with { Kind = EntryKind.File };
                 }
@@ -193,30 +250,55 @@ internal sealed class SftpConnection(SourceAddress root) : SftpTransport
 
     /// <summary>Sends a request for a real path, and returns that if it lies inside the prefix.</summary>
     [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder<>))]
-    private async ValueTask<ReadOnlyMemory<byte>> ConfineAsync(Request resolve, SourceAddress address, CancellationToken cancellationToken)
+    private async ValueTask<ReadOnlyMemory<byte>> ResolveWithinRootAsync(
+        Request resolve,
+        SourceAddress address,
+        CancellationToken cancellationToken)
     {
         await SendAsync(resolve, cancellationToken);
-        await BlameRootIfMissingAsync(resolve, cancellationToken);
-        var path = SftpReply.Expect(PacketType.Name, resolve, address).OnlyName();
+        await RefreshRootIfRefusedAsync(resolve, cancellationToken);
+        var path = SftpReply.Expect(PacketType.Name, resolve, address).ReadSingleName();
+        if (IsWithin(path.Span, _realRoot))
+        {
+            return path;
+        }
 
         // The root may itself be a link that has been swapped since.
-        var realRoot = IsWithin(path.Span, _realRoot) ? null : await FindRootAsync(cancellationToken);
-        return realRoot is null || IsWithin(path.Span, realRoot)
-            ? path
-            : throw TransferException.Permanent(Stage.Source, Reason.NotAllowed, $"{address} leads out of its Prefix through a link.");
+        var realRoot = await RefreshRootAsync(cancellationToken);
+        if (!IsWithin(path.Span, realRoot))
+        {
+            throw TransferException.Permanent(Stage.Source, Reason.NotAllowed, $"{address} leads out of its Prefix through a link.");
+        }
+
+        return path;
     }
 
-    private ValueTask BlameRootIfMissingAsync(Request answered, CancellationToken cancellationToken) =>
-        new SftpReply(answered).Status is SftpStatus.NoSuchFile or SftpStatus.PermissionDenied ? new(FindRootAsync(cancellationToken)) : default;
-
-    private async Task<byte[]> FindRootAsync(CancellationToken cancellationToken)
+    // If the whole root is gone, that is a transient failure and not the fault of one path.
+    private ValueTask RefreshRootIfRefusedAsync(Request answered, CancellationToken cancellationToken)
     {
-        using var stat = Post(SftpPackets.About(PacketType.Stat, root.Path));
-        using var resolve = SftpPackets.About(PacketType.RealPath, root.Path);
+        if (new SftpReply(answered).Status is SftpStatus.NoSuchFile or SftpStatus.PermissionDenied)
+        {
+            return new ValueTask(RefreshRootAsync(cancellationToken));
+        }
+
+        return ValueTask.CompletedTask;
+    }
+
+    /// <summary>Resolves the root again and remembers its real path. Throws if it cannot be reached.</summary>
+    private async Task<byte[]> RefreshRootAsync(CancellationToken cancellationToken)
+    {
+        using var stat = Post(SftpPackets.Create(PacketType.Stat, root.Path));
+        using var resolve = SftpPackets.Create(PacketType.RealPath, root.Path);
         await SendAsync(resolve, cancellationToken);
         await stat.WaitAsync(cancellationToken);
-        return new SftpReply(stat).Type == PacketType.Attributes && new SftpReply(resolve) is { Type: PacketType.Name } reply
-            ? _realRoot = reply.OnlyName().Span.TrimEnd((byte)'/').ToArray()
-            : throw RemoteFailures.RootMissing(root);
+        var reply = new SftpReply(resolve);
+        if (new SftpReply(stat).Type != PacketType.Attributes || reply.Type != PacketType.Name)
+        {
+            throw RemoteFailures.RootMissing(root);
+        }
+
+        var realRoot = reply.ReadSingleName().Span.TrimEnd((byte)'/').ToArray();
+        _realRoot = realRoot;
+        return realRoot;
     }
 }

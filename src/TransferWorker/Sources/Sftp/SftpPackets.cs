@@ -41,19 +41,19 @@ internal static class SftpPackets
         return request;
     }
 
-    public static Request About(PacketType type, ReadOnlySpan<byte> handleOrPath)
+    public static Request Create(PacketType type, ReadOnlySpan<byte> handleOrPath)
     {
-        var request = Begin(type).With(handleOrPath.Length);
+        var request = Begin(type).AppendInt32(handleOrPath.Length);
         handleOrPath.CopyTo(request.Append(handleOrPath.Length));
         return request;
     }
 
-    /// <summary>About the absolute path of <paramref name="name"/> in <paramref name="path"/>.</summary>
-    public static Request About(PacketType type, string path, string name = "")
+    /// <summary>A request for the absolute path of <paramref name="name"/> in <paramref name="path"/>.</summary>
+    public static Request Create(PacketType type, string path, string name = "")
     {
         var trimmed = name.Length == 0 ? path.AsSpan().TrimEnd('/') : path;
         var length = 1 + Encoding.UTF8.GetByteCount(trimmed) + Encoding.UTF8.GetByteCount(name);
-        var request = Begin(type).With(length);
+        var request = Begin(type).AppendInt32(length);
         var text = request.Append(length);
         text[0] = (byte)'/';
         var pathLength = Encoding.UTF8.GetBytes(trimmed, text[1..]);
@@ -61,13 +61,13 @@ internal static class SftpPackets
         return request;
     }
 
-    public static Request With(this Request request, int number)
+    public static Request AppendInt32(this Request request, int number)
     {
         BinaryPrimitives.WriteInt32BigEndian(request.Append(4), number);
         return request;
     }
 
-    public static Request With(this Request request, long number)
+    public static Request AppendInt64(this Request request, long number)
     {
         BinaryPrimitives.WriteInt64BigEndian(request.Append(8), number);
         return request;

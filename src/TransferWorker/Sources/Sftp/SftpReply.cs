@@ -54,13 +54,13 @@ internal struct SftpReply(Request request)
         return reply;
     }
 
-    public uint Number() => BinaryPrimitives.ReadUInt32BigEndian(Take(4).Span);
+    public uint ReadUInt32() => BinaryPrimitives.ReadUInt32BigEndian(Take(4).Span);
 
-    public ReadOnlyMemory<byte> Bytes() => Take(Number());
+    public ReadOnlyMemory<byte> ReadBytes() => Take(ReadUInt32());
 
-    public byte[] Handle()
+    public byte[] ReadHandle()
     {
-        var handle = Bytes();
+        var handle = ReadBytes();
         if (handle.Length > MaxHandleLength)
         {
             throw RemoteFailures.Malformed();
@@ -69,15 +69,15 @@ internal struct SftpReply(Request request)
         return handle.ToArray();
     }
 
-    public ReadOnlyMemory<byte> OnlyName()
+    public ReadOnlyMemory<byte> ReadSingleName()
     {
-        var count = Number();
+        var count = ReadUInt32();
         if (count == 0)
         {
             throw RemoteFailures.Malformed();
         }
 
-        var name = Bytes();
+        var name = ReadBytes();
         if (name.Length is 0 or > MaxPathLength)
         {
             throw RemoteFailures.Malformed();
@@ -86,7 +86,7 @@ internal struct SftpReply(Request request)
         return name;
     }
 
-    public SftpAttributes Attributes()
+    public SftpAttributes ReadAttributes()
     {
         const uint HasSize = 1;
         const uint HasOwner = 2;
@@ -94,7 +94,7 @@ internal struct SftpReply(Request request)
         const uint HasTimes = 8;
         const uint HasExtensions = 0x8000_0000;
 
-        var flags = Number();
+        var flags = ReadUInt32();
         var length = -1L;
         if ((flags & HasSize) != 0)
         {
@@ -110,7 +110,7 @@ internal struct SftpReply(Request request)
         var mode = 0u;
         if ((flags & HasMode) != 0)
         {
-            mode = Number();
+            mode = ReadUInt32();
         }
 
         var modified = 0u;
@@ -118,7 +118,7 @@ internal struct SftpReply(Request request)
         {
             // The time of the last access comes first.
             Take(4);
-            modified = Number();
+            modified = ReadUInt32();
         }
 
         if ((flags & HasExtensions) != 0)
@@ -132,12 +132,12 @@ internal struct SftpReply(Request request)
 
     private void SkipExtensions()
     {
-        var count = Number();
+        var count = ReadUInt32();
         for (var i = 0u; i < count; i++)
         {
             // Its name and its value.
-            Bytes();
-            Bytes();
+            ReadBytes();
+            ReadBytes();
         }
     }
 
@@ -160,13 +160,13 @@ internal struct SftpReply(Request request)
 
     private string ReadStatusText()
     {
-        var code = Number();
+        var code = ReadUInt32();
         if (_rest.IsEmpty)
         {
             return $"status {code}";
         }
 
-        var text = Encoding.UTF8.GetString(Bytes().Span);
+        var text = Encoding.UTF8.GetString(ReadBytes().Span);
         return $"{text} (status {code})";
     }
 }

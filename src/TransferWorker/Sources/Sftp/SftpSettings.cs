@@ -61,7 +61,9 @@ internal sealed record SftpSettings : RemoteSettings
         var keys = new HostKeys();
         if (!section.List("HostKey").All(keys.TryPin))
         {
-            section.Report("HostKey", "Give a fingerprint that starts with SHA256:, as 'check' shows it, or the line from the server's .pub file.");
+            section.Report(
+                "HostKey",
+                "Give a fingerprint that starts with SHA256:, as 'check' shows it, or the line from the server's .pub file.");
         }
 
         if (section.Get("KnownHostsFile", section.ReadFile) is { } knownHosts)

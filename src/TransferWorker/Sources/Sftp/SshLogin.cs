@@ -7,7 +7,7 @@ using TransferWorker.Sources.Remote;
 
 namespace TransferWorker.Sources.Sftp;
 
-/// <summary>Connects to one server, checks its host key, and only then logs in. It blocks, and runs once at a time.</summary>
+/// <summary>Connects to one server, checks its host key, and only then logs in. It blocks, and is not thread-safe.</summary>
 internal sealed class SshLogin(SftpSettings settings)
 {
     // Best first. With GCM the framework does all the work, in place and in hardware.
@@ -19,12 +19,19 @@ internal sealed class SshLogin(SftpSettings settings)
     public SshChannel Connect()
     {
         // A server has a key of each type and shows one. The trusted one may be another.
-        for (List<(string Type, string Fingerprint)> unknown = []; ;)
+        List<OfferedKey> unknownKeys = [];
+        while (true)
         {
-            var (info, known) = (Describe(unknown.Select(key => key.Type)), unknown.Count);
+            var info = CreateConnectionInfo(unknownKeys);
+            var unknownBefore = unknownKeys.Count;
             var channel = new SshChannel(info);
             var isTrusted = false;
-            channel.HostKeyReceived += (_, offer) => isTrusted = offer.CanTrust = Judge(offer, unknown);
+            channel.HostKeyReceived += (_, offer) =>
+            {
+                isTrusted = TryAcceptHostKey(offer, unknownKeys);
+                offer.CanTrust = isTrusted;
+            };
+
             try
             {
                 channel.Connect();
@@ -33,19 +40,28 @@ internal sealed class SshLogin(SftpSettings settings)
             catch (Exception exception)
             {
                 channel.Dispose();
-                if (isTrusted)
+                if (isTrusted && IsLoginRefusal(exception))
                 {
-                    throw IsRefusal(exception) ? RemoteFailures.LoginRefused(_server, settings.User, exception.Message) : Explain(exception);
+                    throw RemoteFailures.LoginRefused(_server, settings.User, exception.Message);
                 }
 
-                if (unknown.Count == known || settings.HostKeys.IsEmpty)
+                if (isTrusted || unknownKeys.Count == 0)
                 {
-                    throw unknown.Count > 0 ? UnknownKey(unknown) : Explain(exception);
+                    throw Explain(exception);
+                }
+
+                var sawNewKey = unknownKeys.Count > unknownBefore;
+                if (!sawNewKey || settings.HostKeys.IsEmpty)
+                {
+                    throw UnknownHostKey(unknownKeys);
                 }
             }
             finally
             {
-                info.AuthenticationMethods.ToList().ForEach(method => method.Dispose());
+                foreach (var method in info.AuthenticationMethods)
+                {
+                    method.Dispose();
+                }
             }
         }
     }
@@ -54,56 +70,79 @@ internal sealed class SshLogin(SftpSettings settings)
     {
         SshConnectionException { DisconnectReason: DisconnectReason.KeyExchangeFailed or DisconnectReason.ProtocolVersionNotSupported } =>
             RemoteFailures.Mismatch(_server, $"and the worker cannot agree on how to talk. {exception.Message}"),
-        SshOperationTimeoutException or OperationCanceledException => RemoteFailures.Silent(_server),
+        SshOperationTimeoutException or OperationCanceledException => RemoteFailures.TimedOut(_server),
         SshException or SocketException or IOException => RemoteFailures.Unreachable(_server, exception),
         _ => exception,
     };
 
-    private static string TypeOf(string algorithm) => algorithm.StartsWith("rsa-", StringComparison.Ordinal) ? "ssh-rsa" : algorithm;
+    private static string KeyTypeOf(string algorithm) =>
+        algorithm.StartsWith("rsa-", StringComparison.Ordinal) ? "ssh-rsa" : algorithm;
 
-    private static void MoveToFront<T>(IOrderedDictionary<string, T> algorithms, IEnumerable<string> names)
+    private static void MoveToFront<T>(IOrderedDictionary<string, T> algorithms, string[] names)
     {
-        foreach (var (position, name) in names.ToList().Index())
+        for (var position = 0; position < names.Length; position++)
         {
-            algorithms.SetPosition(name, position);
+            algorithms.SetPosition(names[position], position);
         }
     }
 
-    // Some servers answer a wrong password by hanging up.
-    private bool IsRefusal(Exception exception) => exception is SshAuthenticationException
-        || (exception is SshConnectionException { DisconnectReason: var reason } && (settings.Password is not null || reason is not (DisconnectReason.ConnectionLost or DisconnectReason.None)));
-
-    private bool Judge(HostKeyEventArgs offer, List<(string, string)> unknown)
+    private bool IsLoginRefusal(Exception exception)
     {
-        var (type, fingerprint) = (TypeOf(offer.HostKeyName), HostKeys.FingerprintOf(offer.HostKey));
-        if (!settings.HostKeys.Trusts(fingerprint))
+        if (exception is SshConnectionException disconnect)
         {
-            unknown.Add((type, fingerprint));
+            // Some servers answer a wrong password by hanging up.
+            var gaveReason = disconnect.DisconnectReason is not (DisconnectReason.ConnectionLost or DisconnectReason.None);
+            return gaveReason || settings.Password is not null;
+        }
+
+        return exception is SshAuthenticationException;
+    }
+
+    /// <summary>Remembers the type of a trusted key, to ask for it first next time. Adds any other key to the list.</summary>
+    private bool TryAcceptHostKey(HostKeyEventArgs offer, List<OfferedKey> unknownKeys)
+    {
+        var key = new OfferedKey(KeyTypeOf(offer.HostKeyName), HostKeys.FingerprintOf(offer.HostKey));
+        if (!settings.HostKeys.Trusts(key.Fingerprint))
+        {
+            unknownKeys.Add(key);
             return false;
         }
 
-        _trustedKeyType = type;
+        _trustedKeyType = key.Type;
         return true;
     }
 
-    private TransferException UnknownKey(List<(string Type, string Fingerprint)> keys) => RemoteFailures.Mismatch(
-        _server,
-        $"has an unknown host key: {string.Join(", ", keys.Select(key => $"{key.Fingerprint} ({key.Type})"))}. Confirm it with the server's owner, then set it as HostKey.");
-
-    private ConnectionInfo Describe(IEnumerable<string> refusedKeyTypes)
+    private TransferException UnknownHostKey(List<OfferedKey> keys)
     {
-        var info = new ConnectionInfo(_server.BareHost, _server.Port, settings.User, [.. Methods()]) { Timeout = settings.Timeout };
-        foreach (var name in info.HostKeyAlgorithms.Keys.Where(name => name.Contains("-cert-", StringComparison.Ordinal) || refusedKeyTypes.Contains(TypeOf(name))).ToList())
+        var listed = string.Join(", ", keys.Select(key => $"{key.Fingerprint} ({key.Type})"));
+        return RemoteFailures.Mismatch(
+            _server,
+            $"has an unknown host key: {listed}. Confirm it with the server's owner, then set it as HostKey.");
+    }
+
+    private ConnectionInfo CreateConnectionInfo(List<OfferedKey> unknownKeys)
+    {
+        var info = new ConnectionInfo(_server.BareHost, _server.Port, settings.User, [.. CreateAuthenticationMethods()])
         {
-            info.HostKeyAlgorithms.Remove(name);
+            Timeout = settings.Timeout,
+        };
+        foreach (var algorithm in info.HostKeyAlgorithms.Keys.ToArray())
+        {
+            var isCertificate = algorithm.Contains("-cert-", StringComparison.Ordinal);
+            var wasRefused = unknownKeys.Exists(key => key.Type == KeyTypeOf(algorithm));
+            if (isCertificate || wasRefused)
+            {
+                info.HostKeyAlgorithms.Remove(algorithm);
+            }
         }
 
-        MoveToFront(info.HostKeyAlgorithms, info.HostKeyAlgorithms.Keys.Where(name => TypeOf(name) == _trustedKeyType));
+        var trustedAlgorithms = info.HostKeyAlgorithms.Keys.Where(algorithm => KeyTypeOf(algorithm) == _trustedKeyType).ToArray();
+        MoveToFront(info.HostKeyAlgorithms, trustedAlgorithms);
         MoveToFront(info.Encryptions, FastCiphers);
         return info;
     }
 
-    private IEnumerable<AuthenticationMethod> Methods()
+    private IEnumerable<AuthenticationMethod> CreateAuthenticationMethods()
     {
         if (settings.PrivateKey is { } key)
         {
@@ -118,20 +157,5 @@ internal sealed class SshLogin(SftpSettings settings)
         }
     }
 
-    /// <summary>For servers that take a password only at a prompt.</summary>
-    private sealed class PromptedPassword : KeyboardInteractiveAuthenticationMethod
-    {
-        private readonly PasswordAuthenticationMethod _plain;
-
-        public PromptedPassword(PasswordAuthenticationMethod plain, string password)
-            : base(plain.Username)
-        {
-            _plain = plain;
-            AuthenticationPrompt += (_, question) => question.Prompts.ToList().ForEach(prompt => prompt.Response = prompt.IsEchoed ? "" : password);
-        }
-
-        // A password that has just been refused would count against the account twice.
-        public override AuthenticationResult Authenticate(Session session) =>
-            _plain.AllowedAuthentications is null ? base.Authenticate(session) : AuthenticationResult.Failure;
-    }
+    private readonly record struct OfferedKey(string Type, string Fingerprint);
 }

@@ -5,11 +5,12 @@ using TransferWorker.Sources.Remote;
 
 namespace TransferWorker.Sources.Smb;
 
-/// <summary>Reads from the share that a prefix names. The server follows links unseen, so only their folders' ids give them away.</summary>
+/// <summary>Reads from the share that a prefix names.</summary>
+/// <remarks>The server follows links without saying so. Only a repeated folder id reveals a loop.</remarks>
 internal sealed class SmbConnection(SourceAddress root) : SmbTransport
 {
-    // No open file has a handle of these bytes alone.
-    private const byte Closed = 0xFF;
+    // Fills a handle that has been closed. No open file has a handle of only these bytes.
+    private const byte ClosedMarker = 0xFF;
 
     private readonly string _share = root.Path.Split('/')[0];
     private string _description = "";
@@ -19,22 +20,33 @@ internal sealed class SmbConnection(SourceAddress root) : SmbTransport
 
     public override int ReadSize => _readSize;
 
-    public override bool KeepsOrder => false;
+    public override bool PreservesOrder => false;
 
-    public static Func<Task<RemoteConnection>> LoginFor(SmbSettings source) => () => new SmbConnection(source.Prefix.Root!).LogInAsync(source);
+    public static Func<Task<RemoteConnection>> LoginFor(SmbSettings source) =>
+        () => new SmbConnection(source.Prefix.Root!).LogInAsync(source);
 
-    public override ValueTask<RemoteFile> OpenFileAsync(SourceAddress file, CancellationToken cancellationToken) => OpenAsync(file, isFolder: false, cancellationToken);
+    public override ValueTask<RemoteFile> OpenFileAsync(SourceAddress file, CancellationToken cancellationToken) =>
+        OpenAsync(file, isFolder: false, cancellationToken);
 
-    public override async ValueTask<byte[]> OpenFolderAsync(SourceAddress folder, CancellationToken cancellationToken) =>
-        (await OpenAsync(folder, isFolder: true, cancellationToken)).Handle;
+    public override async ValueTask<byte[]> OpenFolderAsync(SourceAddress folder, CancellationToken cancellationToken)
+    {
+        var opened = await OpenAsync(folder, isFolder: true, cancellationToken);
+        return opened.Handle;
+    }
 
-    public override async ValueTask<bool> ReadFolderAsync(byte[] handle, SourceAddress folder, List<FolderEntry> page, CancellationToken cancellationToken)
+    public override async ValueTask<bool> ReadFolderAsync(
+        byte[] handle,
+        SourceAddress folder,
+        List<FolderEntry> page,
+        CancellationToken cancellationToken)
     {
         // Two at once, so that a small folder's end comes in the same round trip as its names. Either may be served first.
-        using Request first = Post(SmbMessages.QueryFolder(handle, ReadSize)), second = SmbMessages.QueryFolder(handle, ReadSize);
+        using var first = Post(SmbMessages.QueryFolder(handle, ReadSize));
+        using var second = SmbMessages.QueryFolder(handle, ReadSize);
         await SendAsync(second, cancellationToken);
         await first.WaitAsync(cancellationToken);
-        var (firstHadEntries, secondHadEntries) = (TryAddEntries(first, folder, page), TryAddEntries(second, folder, page));
+        var firstHadEntries = TryAddEntries(first, folder, page);
+        var secondHadEntries = TryAddEntries(second, folder, page);
         return firstHadEntries && secondHadEntries;
     }
 
@@ -42,30 +54,48 @@ internal sealed class SmbConnection(SourceAddress root) : SmbTransport
 
     public override Request PostRead(byte[] handle, long offset, int count) => Post(SmbMessages.Read(handle, offset, count));
 
-    public override ReadOnlyMemory<byte> DataIn(Request read, SourceAddress file) =>
-        SmbMessages.StatusOf(read) == NTStatus.STATUS_END_OF_FILE ? default : SmbMessages.OutputOf(Succeeded(read, file));
+    public override ReadOnlyMemory<byte> ParseData(Request read, SourceAddress file)
+    {
+        if (SmbMessages.StatusOf(read) == NTStatus.STATUS_END_OF_FILE)
+        {
+            return default;
+        }
 
-    // By closing it: while a file is open, Samba keeps repeating the time it had at the start.
+        EnsureSuccess(read, file);
+        return SmbMessages.OutputOf(read);
+    }
+
+    // Closes the file to get its stamp: while a file is open, Samba keeps repeating the time it had at the start.
     public override Request PostLastStat(byte[] handle)
     {
         var close = Post(SmbMessages.Close(handle, asksForStamp: true));
-        Array.Fill(handle, Closed);
+        Array.Fill(handle, ClosedMarker);
         return close;
     }
 
-    public override FileStamp? StampIn(Request stat, SourceAddress file) => SmbMessages.StampIn(Succeeded(stat, file));
+    public override FileStamp? ParseStamp(Request stat, SourceAddress file)
+    {
+        EnsureSuccess(stat, file);
+        return SmbMessages.ParseStamp(stat);
+    }
 
     public override void CloseHandle(byte[] handle)
     {
-        if (handle.AsSpan().ContainsAnyExcept(Closed))
+        if (handle.AsSpan().ContainsAnyExcept(ClosedMarker))
         {
             Post(SmbMessages.Close(handle, asksForStamp: false)).Dispose();
             Flush();
         }
     }
 
-    private static Request Succeeded(Request request, SourceAddress address) =>
-        SmbMessages.StatusOf(request) is not NTStatus.STATUS_SUCCESS and var status ? throw SmbStatus.Explain(status, address) : request;
+    private static void EnsureSuccess(Request request, SourceAddress address)
+    {
+        var status = SmbMessages.StatusOf(request);
+        if (status != NTStatus.STATUS_SUCCESS)
+        {
+            throw SmbStatus.Explain(status, address);
+        }
+    }
 
     private static bool TryAddEntries(Request query, SourceAddress folder, List<FolderEntry> page)
     {
@@ -74,7 +104,8 @@ internal sealed class SmbConnection(SourceAddress root) : SmbTransport
             return false;
         }
 
-        SmbMessages.AddEntries(Succeeded(query, folder), page);
+        EnsureSuccess(query, folder);
+        SmbMessages.AddEntries(query, page);
         return true;
     }
 
@@ -83,7 +114,8 @@ internal sealed class SmbConnection(SourceAddress root) : SmbTransport
         using var deadline = new CancellationTokenSource(source.Timeout);
         try
         {
-            (_description, _readSize) = await new SmbLogin(this, source, deadline.Token).RunAsync(_share);
+            var login = new SmbLogin(this, source, deadline.Token);
+            (_description, _readSize) = await login.RunAsync(_share);
             return this;
         }
         catch
@@ -103,7 +135,8 @@ internal sealed class SmbConnection(SourceAddress root) : SmbTransport
             await RequireRootAsync(cancellationToken);
         }
 
-        return SmbMessages.FileIn(Succeeded(create, address));
+        EnsureSuccess(create, address);
+        return SmbMessages.ParseFile(create);
     }
 
     private async Task RequireRootAsync(CancellationToken cancellationToken)
@@ -117,12 +150,21 @@ internal sealed class SmbConnection(SourceAddress root) : SmbTransport
 
         if (SmbMessages.StatusOf(create) == NTStatus.STATUS_SUCCESS)
         {
-            CloseHandle(SmbMessages.FileIn(create).Handle);
+            CloseHandle(SmbMessages.ParseFile(create).Handle);
         }
     }
 
     // Checked here, as names from a listing have not been through the URL's parser.
-    private ReadOnlySpan<char> PathInShare(SourceAddress address) => address.Path.AsSpan().ContainsAny('\\', ':', '\0') || UrlPath.HasDotSegment(address.Path)
-        ? throw TransferException.Permanent(Stage.Source, Reason.NotAllowed, $"{address} is not allowed: in SMB, a backslash, a colon or dots would name something else.")
-        : address.Path.AsSpan(_share.Length).Trim('/');
+    private ReadOnlySpan<char> PathInShare(SourceAddress address)
+    {
+        if (address.Path.AsSpan().ContainsAny('\\', ':', '\0') || UrlPath.HasDotSegment(address.Path))
+        {
+            throw TransferException.Permanent(
+                Stage.Source,
+                Reason.NotAllowed,
+                $"{address} is not allowed: in SMB, a backslash, a colon or dots would name something else.");
+        }
+
+        return address.Path.AsSpan(_share.Length).Trim('/');
+    }
 }

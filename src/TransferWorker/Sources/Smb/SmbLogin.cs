@@ -8,9 +8,11 @@ using TransferWorker.Sources.Remote;
 
 namespace TransferWorker.Sources.Smb;
 
-/// <summary>Takes a new connection from the negotiation, through NTLMv2, to an open share. The messages and NTLM are SMBLibrary's.</summary>
+/// <summary>Negotiates on a new connection, logs in with NTLMv2, and opens a share. The messages and NTLM are SMBLibrary's.</summary>
 internal sealed class SmbLogin(SmbTransport transport, SmbSettings settings, CancellationToken deadline)
 {
+    private const int MinReadSize = 4096;
+
     private readonly SourceAddress _server = settings.Prefix.Root!;
 
     /// <summary>Returns a description of what was agreed, and the largest reply that may be asked for.</summary>
@@ -20,22 +22,25 @@ internal sealed class SmbLogin(SmbTransport transport, SmbSettings settings, Can
         {
             await transport.ConnectAsync(_server, deadline);
             var answer = await NegotiateAsync();
-            var terms = SmbTerms.From(answer);
-            transport.CreditCharge = (ushort)(terms.Dialect == SMB2Dialect.SMB202 ? 0 : 1);
+            var negotiation = SmbNegotiation.From(answer);
+            transport.CreditCharge = (ushort)(negotiation.Dialect == SMB2Dialect.SMB202 ? 0 : 1);
 
-            var (sessionKey, flags) = await AuthenticateAsync(answer.SecurityBuffer, terms);
+            var (sessionKey, flags) = await AuthenticateAsync(answer.SecurityBuffer, negotiation);
             var encrypts = settings.RequireEncryption || flags.HasFlag(SessionFlags.EncryptData);
-            var protection = Protect(terms, sessionKey, encrypts);
-            if ((await OpenShareAsync(share)).HasFlag(ShareFlags.EncryptData) && !encrypts)
+            var protection = EnableProtection(negotiation, sessionKey, encrypts);
+            var shareFlags = await OpenShareAsync(share);
+            if (shareFlags.HasFlag(ShareFlags.EncryptData) && !encrypts)
             {
-                protection = Protect(terms, sessionKey, encrypts: true);
+                protection = EnableProtection(negotiation, sessionKey, encrypts: true);
             }
 
-            return ($"SMB {terms.Version}, {protection}", (int)Math.Clamp(Math.Min(answer.MaxReadSize, answer.MaxTransactSize), 4096, Request.DataSize));
+            var serverLimit = Math.Min(answer.MaxReadSize, answer.MaxTransactSize);
+            var readSize = (int)Math.Clamp(serverLimit, MinReadSize, Request.DataSize);
+            return ($"SMB {negotiation.Version}, {protection}", readSize);
         }
         catch (OperationCanceledException)
         {
-            throw RemoteFailures.Silent(_server);
+            throw RemoteFailures.TimedOut(_server);
         }
         catch (Exception exception) when (exception is IOException or SocketException or ObjectDisposedException)
         {
@@ -52,7 +57,8 @@ internal sealed class SmbLogin(SmbTransport transport, SmbSettings settings, Can
         {
             return parse();
         }
-        catch (Exception exception) when (exception is ArgumentException or IndexOutOfRangeException or OverflowException or InvalidDataException)
+        catch (Exception exception)
+            when (exception is ArgumentException or IndexOutOfRangeException or OverflowException or InvalidDataException)
         {
             throw RemoteFailures.Malformed();
         }
@@ -60,50 +66,87 @@ internal sealed class SmbLogin(SmbTransport transport, SmbSettings settings, Can
 
     private async Task<NegotiateResponse> NegotiateAsync()
     {
-        var reply = await transport.ExchangeAsync(SmbTerms.Offer(), deadline);
-        return StatusOf(reply) == NTStatus.STATUS_SUCCESS
-            ? Parse(() => new NegotiateResponse(reply, 0))
-            : throw RemoteFailures.Mismatch(_server, $"speaks neither SMB 2 nor 3: {SmbStatus.Name(StatusOf(reply))}.");
+        var reply = await transport.ExchangeAsync(SmbNegotiation.Offer(), deadline);
+        var status = StatusOf(reply);
+        if (status != NTStatus.STATUS_SUCCESS)
+        {
+            throw RemoteFailures.Mismatch(_server, $"speaks neither SMB 2 nor 3: {SmbStatus.Name(status)}.");
+        }
+
+        return Parse(() => new NegotiateResponse(reply, 0));
     }
 
     /// <summary>A guest has no key.</summary>
-    private async Task<(byte[]? SessionKey, SessionFlags Flags)> AuthenticateAsync(byte[] mechanisms, SmbTerms terms)
+    private async Task<(byte[]? SessionKey, SessionFlags Flags)> AuthenticateAsync(byte[] mechanisms, SmbNegotiation negotiation)
     {
-        var ntlm = new NTLMAuthenticationClient(settings.Domain, settings.User, settings.Password ?? "", $"cifs/{_server.BareHost}", AuthenticationMethod.NTLMv2);
-        var challenge = await SetUpSessionAsync(Parse(() => ntlm.InitializeSecurityContext(mechanisms)), NTStatus.STATUS_MORE_PROCESSING_REQUIRED);
+        var ntlm = new NTLMAuthenticationClient(
+            settings.Domain,
+            settings.User,
+            settings.Password ?? "",
+            $"cifs/{_server.BareHost}",
+            AuthenticationMethod.NTLMv2);
+
+        var negotiateToken = Parse(() => ntlm.InitializeSecurityContext(mechanisms));
+        var challenge = await SetUpSessionAsync(negotiateToken, NTStatus.STATUS_MORE_PROCESSING_REQUIRED);
         transport.SessionId = SmbHeader.Of(challenge).SessionId;
-        var verdict = await SetUpSessionAsync(Parse(() => ntlm.InitializeSecurityContext(new SessionSetupResponse(challenge, 0).SecurityBuffer)), NTStatus.STATUS_SUCCESS);
-        var flags = Parse(() => new SessionSetupResponse(verdict, 0)).SessionFlags;
+
+        var authenticateToken = Parse(() => ntlm.InitializeSecurityContext(new SessionSetupResponse(challenge, 0).SecurityBuffer));
+        var reply = await SetUpSessionAsync(authenticateToken, NTStatus.STATUS_SUCCESS);
+        var flags = Parse(() => new SessionSetupResponse(reply, 0)).SessionFlags;
         if ((flags & (SessionFlags.IsGuest | SessionFlags.IsNull)) != 0)
         {
-            // Anyone on the way could claim this, to be rid of the signatures.
-            return settings.Password is null ? (null, flags) : throw Refused("It offers guest access instead, which a source with a Password does not take.");
+            // A man in the middle could claim this, to turn signing off.
+            if (settings.Password is not null)
+            {
+                throw Refused("It offers guest access instead, which a source with a Password does not take.");
+            }
+
+            return (null, flags);
         }
 
-        using var signer = terms.CreateSigner(ntlm.GetSessionKey(), transport.LoginHash);
-        var mustBeSigned = terms.Dialect == SMB2Dialect.SMB311 || SmbHeader.Of(verdict).Flags.HasFlag(SMB2PacketHeaderFlags.Signed);
-        return !mustBeSigned || signer.Verify(verdict) ? (ntlm.GetSessionKey(), flags) : throw new IOException("The login's signature is wrong, so it was altered on its way.");
+        var sessionKey = ntlm.GetSessionKey();
+        using var signer = negotiation.CreateSigner(sessionKey, transport.LoginHash);
+        var mustBeSigned = negotiation.Dialect == SMB2Dialect.SMB311 || SmbHeader.Of(reply).Flags.HasFlag(SMB2PacketHeaderFlags.Signed);
+        if (mustBeSigned && !signer.Verify(reply))
+        {
+            throw new IOException("The login's signature is wrong, so it was altered on its way.");
+        }
+
+        return (sessionKey, flags);
     }
 
     private async Task<byte[]> SetUpSessionAsync(byte[]? token, NTStatus expected)
     {
-        var request = new SessionSetupRequest
+        if (token is null)
         {
-            SecurityMode = SecurityMode.SigningEnabled,
-            SecurityBuffer = token ?? throw RemoteFailures.Mismatch(_server, "takes no NTLM logins. For Kerberos, mount the share and use file://."),
-        };
+            throw RemoteFailures.Mismatch(_server, "takes no NTLM logins. For Kerberos, mount the share and use file://.");
+        }
+
+        var request = new SessionSetupRequest { SecurityMode = SecurityMode.SigningEnabled, SecurityBuffer = token };
         var reply = await transport.ExchangeAsync(request, deadline);
         var status = StatusOf(reply);
-        return status == expected ? reply
-            : SmbStatus.IsOverloaded(status) ? throw RemoteFailures.Mismatch(_server, $"cannot take a login now: {SmbStatus.Name(status)}.")
-            : throw Refused($"{SmbStatus.Name(status)}.");
+        if (status == expected)
+        {
+            return reply;
+        }
+
+        if (SmbStatus.IsOverloaded(status))
+        {
+            throw RemoteFailures.Mismatch(_server, $"cannot take a login now: {SmbStatus.Name(status)}.");
+        }
+
+        throw Refused($"{SmbStatus.Name(status)}.");
     }
 
-    private string Protect(SmbTerms terms, byte[]? sessionKey, bool encrypts)
+    /// <summary>Turns on signing or encryption, and returns a description of it.</summary>
+    private string EnableProtection(SmbNegotiation negotiation, byte[]? sessionKey, bool encrypts)
     {
-        if (encrypts && (sessionKey is null || terms.Cipher is null))
+        if (encrypts && (sessionKey is null || negotiation.Cipher is null))
         {
-            throw RemoteFailures.Mismatch(_server, $"cannot encrypt this session, which is required. That needs a Password, and SMB 3 with encryption turned on; it speaks {terms.Version}.");
+            throw RemoteFailures.Mismatch(
+                _server,
+                $"cannot encrypt this session, which is required. That needs a Password, and SMB 3 with encryption turned on; "
+                + $"it speaks {negotiation.Version}.");
         }
 
         if (sessionKey is null)
@@ -111,25 +154,41 @@ internal sealed class SmbLogin(SmbTransport transport, SmbSettings settings, Can
             return "as a guest, unsigned";
         }
 
-        Protection Create(bool toServer) => encrypts
-            ? new(null, terms.CreateCipher(sessionKey, transport.LoginHash, toServer))
-            : new(terms.CreateSigner(sessionKey, transport.LoginHash), null);
-        transport.Protect(Create(toServer: true), Create(toServer: false));
-        return encrypts ? $"encrypted with {terms.Cipher}" : $"signed with {terms.Signing}";
+        if (encrypts)
+        {
+            transport.Protect(
+                new Protection(Signer: null, negotiation.CreateCipher(sessionKey, transport.LoginHash, toServer: true)),
+                new Protection(Signer: null, negotiation.CreateCipher(sessionKey, transport.LoginHash, toServer: false)));
+            return $"encrypted with {negotiation.Cipher}";
+        }
+
+        // Each direction has its own signer, as sending and receiving run at the same time.
+        transport.Protect(
+            new Protection(negotiation.CreateSigner(sessionKey, transport.LoginHash), Cipher: null),
+            new Protection(negotiation.CreateSigner(sessionKey, transport.LoginHash), Cipher: null));
+        return $"signed with {negotiation.Signing}";
     }
 
     private async Task<ShareFlags> OpenShareAsync(string share)
     {
         var reply = await transport.ExchangeAsync(new TreeConnectRequest { Path = $@"\\{_server.BareHost}\{share}" }, deadline);
-        if (StatusOf(reply) != NTStatus.STATUS_SUCCESS)
+        var status = StatusOf(reply);
+        if (status != NTStatus.STATUS_SUCCESS)
         {
-            throw RemoteFailures.Mismatch(_server, $"does not open the share '{share}' to '{settings.User}': {SmbStatus.Name(StatusOf(reply))}. Check the Prefix and the share's permissions.");
+            throw RemoteFailures.Mismatch(
+                _server,
+                $"does not open the share '{share}' to '{settings.User}': {SmbStatus.Name(status)}. "
+                + $"Check the Prefix and the share's permissions.");
         }
 
         transport.TreeId = SmbHeader.Of(reply).TreeId;
-        return Parse(() => new TreeConnectResponse(reply, 0)) is { ShareType: ShareType.Disk } opened
-            ? opened.ShareFlags
-            : throw RemoteFailures.Mismatch(_server, $"keeps no files in the share '{share}'.");
+        var response = Parse(() => new TreeConnectResponse(reply, 0));
+        if (response.ShareType != ShareType.Disk)
+        {
+            throw RemoteFailures.Mismatch(_server, $"keeps no files in the share '{share}'.");
+        }
+
+        return response.ShareFlags;
     }
 
     private TransferException Refused(string why) => RemoteFailures.LoginRefused(_server, settings.User, why);

@@ -37,10 +37,10 @@ internal static class SmbMessages
         return request;
     }
 
-    public static RemoteFile FileIn(Request create)
+    public static RemoteFile ParseFile(Request create)
     {
         var body = BodyOf(create, 80);
-        return new RemoteFile(Handle: body[64..].ToArray(), ParseStamp(body[8..]));
+        return new RemoteFile(Handle: body[64..].ToArray(), ReadStamp(body[8..]));
     }
 
     public static Request Read(byte[] handle, long offset, int count)
@@ -103,9 +103,9 @@ internal static class SmbMessages
     }
 
     /// <summary>A file that has been moved or deleted meanwhile may have none.</summary>
-    public static FileStamp? StampIn(Request close)
+    public static FileStamp? ParseStamp(Request close)
     {
-        var stamp = ParseStamp(BodyOf(close, 56)[8..]);
+        var stamp = ReadStamp(BodyOf(close, 56)[8..]);
         return stamp == default ? null : stamp;
     }
 
@@ -138,7 +138,7 @@ internal static class SmbMessages
     }
 
     // Four times, of which the third is the last write; the size on disk; the length.
-    private static FileStamp ParseStamp(ReadOnlySpan<byte> fields)
+    private static FileStamp ReadStamp(ReadOnlySpan<byte> fields)
     {
         var lastWrite = BinaryPrimitives.ReadInt64LittleEndian(fields[16..]);
         var length = BinaryPrimitives.ReadInt64LittleEndian(fields[40..]);

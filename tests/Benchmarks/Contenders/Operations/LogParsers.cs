@@ -22,7 +22,7 @@ internal static class LogParsers
 
     public static Operation Ours(Order order)
     {
-        var columns = new ColumnChoice([Column.Named("date"), Column.Named("time"), Column.Named("cs(User-Agent)")], NeedsTimestamp: true);
+        var columns = new ColumnChoice([Column.FromName("date"), Column.FromName("time"), Column.FromName("cs(User-Agent)")], NeedsTimestamp: true);
         return EachFile(order, async log =>
         {
             // The worker reads a local file in this way too.
@@ -74,7 +74,7 @@ internal static class LogParsers
         {
             reply.Start(items);
             reply.Read(bytes, isFinal: true);
-            return reply.AccountsForAll ? default : throw new InvalidDataException("The reply was not understood.");
+            return reply.IsComplete ? default : throw new InvalidDataException("The reply was not understood.");
         };
     }
 

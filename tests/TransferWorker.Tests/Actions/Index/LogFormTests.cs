@@ -67,7 +67,7 @@ public sealed class LogFormTests
         Assert.Equal(((int)expected["rows"]!, 0), (parsed.Documents.Count, parsed.MalformedLines.Count));
         foreach (var (values, document) in expected["values"]!.AsArray().Zip(parsed.Documents))
         {
-            Assert.All(values!.AsObject(), value => Assert.Equal($"{value.Value}", value.Key == "date" ? $"{document["@timestamp"]}"[..10] : $"{document[Column.Named(value.Key).Field]}"));
+            Assert.All(values!.AsObject(), value => Assert.Equal($"{value.Value}", value.Key == "date" ? $"{document["@timestamp"]}"[..10] : $"{document[Column.FromName(value.Key).Field]}"));
         }
     }
 
@@ -82,7 +82,7 @@ public sealed class LogFormTests
         Assert.Equal(40, documents.Count);
         Assert.NotEmpty(samples);
         Assert.All(samples, sample => Assert.Contains(documents, document =>
-            ((string[])["x-edge-request-id", "cs-uri-stem", "sc-status", "cs-user-agent"]).All(name => Uri.UnescapeDataString($"{sample[name]}") == $"{document[Column.Named(name).Field]}")));
+            ((string[])["x-edge-request-id", "cs-uri-stem", "sc-status", "cs-user-agent"]).All(name => Uri.UnescapeDataString($"{sample[name]}") == $"{document[Column.FromName(name).Field]}")));
     }
 
     [Fact]
@@ -118,6 +118,6 @@ public sealed class LogFormTests
             reply.Start(items);
             reply.Read(bytes, isFinal: true);
         }));
-        Assert.Equal((true, 201), (reply.AccountsForAll, items[0].Status));
+        Assert.Equal((true, 201), (reply.IsComplete, items[0].Status));
     }
 }

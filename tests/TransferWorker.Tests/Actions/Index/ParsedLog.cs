@@ -20,7 +20,7 @@ internal sealed class ParsedLog
     public static async Task<ParsedLog> OfAsync(byte[] bytes, IEnumerable<int> cuts, params string[] columns)
     {
         var (log, pipe) = (new ParsedLog(), PipeReader.Create(new Pieces(bytes, new Queue<int>(cuts))));
-        using var reader = new LogReader(pipe, new ColumnChoice(Array.ConvertAll(columns, Column.Named), NeedsTimestamp: false), "s3://logs/a.gz", (line, _) => log.MalformedLines.Add(line));
+        using var reader = new LogReader(pipe, new ColumnChoice(Array.ConvertAll(columns, Column.FromName), NeedsTimestamp: false), "s3://logs/a.gz", (line, _) => log.MalformedLines.Add(line));
         while (await reader.FillAsync(default))
         {
             while (reader.TryReadRow())

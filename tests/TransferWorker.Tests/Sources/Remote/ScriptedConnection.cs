@@ -16,7 +16,7 @@ internal sealed class ScriptedConnection(int size = 0, int longestReply = int.Ma
 
     public override int ReadSize => Request.DataSize;
 
-    public override bool KeepsOrder => false;
+    public override bool PreservesOrder => false;
 
     public bool HasHungUp { get; private set; }
 
@@ -51,11 +51,11 @@ internal sealed class ScriptedConnection(int size = 0, int longestReply = int.Ma
         return Post(request);
     }
 
-    public override ReadOnlyMemory<byte> DataIn(Request read, SourceAddress file) => read.Reply;
+    public override ReadOnlyMemory<byte> ParseData(Request read, SourceAddress file) => read.Reply;
 
     public override Request PostLastStat(byte[] handle) => PostRead(handle, 0, 0);
 
-    public override FileStamp? StampIn(Request stat, SourceAddress file) => new(size, 0);
+    public override FileStamp? ParseStamp(Request stat, SourceAddress file) => new(size, 0);
 
     public override void CloseHandle(byte[] handle)
     {

@@ -1,6 +1,7 @@
 namespace TransferWorker.Actions.Sinks.Index;
 
-/// <summary>The start of a bulk action's line, which names the index. Rows are only roughly in order, so each hour of the day has one.</summary>
+/// <summary>The start of a bulk action's line, which names the index.</summary>
+/// <remarks>Rows are only roughly in order, so each hour of the day has one.</remarks>
 internal sealed class ActionStartCache(IndexName index)
 {
     private readonly (long Hour, byte[]? Bytes)[] _byHourOfDay = new (long, byte[]?)[TimeSpan.HoursPerDay];

@@ -30,10 +30,16 @@ internal sealed record IndexSettings(Uri Cluster, IndexName Index, ColumnChoice 
 
     public static IndexSettings? Read(Section section)
     {
-        var cluster = section.Required("Destination", Locations.ParseEndpoint, "Give the cluster's URL, such as https://search.example.com:9200.");
-        var index = section.Required("Index", IndexName.Parse, "Give an index or a data stream, such as \"cloudfront-{date:yyyy.MM.dd}\".");
-        var columns = Array.ConvertAll(section.List("Columns"), Column.Named);
-        var settings = new IndexSettings(cluster!, index!, new ColumnChoice(columns, index?.HasDate == true))
+        var cluster = section.Required(
+            "Destination",
+            Locations.ParseEndpoint,
+            "Give the cluster's URL, such as https://search.example.com:9200.");
+        var index = section.Required(
+            "Index",
+            IndexName.Parse,
+            "Give an index or a data stream, such as \"cloudfront-{date:yyyy.MM.dd}\".");
+        var columns = Array.ConvertAll(section.List("Columns"), Column.FromName);
+        var settings = new IndexSettings(cluster!, index!, new ColumnChoice(columns, NeedsTimestamp: index?.HasDate == true))
         {
             BulkSize = section.Size("BulkSize", 1 << 20, 64 << 10, 4 << 20),
             MaxLogSize = section.Size("MaxLogSize", 10L << 30, 1, 1L << 50),
@@ -53,12 +59,23 @@ internal sealed record IndexSettings(Uri Cluster, IndexName Index, ColumnChoice 
 
     private static string? ReadAuthorization(Section section)
     {
-        var (user, password, apiKey) = (section.Text("User"), section.Secret("Password"), section.Secret("ApiKey"));
-        if ((user is null) != (password is null) || (user is not null && apiKey is not null) || !HeaderText.IsValue(apiKey))
+        var user = section.Text("User");
+        var password = section.Secret("Password");
+        var apiKey = section.Secret("ApiKey");
+        var isHalfALogin = (user is null) != (password is null);
+        var hasBothKinds = user is not null && apiKey is not null;
+        if (isHalfALogin || hasBothKinds || !HeaderText.IsValue(apiKey))
         {
-            section.Report(apiKey is null ? "User" : "ApiKey", "Set User with Password, or else ApiKey as the one line of base64 that the cluster gave.");
+            var setting = apiKey is null ? "User" : "ApiKey";
+            section.Report(setting, "Set User with Password, or else ApiKey as the one line of base64 that the cluster gave.");
         }
 
-        return user is not null ? $"Basic {Convert.ToBase64String(Encoding.UTF8.GetBytes($"{user}:{password}"))}" : apiKey is not null ? $"ApiKey {apiKey}" : null;
+        if (user is not null)
+        {
+            var login = Encoding.UTF8.GetBytes($"{user}:{password}");
+            return $"Basic {Convert.ToBase64String(login)}";
+        }
+
+        return apiKey is null ? null : $"ApiKey {apiKey}";
     }
 }

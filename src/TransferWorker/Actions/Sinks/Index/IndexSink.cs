@@ -10,7 +10,13 @@ namespace TransferWorker.Actions.Sinks.Index;
 
 /// <summary>Parses a log as it streams, and sends its rows in batches.</summary>
 internal sealed class IndexSink(
-    string route, IndexSettings settings, SearchCluster cluster, BlockPool pool, TransferMetrics metrics, TimeProvider clock, ILogger<IndexSink> log)
+    string route,
+    IndexSettings settings,
+    SearchCluster cluster,
+    BlockPool pool,
+    TransferMetrics metrics,
+    TimeProvider clock,
+    ILogger<IndexSink> log)
     : ISink, IDisposable
 {
     // One is on its way while the next is parsed.

@@ -39,7 +39,7 @@ internal sealed class BulkReply
     public bool? HasErrors { get; private set; }
 
     /// <summary>Whether every item now has its status.</summary>
-    public bool AccountsForAll => HasErrors switch
+    public bool IsComplete => HasErrors switch
     {
         false => true,
         true => _index + 1 == _items.Length && _statusCount == _items.Length,

@@ -9,10 +9,12 @@ using TransferWorker.Model;
 
 namespace TransferWorker.Actions.Sinks.Index.Bulk;
 
-/// <summary>Sends one bulk request to OpenSearch or Elasticsearch. Its failures are outages, or transient where another try may help.</summary>
+/// <summary>Sends one bulk request to OpenSearch or Elasticsearch.</summary>
+/// <remarks>Its failures are outages, or transient where a retry may help.</remarks>
 internal sealed class SearchCluster : IDisposable
 {
-    private const long LongestToken = 1 << 20;
+    private const long MaxJsonTokenLength = 1 << 20;
+    private const int MaxQuotedBytes = 300;
 
     private readonly IndexSettings _settings;
     private readonly IS3CredentialsProvider _credentials;
@@ -27,8 +29,11 @@ internal sealed class SearchCluster : IDisposable
         _credentials = aws.Credentials;
         _clock = clock;
         _invoker = new(HttpHandlers.Create(2 * WorkerLimits.MaxWorkers, settings.Timeout, settings.TrustedRoots));
-        var regionInHost = settings.Cluster.Host.Split('.') is [.., var region, "es" or "aoss", "amazonaws", "com"] ? region : null;
-        _signer = settings.AwsService is { } service ? new RequestSigner(settings.Region ?? regionInHost ?? aws.Region, service) : null;
+        if (settings.AwsService is { } service)
+        {
+            var region = settings.Region ?? RegionInHost(settings.Cluster.Host) ?? aws.Region;
+            _signer = new RequestSigner(region, service);
+        }
 
         // Without each item's status, those that succeeded would drop out, and positions with them.
         var filter = Uri.EscapeDataString("errors,items.*.status,items.*.error");
@@ -36,43 +41,44 @@ internal sealed class SearchCluster : IDisposable
         _url = new Uri($"{root}/_bulk?filter_path={filter}", HttpHandlers.Verbatim);
     }
 
-    /// <summary>Has the reply account for every item. Returns false if the request is too large for the cluster.</summary>
-    public Task<bool> SendAsync(List<ReadOnlyMemory<byte>> body, BulkReply reply, bool isRetry, CancellationToken cancellationToken) => ExchangeAsync(
-        body,
-        isRetry,
-        async (response, token) => response.StatusCode switch
-        {
-            HttpStatusCode.OK => await ReadAsync(response, reply, token) ? true : throw Transient(Reason.Unavailable, "answered 200, but not with a bulk reply for each row."),
-            HttpStatusCode.RequestEntityTooLarge => false,
-            _ => throw await RefusalAsync(response, token),
-        },
-        cancellationToken);
+    /// <summary>Reads every item's status into the reply. Returns false if the request is too large for the cluster.</summary>
+    public Task<bool> SendAsync(List<ReadOnlyMemory<byte>> body, BulkReply reply, bool isRetry, CancellationToken cancellationToken) =>
+        ExchangeAsync(body, reply, isRetry, cancellationToken);
 
-    /// <summary>An empty bulk request needs no other right than a real one. A cluster that knows us complains only of its emptiness.</summary>
-    public Task ProbeAsync(CancellationToken cancellationToken) => ExchangeAsync(
-        [],
-        isRetry: false,
-        async (response, token) => response is { StatusCode: HttpStatusCode.OK or HttpStatusCode.BadRequest, Content.Headers.ContentType.MediaType: "application/json" }
-            ? true
-            : throw await RefusalAsync(response, token),
-        cancellationToken);
+    /// <summary>Sends an empty bulk request, which needs the same rights as a real one.</summary>
+    public Task ProbeAsync(CancellationToken cancellationToken) => ExchangeAsync([], reply: null, isRetry: false, cancellationToken);
 
     public void Dispose() => _invoker.Dispose();
 
-    private static async Task<bool> ReadAsync(HttpResponseMessage response, BulkReply reply, CancellationToken cancellationToken)
+    // AWS names its clusters NAME.REGION.es.amazonaws.com, with aoss in place of es for serverless ones.
+    private static string? RegionInHost(string host)
+    {
+        var isAws = host.EndsWith(".es.amazonaws.com", StringComparison.Ordinal)
+            || host.EndsWith(".aoss.amazonaws.com", StringComparison.Ordinal);
+        return isAws ? host.Split('.')[^4] : null;
+    }
+
+    // A cluster that accepts our credentials complains only that the request is empty, and does so in JSON.
+    private static bool IsProbeAccepted(HttpResponseMessage response) =>
+        response.StatusCode is HttpStatusCode.OK or HttpStatusCode.BadRequest
+        && response.Content.Headers.ContentType?.MediaType == "application/json";
+
+    private static async Task<bool> TryReadReplyAsync(HttpResponseMessage response, BulkReply reply, CancellationToken cancellationToken)
     {
         var pipe = PipeReader.Create(await response.Content.ReadAsStreamAsync(cancellationToken));
         try
         {
-            for (var isDone = false; !isDone;)
+            while (true)
             {
                 var result = await pipe.ReadAsync(cancellationToken);
-                var used = reply.Read(result.Buffer, result.IsCompleted);
-                isDone = result.IsCompleted || reply.HasErrors == false || result.Buffer.Length - used > LongestToken;
-                pipe.AdvanceTo(result.Buffer.GetPosition(used), result.Buffer.End);
+                var consumed = reply.Read(result.Buffer, result.IsCompleted);
+                var isTokenTooLong = result.Buffer.Length - consumed > MaxJsonTokenLength;
+                pipe.AdvanceTo(result.Buffer.GetPosition(consumed), result.Buffer.End);
+                if (result.IsCompleted || reply.HasErrors == false || isTokenTooLong)
+                {
+                    return reply.IsComplete;
+                }
             }
-
-            return reply.AccountsForAll;
         }
         catch (Exception malformed) when (malformed is JsonException or InvalidOperationException)
         {
@@ -84,21 +90,25 @@ internal sealed class SearchCluster : IDisposable
         }
     }
 
+    /// <summary>A probe has no <paramref name="reply"/> to fill.</summary>
     private async Task<bool> ExchangeAsync(
-        List<ReadOnlyMemory<byte>> body, bool isRetry, Func<HttpResponseMessage, CancellationToken, Task<bool>> read, CancellationToken cancellationToken)
+        List<ReadOnlyMemory<byte>> body,
+        BulkReply? reply,
+        bool isRetry,
+        CancellationToken cancellationToken)
     {
         using var silence = new SilenceTimer(_clock);
         using var request = new HttpRequestMessage(HttpMethod.Post, _url) { Content = new BulkContent(body, silence) };
         request.Content.Headers.TryAddWithoutValidation("Content-Type", "application/x-ndjson");
 
-        // A 413 in mid-body looks like a broken connection. Asking first lets a retry hear it.
+        // A 413 in mid-body looks like a broken connection. With Expect: 100-continue, a retry receives it.
         request.Headers.ExpectContinue = isRetry;
         try
         {
             await AuthorizeAsync(request, body, cancellationToken);
             var token = silence.Start(_settings.Timeout, cancellationToken);
             using var response = await _invoker.SendAsync(request, token);
-            return await read(response, token);
+            return await ReadResponseAsync(response, reply, token);
         }
         catch (S3Exception noCredentials)
         {
@@ -106,10 +116,43 @@ internal sealed class SearchCluster : IDisposable
         }
         catch (Exception failure) when (NetworkFailures.Is(failure, cancellationToken))
         {
-            throw failure is OperationCanceledException
-                ? Transient(Reason.Timeout, $"was silent for {_settings.Timeout.TotalSeconds} s.")
-                : Transient(Reason.Unavailable, $"cannot be reached. {failure.GetBaseException().Message}");
+            if (failure is OperationCanceledException)
+            {
+                throw Transient(Reason.Timeout, $"was silent for {_settings.Timeout.TotalSeconds} s.");
+            }
+
+            throw Transient(Reason.Unavailable, $"cannot be reached. {failure.GetBaseException().Message}");
         }
+    }
+
+    private async Task<bool> ReadResponseAsync(HttpResponseMessage response, BulkReply? reply, CancellationToken cancellationToken)
+    {
+        if (reply is null)
+        {
+            if (!IsProbeAccepted(response))
+            {
+                throw await ReadRefusalAsync(response, cancellationToken);
+            }
+
+            return true;
+        }
+
+        if (response.StatusCode == HttpStatusCode.RequestEntityTooLarge)
+        {
+            return false;
+        }
+
+        if (response.StatusCode != HttpStatusCode.OK)
+        {
+            throw await ReadRefusalAsync(response, cancellationToken);
+        }
+
+        if (!await TryReadReplyAsync(response, reply, cancellationToken))
+        {
+            throw Transient(Reason.Unavailable, "answered 200, but not with a bulk reply for each row.");
+        }
+
+        return true;
     }
 
     private async ValueTask AuthorizeAsync(HttpRequestMessage request, List<ReadOnlyMemory<byte>> body, CancellationToken cancellationToken)
@@ -136,42 +179,27 @@ internal sealed class SearchCluster : IDisposable
         return Convert.ToHexStringLower(hash.GetHashAndReset());
     }
 
-    private async Task<TransferException> RefusalAsync(HttpResponseMessage response, CancellationToken cancellationToken)
+    private async Task<TransferException> ReadRefusalAsync(HttpResponseMessage response, CancellationToken cancellationToken)
     {
-        var (status, start) = ((int)response.StatusCode, new byte[300]);
-        var length = await (await response.Content.ReadAsStreamAsync(cancellationToken)).ReadAtLeastAsync(start, start.Length, throwOnEndOfStream: false, cancellationToken);
+        var start = new byte[MaxQuotedBytes];
+        var content = await response.Content.ReadAsStreamAsync(cancellationToken);
+        var length = await content.ReadAtLeastAsync(start, start.Length, throwOnEndOfStream: false, cancellationToken);
+        var status = (int)response.StatusCode;
+        var isForbidden = status is 401 or 403;
 
         // A refusal of our credentials may quote them.
-        var answer = $"answered HTTP {status}. {(status is 401 or 403 ? "Check the route's credentials, and that they may write to its index." : Encoding.UTF8.GetString(start, 0, length))}";
-        return status is 408 or 429 or >= 500
-            ? Transient(status == 429 ? Reason.Throttled : Reason.Unavailable, answer)
-            : TransferException.Outage(status is 401 or 403 ? Reason.Forbidden : Reason.Rejected, $"{_settings.Cluster} {answer}");
-    }
-
-    private TransferException Transient(Reason reason, string what) => TransferException.Transient(Stage.Store, reason, $"{_settings.Cluster} {what}");
-
-    private sealed class BulkContent(List<ReadOnlyMemory<byte>> slices, SilenceTimer silence) : HttpContent
-    {
-        protected override async Task SerializeToStreamAsync(Stream stream, TransportContext? context, CancellationToken cancellationToken)
+        var detail = isForbidden
+            ? "Check the route's credentials, and that they may write to its index."
+            : Encoding.UTF8.GetString(start, 0, length);
+        var answer = $"answered HTTP {status}. {detail}";
+        if (status is 408 or 429 or >= 500)
         {
-            foreach (var slice in slices)
-            {
-                await stream.WriteAsync(slice, cancellationToken);
-                silence.NoteProgress();
-            }
+            return Transient(status == 429 ? Reason.Throttled : Reason.Unavailable, answer);
         }
 
-        protected override Task SerializeToStreamAsync(Stream stream, TransportContext? context) => SerializeToStreamAsync(stream, context, default);
-
-        protected override bool TryComputeLength(out long length)
-        {
-            length = 0;
-            foreach (var slice in slices)
-            {
-                length += slice.Length;
-            }
-
-            return true;
-        }
+        return TransferException.Outage(isForbidden ? Reason.Forbidden : Reason.Rejected, $"{_settings.Cluster} {answer}");
     }
+
+    private TransferException Transient(Reason reason, string what) =>
+        TransferException.Transient(Stage.Store, reason, $"{_settings.Cluster} {what}");
 }

@@ -25,7 +25,7 @@ internal sealed partial record Column(string Field, ColumnKind Kind)
     public bool IsKnown => Known.ContainsKey(Field);
 
     /// <summary><c>cs(User-Agent)</c> is the field <c>cs_user_agent</c>. A column that AWS adds later is text.</summary>
-    public static Column Named(string name)
+    public static Column FromName(string name)
     {
         var field = Punctuation().Replace(name.ToLowerInvariant(), "_").Trim('_');
         return Known.GetValueOrDefault(field) ?? new(field, ColumnKind.Text);

@@ -67,7 +67,7 @@ internal sealed class LogHeader
     }
 
     private static bool StartsWithKnownColumn(string[] names) =>
-        names.Length > 0 && !names[0].StartsWith('#') && Column.Named(names[0]).IsKnown;
+        names.Length > 0 && !names[0].StartsWith('#') && Column.FromName(names[0]).IsKnown;
 
     private static byte FindDelimiter(string header)
     {

@@ -14,7 +14,7 @@ internal sealed class LogLayout
 
     public LogLayout(IReadOnlyList<string> names, ColumnChoice choice)
     {
-        var columns = names.Take(MaxColumns + 1).Select(Column.Named).ToList();
+        var columns = names.Take(MaxColumns + 1).Select(Column.FromName).ToList();
         ThrowIfUnsupported(columns);
 
         Count = columns.Count;

@@ -9,7 +9,7 @@ namespace TransferWorker.Sources.Smb;
 /// <param name="Dialect">The protocol's version.</param>
 /// <param name="Signing">How messages are signed.</param>
 /// <param name="Cipher">Null if the server cannot encrypt.</param>
-internal sealed record SmbTerms(SMB2Dialect Dialect, SigningAlgorithm Signing, CipherAlgorithm? Cipher)
+internal sealed record SmbNegotiation(SMB2Dialect Dialect, SigningAlgorithm Signing, CipherAlgorithm? Cipher)
 {
     private static readonly SMB2Dialect[] Dialects =
         [SMB2Dialect.SMB202, SMB2Dialect.SMB210, SMB2Dialect.SMB300, SMB2Dialect.SMB302, SMB2Dialect.SMB311];
@@ -47,18 +47,18 @@ internal sealed record SmbTerms(SMB2Dialect Dialect, SigningAlgorithm Signing, C
         ],
     };
 
-    public static SmbTerms From(NegotiateResponse answer)
+    public static SmbNegotiation From(NegotiateResponse answer)
     {
-        var terms = Parse(answer);
-        var wasOffered = Dialects.Contains(terms.Dialect)
-            && Enum.IsDefined(terms.Signing)
-            && (terms.Cipher is null || Ciphers.Contains(terms.Cipher.Value));
+        var negotiation = Parse(answer);
+        var wasOffered = Dialects.Contains(negotiation.Dialect)
+            && Enum.IsDefined(negotiation.Signing)
+            && (negotiation.Cipher is null || Ciphers.Contains(negotiation.Cipher.Value));
         if (!wasOffered)
         {
             throw RemoteFailures.Malformed();
         }
 
-        return terms;
+        return negotiation;
     }
 
     public SmbSigner CreateSigner(byte[] sessionKey, byte[] loginHash)
@@ -86,25 +86,25 @@ internal sealed record SmbTerms(SMB2Dialect Dialect, SigningAlgorithm Signing, C
         return new SmbCipher(algorithm, DeriveKey(sessionKey, label, loginHash, keyLength));
     }
 
-    private static SmbTerms Parse(NegotiateResponse answer)
+    private static SmbNegotiation Parse(NegotiateResponse answer)
     {
         var dialect = answer.DialectRevision;
         if (dialect < SMB2Dialect.SMB300)
         {
-            return new SmbTerms(dialect, SigningAlgorithm.HmacSha256, Cipher: null);
+            return new SmbNegotiation(dialect, SigningAlgorithm.HmacSha256, Cipher: null);
         }
 
         if (dialect < SMB2Dialect.SMB311)
         {
             var canEncrypt = answer.Capabilities.HasFlag(Capabilities.Encryption);
-            return new SmbTerms(dialect, SigningAlgorithm.AesCmac, canEncrypt ? CipherAlgorithm.Aes128Ccm : null);
+            return new SmbNegotiation(dialect, SigningAlgorithm.AesCmac, canEncrypt ? CipherAlgorithm.Aes128Ccm : null);
         }
 
         var signing = (SigningAlgorithm?)FindChoice(answer, NegotiateContextType.SMB2_SIGNING_CAPABILITIES) ?? SigningAlgorithm.AesCmac;
 
         // 0 means that the two have no cipher in common.
         var cipher = FindChoice(answer, NegotiateContextType.SMB2_ENCRYPTION_CAPABILITIES) ?? 0;
-        return new SmbTerms(dialect, signing, cipher == 0 ? null : (CipherAlgorithm)cipher);
+        return new SmbNegotiation(dialect, signing, cipher == 0 ? null : (CipherAlgorithm)cipher);
     }
 
     private static byte[] DeriveKey(byte[] sessionKey, ReadOnlySpan<byte> label, ReadOnlySpan<byte> context, int length) =>
