@@ -15,7 +15,8 @@ internal sealed class CheckCommand(Invocation invocation, Settings settings, Rou
 
     private bool _hasFailed;
 
-    public static async Task<int> RunAsync(Invocation invocation, string? config, string? routeName, string? messageFile, MessageAttribute[] attributes)
+    public static async Task<int> RunAsync(
+        Invocation invocation, string? config, string? routeName, string? messageFile, MessageAttribute[] attributes)
     {
         await using var services = invocation.BuildServices(invocation.LoadSettings(config));
         return await ActivatorUtilities.CreateInstance<CheckCommand>(services, invocation).CheckAsync(routeName, messageFile, attributes);

@@ -26,7 +26,8 @@ internal static class RunCommand
     {
         try
         {
-            await SlimHost.StartAsync(host, $"The operations port cannot listen on {urls}. Give a free address, as in --urls http://127.0.0.1:9000.");
+            await SlimHost.StartAsync(
+                host, $"The operations port cannot listen on {urls}. Give a free address, as in --urls http://127.0.0.1:9000.");
         }
         catch (OperationCanceledException)
         {

@@ -39,7 +39,8 @@ internal static class SettingsLoader
                 $"There is no {ConfigLoader.DefaultFile} here. Name a file with --config, or run 'transfer-worker demo' to get one.");
         }
 
-        return ConfigLoader.Bind(tree, file, environment, (root, variables) => Read(root, AwsEnvironment.Read(variables), features ?? Features.BuiltIn));
+        return ConfigLoader.Bind(
+            tree, file, environment, (root, variables) => Read(root, AwsEnvironment.Read(variables), features ?? Features.BuiltIn));
     }
 
     private static Settings Read(Section root, AwsEnvironment aws, Features features)
@@ -56,7 +57,8 @@ internal static class SettingsLoader
             PartSize = root.Size("PartSize", 8L << 20, S3Rules.MinPartSize, S3Rules.MaxPartSize),
             ShutdownGrace = root.Duration("ShutdownGrace", TimeSpan.FromSeconds(20), 0, 12 * 3600),
             LogLevel = root.Choice("LogLevel", LogLevel.Information, LogLevels),
-            Routes = root.Entries("Routes", route => routes.Read(route, isServedByGateway: gateway is not null && gateway.Serves(route.Name))),
+            Routes = root.Entries(
+                "Routes", route => routes.Read(route, isServedByGateway: gateway is not null && gateway.Serves(route.Name))),
             SourceKinds = sourceKinds,
             Sources = root.Entries("Sources", source => SourceSettings.Read(source, sourceKinds, workers)),
             Stores = root.Entries("Stores", S3StoreSettings.Read),

@@ -16,7 +16,8 @@ internal static class WorkerHost
     // The pipeline keeps to its own deadlines. This only makes sure that the host's comes after them.
     private static readonly TimeSpan ShutdownMargin = TimeSpan.FromSeconds(1);
 
-    public static WebApplicationBuilder CreateBuilder(Settings settings, string urls, bool untilEmpty, IReadOnlyDictionary<string, string> environment)
+    public static WebApplicationBuilder CreateBuilder(
+        Settings settings, string urls, bool untilEmpty, IReadOnlyDictionary<string, string> environment)
     {
         var shutdownTimeout = settings.ShutdownGrace + TransferPipeline.ShutdownOverrun + ShutdownMargin;
         var builder = SlimHost.CreateBuilder(urls, MaxOperationsConnections, shutdownTimeout);

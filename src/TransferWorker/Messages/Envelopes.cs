@@ -61,7 +61,8 @@ internal static class Envelopes
         {
             if (IsSns(fields) || IsS3Notification(fields))
             {
-                throw TransferException.Permanent(Stage.Message, Reason.TooLarge, "An envelope stored as a pointer's payload may have 1 MiB.");
+                throw TransferException.Permanent(
+                    Stage.Message, Reason.TooLarge, "An envelope stored as a pointer's payload may have 1 MiB.");
             }
 
             return false;

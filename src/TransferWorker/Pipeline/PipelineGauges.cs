@@ -9,7 +9,10 @@ internal static class PipelineGauges
     public static void Register(Meter meter, IReadOnlyList<RouteRunner> routes, int workers)
     {
         meter.CreateObservableCounter(
-            "transfer.messages", () => routes.SelectMany(route => route.Metrics.MeasureOutcomes()), "{message}", "Messages, by what became of them.");
+            "transfer.messages",
+            () => routes.SelectMany(route => route.Metrics.MeasureOutcomes()),
+            "{message}",
+            "Messages, by what became of them.");
         meter.CreateObservableCounter("transfer.bytes", PerRoute(route => route.Metrics.Bytes), "By", "Bytes stored.");
         meter.CreateObservableCounter(
             "transfer.objects",
@@ -18,12 +21,19 @@ internal static class PipelineGauges
             "Objects stored or found there, renditions and the files of folders included.");
         meter.CreateObservableGauge(
             "transfer.channel.depth", PerRoute(route => route.Waiting), "{message}", "Messages received that wait for a worker.");
-        meter.CreateObservableGauge("transfer.workers.busy", PerRoute(route => route.Running), "{worker}", "Workers that are running a message.");
+        meter.CreateObservableGauge(
+            "transfer.workers.busy", PerRoute(route => route.Running), "{worker}", "Workers that are running a message.");
         meter.CreateObservableGauge("transfer.workers.limit", () => workers, "{worker}", "The Workers setting.");
         meter.CreateObservableGauge(
-            "transfer.route.paused", PerRoute(route => route.Breaker.IsPaused ? 1 : 0), unit: null, "1 while the destination takes no writes.");
+            "transfer.route.paused",
+            PerRoute(route => route.Breaker.IsPaused ? 1 : 0),
+            unit: null,
+            "1 while the destination takes no writes.");
         meter.CreateObservableGauge(
-            "transfer.poller.stalled", PerRoute(route => route.Consumer.Polls.IsHealthy ? 0 : 1), unit: null, "1 while polls of the queue fail or hang.");
+            "transfer.poller.stalled",
+            PerRoute(route => route.Consumer.Polls.IsHealthy ? 0 : 1),
+            unit: null,
+            "1 while polls of the queue fail or hang.");
 
         Func<IEnumerable<Measurement<long>>> PerRoute(Func<RouteRunner, long> read) =>
             () => routes.Select(route => new Measurement<long>(read(route), route.Metrics.Tag));

@@ -126,7 +126,8 @@ internal sealed class Acknowledger(IMessageQueue queue, HeldMessages held, Route
         }
 
         var reason = entry.Status == EntryStatus.Refused ? Reason.Expired : Reason.Unavailable;
-        var failure = callFailure ?? new Failure(FailureKind.Transient, Stage.Acknowledge, reason, entry.Error ?? "The queue's reply left it out.");
+        var failure = callFailure ?? new Failure(
+            FailureKind.Transient, Stage.Acknowledge, reason, entry.Error ?? "The queue's reply left it out.");
         metrics.CountFailure(failure);
         context.Log.AcknowledgementFailed(metrics.Route, entry.Message.Id, isDelete ? "deleted" : "returned", failure.Detail);
         held.Settle(delivery, isGone: false);

@@ -31,7 +31,8 @@ internal sealed class FailurePolicy(Subscription subscription, QueueConsumer con
         if (!IsFinal(failure, message) || delivery.IsLost)
         {
             var delay = ReturnWithBackoff(delivery, failure.RetryAfter);
-            context.Log.WillRetry(metrics.Route, message.Id, failure.Label, message.ReceiveCount, Math.Ceiling(delay.TotalSeconds), failure.Detail);
+            context.Log.WillRetry(
+                metrics.Route, message.Id, failure.Label, message.ReceiveCount, Math.Ceiling(delay.TotalSeconds), failure.Detail);
         }
         else if (subscription.DeadLetters is { } deadLetters)
         {

@@ -16,7 +16,8 @@ internal sealed class RouteRunner : IDeliveryHandler
     private readonly Lane _lane;
     private readonly bool _untilEmpty;
 
-    public RouteRunner(Subscription subscription, QueueConsumer consumer, Dispatcher dispatcher, RouteMetrics metrics, PipelineContext context)
+    public RouteRunner(
+        Subscription subscription, QueueConsumer consumer, Dispatcher dispatcher, RouteMetrics metrics, PipelineContext context)
     {
         _dispatcher = dispatcher;
         _untilEmpty = context.Options.UntilEmpty;
