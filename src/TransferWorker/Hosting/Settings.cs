@@ -37,7 +37,10 @@ internal sealed record Settings
 
     /// <summary>What is allowed, but may not be what was meant.</summary>
     public IEnumerable<string> Warnings =>
-        Routes.Where(route => route.Output.Warning is not null).Select(route => $"{route.Name}: {route.Output.Warning}");
+    [
+        .. Routes.Where(route => route.Output.Warning is not null).Select(route => $"{route.Name}: {route.Output.Warning}"),
+        .. Sources.Where(source => source.Warning is not null).Select(source => $"source {source.Name}: {source.Warning}"),
+    ];
 
     public RouteSettings FindRoute(string name) =>
         Routes.FirstOrDefault(route => route.Name.Equals(name, StringComparison.OrdinalIgnoreCase))

@@ -9,6 +9,9 @@ internal record SourceSettings(string Name, SourcePrefix Prefix) : ReadLimits
     /// <summary>For each host.</summary>
     public required int MaxConcurrency { get; init; }
 
+    /// <summary>What is allowed, but is unsafe or may not be what was meant.</summary>
+    public virtual string? Warning => null;
+
     public static SourceSettings? Read(Section section, SourceKinds kinds, int workers)
     {
         var prefix = section.Required(
