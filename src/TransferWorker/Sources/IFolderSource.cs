@@ -15,6 +15,7 @@ internal enum EntryKind
 /// <param name="Kind">What it is.</param>
 /// <param name="Id">
 /// For a folder on a server that hides links, a number that is the same by whichever path it is reached. Otherwise 0.
+/// Folders on different volumes may share it.
 /// </param>
 internal readonly record struct FolderEntry(string Name, EntryKind Kind, long Id = 0);
 
@@ -28,5 +29,6 @@ internal interface IFolderSource : ISource
     IAsyncEnumerable<FolderEntry> ListAsync(SourceAddress folder, CancellationToken cancellationToken);
 
     /// <summary>A folder's path with all links resolved, with slashes between its names. Throws if that lies outside the prefix.</summary>
+    /// <remarks>A server that hides links can resolve only one that leads to a folder above itself.</remarks>
     ValueTask<string> ResolveAsync(SourceAddress folder, CancellationToken cancellationToken) => new(folder.Path);
 }

@@ -12,9 +12,11 @@ internal sealed class TreeWalk(IFolderSource source, SourceAddress root, FileFil
     private const int MaxDepth = 100;
     private const int MaxWaitingFolders = 200_000;
     private const int MaxLinksFollowed = 1000;
+    private const int MaxRepeatedIds = 10_000;
 
     private readonly Stack<Folder> _waiting = new();
     private int _linksFollowed;
+    private int _repeatedIds;
 
     /// <summary>A subfolder that cannot be listed is returned as a problem. If the root cannot be listed, this throws.</summary>
     public async IAsyncEnumerable<FoundFile> FindAsync([EnumeratorCancellation] CancellationToken cancellationToken)
@@ -54,7 +56,8 @@ internal sealed class TreeWalk(IFolderSource source, SourceAddress root, FileFil
 
     private async IAsyncEnumerable<FoundFile> ListAsync(Folder folder, [EnumeratorCancellation] CancellationToken cancellationToken)
     {
-        if (folder.RepeatsAnAncestor || (folder.IsLink && !await TryFollowAsync(folder, cancellationToken)))
+        var listedId = folder.Id;
+        if (await IsAnAncestorAsync(folder, cancellationToken) || (folder.IsLink && !await TryFollowAsync(folder, cancellationToken)))
         {
             onLoop(folder.Address);
             yield break;
@@ -66,7 +69,7 @@ internal sealed class TreeWalk(IFolderSource source, SourceAddress root, FileFil
             {
                 yield return found;
             }
-            else if (entry.Name == "." && folder.RepeatsAnAncestor)
+            else if (entry.Name == "." && folder.Id != listedId && await IsAnAncestorAsync(folder, cancellationToken))
             {
                 // A junction has an id of its own in its parent's listing, and shows its target's only from inside.
                 onLoop(folder.Address);
@@ -129,6 +132,33 @@ internal sealed class TreeWalk(IFolderSource source, SourceAddress root, FileFil
         return null;
     }
 
+    /// <summary>A repeated id is only a hint, as each volume counts its own. The source must confirm it.</summary>
+    private async ValueTask<bool> IsAnAncestorAsync(Folder folder, CancellationToken cancellationToken)
+    {
+        if (!folder.RepeatsAnId)
+        {
+            return false;
+        }
+
+        var realPath = await source.ResolveAsync(folder.Address, cancellationToken);
+        for (var above = folder.Parent; above is not null; above = above.Parent)
+        {
+            if (above.Address.Path == realPath)
+            {
+                return true;
+            }
+        }
+
+        // Folders that change all the time never look the same twice, so a loop among them would branch for ever.
+        _repeatedIds++;
+        if (_repeatedIds > MaxRepeatedIds)
+        {
+            throw TooLarge($"Over {MaxRepeatedIds} folders have the id of a folder above them.");
+        }
+
+        return false;
+    }
+
     /// <summary>False for a link to a folder that the walk came through, or one above that: it would lead back here for ever.</summary>
     private async Task<bool> TryFollowAsync(Folder link, CancellationToken cancellationToken)
     {
@@ -160,7 +190,7 @@ internal sealed class TreeWalk(IFolderSource source, SourceAddress root, FileFil
         /// <summary>For a link, the real path of the folder that holds it.</summary>
         public string? RealParent { get; set; }
 
-        public bool RepeatsAnAncestor => Id != 0 && Parent is not null && Parent.IsOrLiesIn(Id);
+        public bool RepeatsAnId => Id != 0 && Parent is not null && Parent.IsOrLiesIn(Id);
 
         private bool IsOrLiesIn(long id) => Id == id || (Parent is not null && Parent.IsOrLiesIn(id));
     }

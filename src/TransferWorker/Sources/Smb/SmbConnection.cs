@@ -6,7 +6,7 @@ using TransferWorker.Sources.Remote;
 namespace TransferWorker.Sources.Smb;
 
 /// <summary>Reads from the share that a prefix names.</summary>
-/// <remarks>The server follows links without saying so. Only a repeated folder id reveals a loop.</remarks>
+/// <remarks>The server follows links without saying so. Only a repeated folder id hints at a loop.</remarks>
 internal sealed class SmbConnection(SourceAddress root) : SmbTransport
 {
     // Fills a handle that has been closed. No open file has a handle of only these bytes.
@@ -50,7 +50,33 @@ internal sealed class SmbConnection(SourceAddress root) : SmbTransport
         return firstHadEntries && secondHadEntries;
     }
 
-    public override ValueTask<string> ResolveAsync(SourceAddress folder, CancellationToken cancellationToken) => new(folder.Path);
+    /// <summary>The path of the nearest folder above that is the very same folder, or else its own.</summary>
+    public override async ValueTask<string> ResolveAsync(SourceAddress folder, CancellationToken cancellationToken)
+    {
+        var identity = await IdentifyAsync(folder, cancellationToken);
+        var above = folder;
+        while (identity is not null && above.Path.Length > Math.Max(root.Path.Length, _share.Length + 1))
+        {
+            var parentLength = above.Path.AsSpan().TrimEnd('/').LastIndexOf('/') + 1;
+            above = above with { Path = above.Path[..parentLength] };
+            if (await IdentifyAsync(above, cancellationToken) != identity)
+            {
+                continue;
+            }
+
+            if (!identity.Value.HasIds)
+            {
+                throw RemoteFailures.Unsupported(
+                    folder,
+                    $"cannot be told from {above}, as the server does not say which volume each is on. "
+                    + "If it is a link to that folder, Exclude it.");
+            }
+
+            return above.Path;
+        }
+
+        return folder.Path;
+    }
 
     public override Request PostRead(byte[] handle, long offset, int count) => Post(SmbMessages.Read(handle, offset, count));
 
@@ -137,6 +163,20 @@ internal sealed class SmbConnection(SourceAddress root) : SmbTransport
 
         EnsureSuccess(create, address);
         return SmbMessages.ParseFile(create);
+    }
+
+    /// <summary>Null for a folder that does not open, which proves nothing.</summary>
+    private async Task<FolderIdentity?> IdentifyAsync(SourceAddress folder, CancellationToken cancellationToken)
+    {
+        using var create = SmbMessages.Identify(PathInShare(folder));
+        await SendAsync(create, cancellationToken);
+        if (SmbMessages.StatusOf(create) != NTStatus.STATUS_SUCCESS)
+        {
+            return null;
+        }
+
+        CloseHandle(SmbMessages.ParseFile(create).Handle);
+        return FolderIdentity.Parse(create);
     }
 
     private async Task RequireRootAsync(CancellationToken cancellationToken)

@@ -15,13 +15,18 @@ internal sealed class SmbLogin(SmbTransport transport, SmbSettings settings, Can
 
     private readonly SourceAddress _server = settings.Prefix.Root!;
 
+    // A guest has no key to sign with.
+    private readonly SecurityMode _securityMode =
+        settings.Password is null ? SecurityMode.SigningEnabled : SecurityMode.SigningEnabled | SecurityMode.SigningRequired;
+
     /// <summary>Returns a description of what was agreed, and the largest reply that may be asked for.</summary>
     public async Task<(string Description, int ReadSize)> RunAsync(string share)
     {
         try
         {
             await transport.ConnectAsync(_server, deadline);
-            var answer = await NegotiateAsync();
+            var offer = SmbNegotiation.Offer(_securityMode);
+            var answer = await NegotiateAsync(offer);
             var negotiation = SmbNegotiation.From(answer);
             transport.CreditCharge = (ushort)(negotiation.Dialect == SMB2Dialect.SMB202 ? 0 : 1);
 
@@ -32,6 +37,11 @@ internal sealed class SmbLogin(SmbTransport transport, SmbSettings settings, Can
             if (shareFlags.HasFlag(ShareFlags.EncryptData) && !encrypts)
             {
                 protection = EnableProtection(negotiation, sessionKey, encrypts: true);
+            }
+
+            if (sessionKey is not null && negotiation.Dialect < SMB2Dialect.SMB311)
+            {
+                await ValidateNegotiationAsync(offer, answer);
             }
 
             var serverLimit = Math.Min(answer.MaxReadSize, answer.MaxTransactSize);
@@ -64,9 +74,9 @@ internal sealed class SmbLogin(SmbTransport transport, SmbSettings settings, Can
         }
     }
 
-    private async Task<NegotiateResponse> NegotiateAsync()
+    private async Task<NegotiateResponse> NegotiateAsync(NegotiateRequest offer)
     {
-        var reply = await transport.ExchangeAsync(SmbNegotiation.Offer(), deadline);
+        var reply = await transport.ExchangeAsync(offer, deadline);
         var status = StatusOf(reply);
         if (status != NTStatus.STATUS_SUCCESS)
         {
@@ -74,6 +84,25 @@ internal sealed class SmbLogin(SmbTransport transport, SmbSettings settings, Can
         }
 
         return Parse(() => new NegotiateResponse(reply, 0));
+    }
+
+    private async Task ValidateNegotiationAsync(NegotiateRequest offer, NegotiateResponse answer)
+    {
+        const string Unconfirmed = "The server did not confirm the negotiation, so it may have been altered on its way.";
+        byte[] reply;
+        try
+        {
+            reply = await transport.ExchangeAsync(NegotiationCheck.CreateRequest(offer), deadline);
+        }
+        catch (IOException exception)
+        {
+            throw new IOException($"{Unconfirmed} {exception.Message}");
+        }
+
+        if (!Parse(() => NegotiationCheck.Confirms(reply, answer)))
+        {
+            throw new IOException(Unconfirmed);
+        }
     }
 
     /// <summary>A guest has no key.</summary>
@@ -122,7 +151,7 @@ internal sealed class SmbLogin(SmbTransport transport, SmbSettings settings, Can
             throw RemoteFailures.Mismatch(_server, "takes no NTLM logins. For Kerberos, mount the share and use file://.");
         }
 
-        var request = new SessionSetupRequest { SecurityMode = SecurityMode.SigningEnabled, SecurityBuffer = token };
+        var request = new SessionSetupRequest { SecurityMode = _securityMode, SecurityBuffer = token };
         var reply = await transport.ExchangeAsync(request, deadline);
         var status = StatusOf(reply);
         if (status == expected)

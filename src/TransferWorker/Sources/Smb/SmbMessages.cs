@@ -37,6 +37,21 @@ internal static class SmbMessages
         return request;
     }
 
+    /// <summary>Opens a folder, and asks for its <see cref="FolderIdentity"/>.</summary>
+    public static Request Identify(ReadOnlySpan<char> path)
+    {
+        var request = Create(path, isFolder: true);
+
+        // A context starts at a multiple of 8.
+        request.Append(-request.Message.Length & 7);
+        var contextOffset = request.Message.Length;
+        FolderIdentity.Query.CopyTo(request.Append(FolderIdentity.Query.Length));
+        var body = request.Message[SmbHeader.Size..];
+        BinaryPrimitives.WriteInt32LittleEndian(body[48..], contextOffset);
+        BinaryPrimitives.WriteInt32LittleEndian(body[52..], FolderIdentity.Query.Length);
+        return request;
+    }
+
     public static RemoteFile ParseFile(Request create)
     {
         var body = BodyOf(create, 80);

@@ -27,9 +27,9 @@ internal sealed record SmbNegotiation(SMB2Dialect Dialect, SigningAlgorithm Sign
         _ => "3.1.1",
     };
 
-    public static NegotiateRequest Offer() => new()
+    public static NegotiateRequest Offer(SecurityMode securityMode) => new()
     {
-        SecurityMode = SecurityMode.SigningEnabled,
+        SecurityMode = securityMode,
         Capabilities = Capabilities.Encryption,
         ClientGuid = Guid.NewGuid(),
         Dialects = [.. Dialects],

@@ -24,6 +24,7 @@ internal abstract class SmbTransport : RemoteConnection
 
     // Held while a batch is made, and so whenever the outgoing keys are in use.
     private readonly Lock _sendLock = new();
+    private readonly Dictionary<long, SMB2CommandName> _sentCommands = [];
     private Protection _outgoing = Protection.None;
     private volatile Protection _incoming = Protection.None;
     private bool _isSending;
@@ -116,6 +117,12 @@ internal abstract class SmbTransport : RemoteConnection
             throw RemoteFailures.Malformed();
         }
 
+        // Both directions sign with one key, so a request that is sent back has a valid signature.
+        if ((header.Flags & SMB2PacketHeaderFlags.ServerToRedir) == 0)
+        {
+            throw new IOException("A request came in place of a reply, so the traffic may have been altered on its way.");
+        }
+
         return header;
     }
 
@@ -177,6 +184,7 @@ internal abstract class SmbTransport : RemoteConnection
             var message = frame[prefixLength..];
             BinaryPrimitives.WriteInt32BigEndian(frame, frame.Length - LengthSize);
             AssignIdAndCredit(ref SmbHeader.Of(message));
+            _sentCommands.Add(SmbHeader.Of(message).MessageId, SmbHeader.Of(message).Command);
             _outgoing.Signer?.Sign(message);
             HashIfLogin(message);
             _outgoing.Cipher?.Encrypt(frame[LengthSize..], SessionId);
@@ -291,6 +299,8 @@ internal abstract class SmbTransport : RemoteConnection
             throw new IOException("A reply lacks its signature or encryption, so it may have been altered on its way.");
         }
 
+        MatchToRequest(header);
+
         // The reply that ends the login is signed with the keys, and so cannot be part of them.
         if (header is not { Command: SMB2CommandName.SessionSetup, Status: NTStatus.STATUS_SUCCESS })
         {
@@ -298,6 +308,17 @@ internal abstract class SmbTransport : RemoteConnection
         }
 
         Deliver(header.MessageId, message, isLast: true);
+    }
+
+    private void MatchToRequest(in SmbHeader reply)
+    {
+        lock (_sendLock)
+        {
+            if (!_sentCommands.Remove(reply.MessageId, out var command) || command != reply.Command)
+            {
+                throw new IOException("The server answered a request that was not made.");
+            }
+        }
     }
 
     private void HashIfLogin(Span<byte> message)
