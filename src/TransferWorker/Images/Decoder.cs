@@ -8,9 +8,10 @@ internal static class Decoder
 {
     public static ImageHeader ReadHeader(ImageFile file, CancellationToken cancellationToken)
     {
+        using var errors = ErrorScope.Begin();
         try
         {
-            using var source = new SequenceSource(file.Bytes, cancellationToken);
+            using var source = new SequenceSource(file, cancellationToken);
             using var image = Open(file, source.Source, shrink: 1);
             var orientation = image.Contains("orientation") ? (int)image.Get("orientation") : 1;
             var isColourManaged = image.Interpretation == Interpretation.Cmyk || image.Contains("icc-profile-data");
@@ -23,17 +24,33 @@ internal static class Decoder
         catch (VipsException error)
         {
             cancellationToken.ThrowIfCancellationRequested();
-            throw ImageFailures.Unreadable(file, error.Message);
+            throw ImageFailures.Unreadable(file, errors.TextOf(error));
         }
     }
 
     /// <summary>Decodes the original once, into the upright 8-bit sRGB picture that all its renditions are made from.</summary>
     public static Image ReadMaster(RenderPlan plan, CancellationToken cancellationToken)
     {
+        var master = Decode(plan, cancellationToken);
+
+        // libvips looks for libjpeg's warnings before each strip, so it tells of those in the last one only as it closes the file.
+        if (Libvips.TakeJpegWarning())
+        {
+            master.Dispose();
+            throw ImageFailures.DamagedAtEnd(plan.File);
+        }
+
+        return master;
+    }
+
+    private static Image Decode(RenderPlan plan, CancellationToken cancellationToken)
+    {
+        using var errors = ErrorScope.Begin();
         try
         {
-            using var source = new SequenceSource(plan.File.Bytes, cancellationToken);
-            using var image = Open(plan.File, source.Source, plan.LoadShrink);
+            using var source = new SequenceSource(plan.File, cancellationToken);
+            using var loaded = Open(plan.File, source.Source, plan.LoadShrink);
+            using var image = KeepColourAndAlpha(loaded, plan.File);
 
             // Turning needs the whole picture in memory, so it comes after the shrinking, which streams.
             var size = plan.Header.IsSideways ? plan.Master.Turned : plan.Master;
@@ -54,7 +71,7 @@ internal static class Decoder
         catch (VipsException error)
         {
             cancellationToken.ThrowIfCancellationRequested();
-            throw ImageFailures.Unreadable(plan.File, error.Message);
+            throw ImageFailures.Unreadable(plan.File, errors.TextOf(error));
         }
     }
 
@@ -67,6 +84,32 @@ internal static class Decoder
         ImageTypes.Gif => Image.GifloadSource(source, access: Access.Sequential, failOn: FailOn.Error),
         ImageTypes.Tiff => Image.TiffloadSource(source, access: Access.Sequential, failOn: FailOn.Error),
         _ => Image.HeifloadSource(source, access: Access.Sequential, failOn: FailOn.Error),
+    };
+
+    // libvips takes a channel beyond the colours for alpha, whatever a TIFF says of it.
+    private static Image KeepColourAndAlpha(Image image, ImageFile file)
+    {
+        var colours = image.Bands - file.ExtraChannels;
+        if (file.ExtraChannels == 0 || colours < MinColours(image.Interpretation))
+        {
+            return image.Copy();
+        }
+
+        if (file.AlphaChannel is not { } alphaChannel)
+        {
+            return image.ExtractBand(0, n: colours);
+        }
+
+        using var colour = image.ExtractBand(0, n: colours);
+        using var alpha = image.ExtractBand(colours + alphaChannel);
+        return colour.Bandjoin(alpha);
+    }
+
+    private static int MinColours(Interpretation space) => space switch
+    {
+        Interpretation.Bw or Interpretation.Grey16 or Interpretation.Multiband => 1,
+        Interpretation.Cmyk => 4,
+        _ => 3,
     };
 
     private static int BytesPerSample(BandFormat format) => format switch

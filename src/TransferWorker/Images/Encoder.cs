@@ -18,6 +18,7 @@ internal static class Encoder
     public static void Write(Image master, PlannedRendition rendition, NativeBuffer output, CancellationToken cancellationToken)
     {
         cancellationToken.ThrowIfCancellationRequested();
+        using var errors = ErrorScope.Begin();
         try
         {
             var size = rendition.Size;
@@ -36,7 +37,7 @@ internal static class Encoder
         catch (VipsException error)
         {
             cancellationToken.ThrowIfCancellationRequested();
-            throw ImageFailures.Unwritable(rendition, error.Message);
+            throw ImageFailures.Unwritable(rendition, errors.TextOf(error));
         }
 
         // A saver may overlook that its last write was refused.

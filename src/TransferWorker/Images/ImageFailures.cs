@@ -12,9 +12,9 @@ internal static class ImageFailures
     public static TransferException UnsupportedType(string type) =>
         Permanent(Reason.Unsupported, $"Renditions cannot be made from {type}. Convert the image to {Formats}.");
 
-    public static TransferException Unreadable(ImageFile file, string error)
+    public static TransferException Unreadable(ImageFile file, string? error)
     {
-        if (error.Contains("not configured", StringComparison.Ordinal))
+        if (file.HasRareCompression || error?.Contains("not configured", StringComparison.Ordinal) == true)
         {
             return Permanent(
                 Reason.Unsupported,
@@ -22,12 +22,12 @@ internal static class ImageFailures
                 + "Save it with another compression.");
         }
 
-        return Permanent(
-            Reason.BadImage,
-            $"The {file.MediaType} file is damaged or cut short ({Cause(error)}). Replace it with a whole one.");
+        return Damaged(file, Cause(error));
     }
 
-    public static TransferException Unwritable(PlannedRendition rendition, string error) => Permanent(
+    public static TransferException DamagedAtEnd(ImageFile file) => Damaged(file, "in its last rows");
+
+    public static TransferException Unwritable(PlannedRendition rendition, string? error) => Permanent(
         Reason.Unsupported,
         $"A rendition of {rendition.Size} could not be written as {rendition.Shape.MediaType} ({Cause(error)}). "
         + "Give it another size or Format.");
@@ -65,11 +65,19 @@ internal static class ImageFailures
         Reason.Unavailable,
         $"libvips could not be loaded. Keep its library beside the executable, and on Linux install libstdc++. {error.Message}");
 
+    private static TransferException Damaged(ImageFile file, string cause) =>
+        Permanent(Reason.BadImage, $"The {file.MediaType} file is damaged or cut short ({cause}). Replace it with a whole one.");
+
     private static TransferException Permanent(Reason reason, string detail) => TransferException.Permanent(Stage.Image, reason, detail);
 
-    // The first line only names the call. libvips has one error buffer for all threads, so the rest may be missing.
-    private static string Cause(string error)
+    // The first line only names the call.
+    private static string Cause(string? error)
     {
+        if (error is null)
+        {
+            return "no detail, as other images were in work";
+        }
+
         var lines = error.Split('\n', StringSplitOptions.RemoveEmptyEntries | StringSplitOptions.TrimEntries);
         return lines.Length >= 2 ? lines[1] : "no detail";
     }

@@ -19,6 +19,16 @@ internal sealed record ImageFile(ReadOnlySequence<byte> Bytes, string MediaType)
     /// <summary>The strip or tile that a TIFF is decoded by. A width of zero is the picture's.</summary>
     public Extent Piece { get; init; }
 
+    /// <summary>How many of a TIFF's channels follow those of its colour.</summary>
+    public int ExtraChannels { get; init; }
+
+    /// <summary>Which of the extra channels is transparency, if any. The others may be infrared, a spot colour or anything.</summary>
+    public int? AlphaChannel { get; init; }
+
+    public bool HasRareCompression { get; init; }
+
+    public Patch[] Patches { get; init; } = [];
+
     /// <summary>Where the structure makes no sense, this stops reading and leaves the verdict to the decoder.</summary>
     public static ImageFile Read(ReadOnlySequence<byte> bytes)
     {

@@ -5,11 +5,12 @@ namespace TransferWorker.Images;
 /// <summary>Walks a JPEG's segments up to its first scan, to learn what decoding it takes.</summary>
 internal static class JpegStructure
 {
-    private const byte MarkerPrefix = 0xFF;
-    private const byte StartOfScan = 0xDA;
+    public const byte MarkerPrefix = 0xFF;
+    public const byte StartOfScan = 0xDA;
 
     // A frame header has the precision, the height, the width, the number of components, and then the components.
-    private const int ComponentCountOffset = 5;
+    public const int ComponentCountOffset = 5;
+
     private const int ComponentsOffset = 6;
     private const int ComponentSize = 3;
     private const int MaxComponents = 4;
@@ -58,10 +59,11 @@ internal static class JpegStructure
             reader.Advance(Math.Max(0, length));
         }
 
-        return file with { HeaderBytes = ImageFile.MetadataCopies * reader.Consumed };
+        var patches = new JpegOddities(file.Bytes).FindPatches();
+        return file with { HeaderBytes = ImageFile.MetadataCopies * reader.Consumed, Patches = patches };
     }
 
-    private static bool TryReadMarker(ref SequenceReader<byte> reader, out byte marker)
+    public static bool TryReadMarker(ref SequenceReader<byte> reader, out byte marker)
     {
         if (!reader.TryAdvanceTo(MarkerPrefix))
         {
@@ -74,9 +76,9 @@ internal static class JpegStructure
         return reader.TryRead(out marker);
     }
 
-    private static bool HasSegment(byte marker) => marker is not (0x00 or 0x01 or (>= 0xD0 and <= 0xD9));
+    public static bool HasSegment(byte marker) => marker is not (0x00 or 0x01 or (>= 0xD0 and <= 0xD9));
 
-    private static bool IsStartOfFrame(byte marker) => marker is >= 0xC0 and <= 0xCF and not (0xC4 or 0xC8 or 0xCC);
+    public static bool IsStartOfFrame(byte marker) => marker is >= 0xC0 and <= 0xCF and not (0xC4 or 0xC8 or 0xCC);
 
     private static double SamplesPerPixel(ReadOnlySpan<byte> components)
     {

@@ -9,6 +9,17 @@ internal static class Libvips
     private static readonly string[] Loaders = ["Jpeg", "Png", "Webp", "Nsgif", "Tiff", "Heif"];
     private static readonly Lazy<Exception?> LoadError = new(Start);
 
+    [ThreadStatic]
+    private static bool _hasJpegWarning;
+
+    /// <summary>Whether a JPEG that this thread has closed since it last asked drew a warning from its decoder.</summary>
+    public static bool TakeJpegWarning()
+    {
+        var hasWarning = _hasJpegWarning;
+        _hasJpegWarning = false;
+        return hasWarning;
+    }
+
     public static void Load()
     {
         if (LoadError.Value is { } error)
@@ -42,7 +53,10 @@ internal static class Libvips
         }
 
         // Warnings would go to standard error, between the log's lines. Those that matter become failures.
-        NetVips.Log.SetLogHandler("VIPS", Enums.LogLevelFlags.Warning, static (_, _, _) => { });
+        NetVips.Log.SetLogHandler("VIPS", Enums.LogLevelFlags.Warning, OnWarning);
         return null;
     }
+
+    private static void OnWarning(string domain, Enums.LogLevelFlags level, string message) =>
+        _hasJpegWarning |= message.StartsWith("read gave ", StringComparison.Ordinal);
 }

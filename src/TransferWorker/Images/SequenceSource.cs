@@ -9,14 +9,16 @@ internal sealed unsafe class SequenceSource : IDisposable
 {
     private readonly Lock _lock = new();
     private readonly CancellationToken _cancellationToken;
+    private readonly Patch[] _patches;
     private ReadOnlySequence<byte> _whole;
     private ReadOnlySequence<byte> _rest;
     private long _position;
 
-    public SequenceSource(ReadOnlySequence<byte> bytes, CancellationToken cancellationToken)
+    public SequenceSource(ImageFile file, CancellationToken cancellationToken)
     {
-        _whole = bytes;
-        _rest = bytes;
+        _whole = file.Bytes;
+        _rest = file.Bytes;
+        _patches = file.Patches;
         _cancellationToken = cancellationToken;
 
         // NetVips's own handlers copy through a managed array as large as the read.
@@ -55,7 +57,13 @@ internal sealed unsafe class SequenceSource : IDisposable
             }
 
             var count = (int)Math.Min(Math.Min(length, _rest.Length), int.MaxValue);
-            _rest.Slice(0, count).CopyTo(new Span<byte>((void*)buffer, count));
+            var bytes = new Span<byte>((void*)buffer, count);
+            _rest.Slice(0, count).CopyTo(bytes);
+            foreach (var patch in _patches)
+            {
+                patch.Apply(bytes, _position);
+            }
+
             _rest = _rest.Slice(count);
             _position += count;
             return count;

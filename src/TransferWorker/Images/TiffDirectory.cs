@@ -7,12 +7,14 @@ internal readonly struct TiffDirectory
 {
     private const int MaxTags = 4096;
 
+    private readonly ReadOnlySequence<byte> _file;
     private readonly ReadOnlySequence<byte> _entries;
     private readonly bool _isLittleEndian;
     private readonly int _wordSize;
 
     public TiffDirectory(ReadOnlySequence<byte> file)
     {
+        _file = file;
         _isLittleEndian = ReadNumber(file, 0, 1) == 'I';
         var isBigTiff = ReadNumber(file, 2, 2) == '+';
         _wordSize = isBigTiff ? 8 : 4;
@@ -29,20 +31,42 @@ internal readonly struct TiffDirectory
     // Two bytes each for the tag and its type, then a word each for the count and the value.
     private int EntrySize => 4 + (2 * _wordSize);
 
-    /// <summary>The value of a tag that holds one whole number, or null if it is absent.</summary>
-    public int? Find(int tag)
+    /// <summary>One of the whole numbers that a tag holds, or null if it is absent.</summary>
+    public int? Find(int tag, int index = 0)
+    {
+        var entry = FindEntry(tag);
+        var count = ReadNumber(entry, 4, _wordSize);
+        if (index >= count)
+        {
+            return null;
+        }
+
+        // Values that do not fit the entry's last word lie where that word points.
+        var size = SizeOf(ReadNumber(entry, 2, 2));
+        var values = entry.Slice(4 + _wordSize);
+        if (count > _wordSize / size)
+        {
+            values = _file.Slice(Math.Min(ReadNumber(values, 0, _wordSize), _file.Length));
+        }
+
+        return (int)Math.Min(ReadNumber(values, index * size, size), int.MaxValue);
+    }
+
+    /// <summary>How many values a tag holds.</summary>
+    public int Count(int tag) => (int)Math.Min(ReadNumber(FindEntry(tag), 4, _wordSize), int.MaxValue);
+
+    // Empty if there is none.
+    private ReadOnlySequence<byte> FindEntry(int tag)
     {
         for (var entry = _entries; entry.Length >= EntrySize; entry = entry.Slice(EntrySize))
         {
             if (ReadNumber(entry, 0, 2) == tag)
             {
-                var type = ReadNumber(entry, 2, 2);
-                var value = ReadNumber(entry, 4 + _wordSize, SizeOf(type));
-                return (int)Math.Min(value, int.MaxValue);
+                return entry;
             }
         }
 
-        return null;
+        return ReadOnlySequence<byte>.Empty;
     }
 
     private int SizeOf(long type) => type switch

@@ -1,6 +1,6 @@
 namespace TransferWorker.Images;
 
-/// <summary>Reads a TIFF's tags, to learn what decoding it takes.</summary>
+/// <summary>Reads a TIFF's tags, to learn what decoding it takes and what its channels mean.</summary>
 internal static class TiffStructure
 {
     private const int SubfileType = 254;
@@ -9,9 +9,11 @@ internal static class TiffStructure
     private const int PlanarConfiguration = 284;
     private const int TileWidth = 322;
     private const int TileLength = 323;
+    private const int ExtraSamples = 338;
     private const int DngVersion = 50706;
 
     private const int MaxRowsPerPlainStrip = 128;
+    private const int MaxExtraChannelsSearched = 64;
 
     public static ImageFile Measure(ImageFile file)
     {
@@ -24,7 +26,33 @@ internal static class TiffStructure
         }
 
         // Tags may take any part of the file, and the rest is read a strip at a time.
-        return file with { HeaderBytes = file.Bytes.Length, Piece = TileOrStrip(tags) };
+        return file with
+        {
+            HeaderBytes = file.Bytes.Length,
+            Piece = TileOrStrip(tags),
+            ExtraChannels = tags.Count(ExtraSamples),
+            AlphaChannel = FindAlpha(tags),
+            HasRareCompression = !IsCommon(tags.Find(Compression) ?? 1),
+        };
+    }
+
+    // None, the three of fax machines, LZW, JPEG, Deflate, PackBits, Deflate's older number, and WebP.
+    private static bool IsCommon(int compression) => compression is (>= 1 and <= 5) or 7 or 8 or 32773 or 32946 or 50001;
+
+    private static int? FindAlpha(TiffDirectory tags)
+    {
+        const int PremultipliedAlpha = 1;
+        const int StraightAlpha = 2;
+        var count = Math.Min(tags.Count(ExtraSamples), MaxExtraChannelsSearched);
+        for (var index = 0; index < count; index++)
+        {
+            if (tags.Find(ExtraSamples, index) is PremultipliedAlpha or StraightAlpha)
+            {
+                return index;
+            }
+        }
+
+        return null;
     }
 
     private static Extent TileOrStrip(TiffDirectory tags)
