@@ -4,11 +4,12 @@ using System.Text.RegularExpressions;
 
 namespace Storage.Core.Keys;
 
-/// <summary>Parses the path of a JSON field, such as <c>a[0].b</c>.</summary>
+/// <summary>Parses the path of a JSON field, such as <c>a[0].b</c> or <c>["a.b"].c</c>.</summary>
 internal static partial class FieldPath
 {
     private const string Name = @"(?<step>[^.\[\]]+)";
     private const string Index = @"(?<step>\[[0-9]{1,9}\])";
+    private const string QuotedName = """(?<step>\["[^"]+"\]|\['[^']+'\])""";
 
     public static bool TryParse(string path, [NotNullWhen(true)] out FieldStep[]? steps)
     {
@@ -17,10 +18,13 @@ internal static partial class FieldPath
         return steps is not null;
     }
 
-    private static FieldStep ToStep(Capture step) => step.Value.StartsWith('[')
-        ? FieldStep.ForIndex(int.Parse(step.ValueSpan[1..^1], CultureInfo.InvariantCulture))
-        : FieldStep.ForName(step.Value);
+    private static FieldStep ToStep(Capture step) => step.Value switch
+    {
+        ['[', '"' or '\'', .. var name, _, _] => FieldStep.ForName(name),
+        ['[', .. var index, _] => FieldStep.ForIndex(int.Parse(index, CultureInfo.InvariantCulture)),
+        var name => FieldStep.ForName(name) with { IsJoinable = true },
+    };
 
-    [GeneratedRegex($@"^({Name}|{Index})(\.{Name}|{Index})*\z", RegexOptions.ExplicitCapture)]
+    [GeneratedRegex($@"^({Name}|{Index}|{QuotedName})(\.{Name}|{Index}|\.?{QuotedName})*\z", RegexOptions.ExplicitCapture)]
     private static partial Regex Syntax();
 }

@@ -7,7 +7,11 @@ internal enum FilterKind
     Token,
     Default,
     Optional,
+    Trim,
+    Sha256,
+    Url,
+    UrlPath,
 }
 
 /// <summary>One <c>|filter</c> of a placeholder.</summary>
-internal readonly record struct Filter(FilterKind Kind, string Argument = "");
+internal readonly record struct Filter(FilterKind Kind, string Argument = "", int Digits = 0);

@@ -30,6 +30,9 @@ public readonly struct JsonField
     /// <summary>The length of that token in bytes. For a string, with its escapes and without its quotes.</summary>
     public int Length { get; }
 
+    /// <summary>Whether a field that was not found may still be found by an <see cref="IndirectField"/>.</summary>
+    internal bool MayBeIndirect { get; init; }
+
     /// <summary>Gives a string decoded, and a number or a boolean as it was written.</summary>
     /// <param name="json">The text in which the field was found.</param>
     /// <param name="text">The value, or null.</param>
@@ -47,6 +50,14 @@ public readonly struct JsonField
         builder.Dispose();
         return text is not null;
     }
+
+    /// <summary>Appends the value as a placeholder gives it.</summary>
+    internal TemplateProblem AppendValue(ref TextBuilder text, scoped ReadOnlySpan<byte> json) => Type switch
+    {
+        JsonTokenType.None or JsonTokenType.Null => TemplateProblem.MissingValue,
+        JsonTokenType.StartObject or JsonTokenType.StartArray => TemplateProblem.NotAValue,
+        _ => TryAppendTo(ref text, json) ? TemplateProblem.None : TemplateProblem.InvalidCharacter,
+    };
 
     /// <summary>Appends the decoded text, or returns false if it is not valid Unicode.</summary>
     internal bool TryAppendTo(ref TextBuilder text, scoped ReadOnlySpan<byte> json)

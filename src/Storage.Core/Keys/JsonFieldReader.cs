@@ -78,6 +78,11 @@ internal ref struct JsonFieldReader
             return false;
         }
 
+        if (candidates != 0 && _reader.TokenType == JsonTokenType.String)
+        {
+            MarkAsIndirect(candidates);
+        }
+
         return _reader.TokenType switch
         {
             JsonTokenType.StartObject when candidates != 0 => ReadObject(candidates, depth),
@@ -148,9 +153,27 @@ internal ref struct JsonFieldReader
                 matching |= 1u << field;
                 _currentRanks[field] = (_currentRanks[field] & earlierSteps) | (exactly ? 0 : rankBit);
             }
+            else if (_paths[field].Length > depth + 1 && NameMayHaveDot())
+            {
+                MarkAsIndirect(1u << field);
+            }
         }
 
         return matching;
+    }
+
+    private readonly bool NameMayHaveDot() => _reader.ValueIsEscaped || _reader.ValueSpan.Contains((byte)'.');
+
+    private readonly void MarkAsIndirect(uint fields)
+    {
+        for (var rest = fields; rest != 0; rest = WithoutLowestBit(rest))
+        {
+            var field = BitOperations.TrailingZeroCount(rest);
+            if (_found[field].Type == JsonTokenType.None)
+            {
+                _found[field] = new JsonField { MayBeIndirect = true };
+            }
+        }
     }
 
     private bool NameMatches(FieldStep step, out bool exactly)

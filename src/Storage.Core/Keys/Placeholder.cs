@@ -7,10 +7,13 @@ internal sealed class Placeholder
 
     public required ValueSource Source { get; init; }
 
-    /// <summary>For a JSON field, its position among the template's fields.</summary>
+    /// <summary>For a JSON field, its position among the fields that the template reads from the same document.</summary>
     public int FieldIndex { get; init; }
 
-    public string AttributeName { get; init; } = "";
+    public IndirectField? IndirectField { get; init; }
+
+    /// <summary>The name of an attribute or of a query's parameter.</summary>
+    public string Name { get; init; } = "";
 
     public DateFormat? DateFormat { get; init; }
 
@@ -19,9 +22,14 @@ internal sealed class Placeholder
     /// <summary>Whether a filter stands in for an absent value, which the date 0001-01-01 then counts as.</summary>
     public required bool HasFallback { get; init; }
 
-    /// <summary>Whether the value is cut from a file's path.</summary>
-    public bool ReadsPath =>
-        Source is ValueSource.Path or ValueSource.Name or ValueSource.Stem or ValueSource.Extension or ValueSource.Relative;
+    /// <summary>Whether the value comes from a file's address or name.</summary>
+    public bool ReadsPath => ReadsUrl || Source
+        is ValueSource.Path or ValueSource.Name or ValueSource.Stem or ValueSource.Extension or ValueSource.Relative
+        or ValueSource.Host or ValueSource.Served;
+
+    public bool ReadsUrl => Source is ValueSource.Url or ValueSource.Query;
+
+    public bool IsHashed => Filters.Any(filter => filter.Kind == FilterKind.Sha256);
 
     /// <summary>Whether an absent value drops the whole segment.</summary>
     public bool IsOptional => Filters.Any(filter => filter.Kind == FilterKind.Optional);

@@ -1,4 +1,7 @@
+using System.Buffers;
+using System.Text;
 using System.Text.Json;
+using System.Text.Unicode;
 using Storage.Common;
 
 namespace Storage.Core.Keys;
@@ -10,19 +13,36 @@ internal static class PlaceholderWriter
         ref TextBuilder text,
         Placeholder placeholder,
         scoped in TemplateInput input,
-        scoped ReadOnlySpan<JsonField> fields,
-        out bool dropsSegment)
+        JsonField field,
+        out bool dropsSegment,
+        out bool isUnread)
     {
         dropsSegment = false;
+        isUnread = false;
         var start = text.Length;
+        var isFound = true;
         var problem = placeholder.Source switch
         {
-            ValueSource.Field => AppendField(ref text, fields[placeholder.FieldIndex], input.Json),
+            ValueSource.Field => AppendField(ref text, placeholder, field, input.Json, out isFound),
+            ValueSource.Envelope => AppendField(ref text, placeholder, field, input.Envelope, out _),
+            ValueSource.Body => AppendBody(ref text, input.Json),
+            ValueSource.Url => AppendText(ref text, input.Url),
+            ValueSource.Host => AppendText(ref text, input.Host),
+            ValueSource.Query => UrlQuery.AppendParameter(ref text, input.Url, placeholder.Name),
+            ValueSource.Served => AppendText(ref text, input.ServedName),
             ValueSource.Sent => AppendDate(ref text, input.Sent.UtcDateTime, placeholder.DateFormat!),
             ValueSource.Id => AppendText(ref text, input.Id),
-            ValueSource.Attribute => AppendText(ref text, FindAttribute(input.Attributes, placeholder.AttributeName)),
+            ValueSource.Attribute => AppendText(ref text, FindAttribute(input.Attributes, placeholder.Name)),
             _ => AppendText(ref text, CutFromPath(placeholder.Source, input.Path, input.RelativePath)),
         };
+
+        // The value may lie in the unread rest, so a fallback could give the wrong key.
+        if (input.JsonIsPartial && (!isFound || placeholder.Source == ValueSource.Body))
+        {
+            isUnread = true;
+            return TemplateProblem.MissingValue;
+        }
+
         var mayBeDate = placeholder.DateFormat is not null || placeholder.HasFallback;
         if (problem == TemplateProblem.None && mayBeDate && placeholder.Source != ValueSource.Sent)
         {
@@ -49,6 +69,16 @@ internal static class PlaceholderWriter
                     TextFilters.Token(ref text, start);
                     problem = TemplateProblem.None;
                     break;
+                case FilterKind.Trim:
+                    TextFilters.Trim(ref text, start);
+                    break;
+                case FilterKind.Sha256 or FilterKind.Url or FilterKind.UrlPath when !isEmpty:
+                    if (!EncodingFilters.TryApply(ref text, start, filter))
+                    {
+                        return TemplateProblem.InvalidCharacter;
+                    }
+
+                    break;
                 case FilterKind.Default when isEmpty:
                     text.Append(filter.Argument);
                     problem = TemplateProblem.None;
@@ -62,13 +92,35 @@ internal static class PlaceholderWriter
         return problem;
     }
 
-    private static TemplateProblem AppendField(ref TextBuilder text, JsonField field, scoped ReadOnlySpan<byte> json) =>
-        field.Type switch
+    private static TemplateProblem AppendField(
+        ref TextBuilder text,
+        Placeholder placeholder,
+        JsonField field,
+        scoped ReadOnlySpan<byte> json,
+        out bool isFound)
+    {
+        if (field.MayBeIndirect)
         {
-            JsonTokenType.None or JsonTokenType.Null => TemplateProblem.MissingValue,
-            JsonTokenType.StartObject or JsonTokenType.StartArray => TemplateProblem.NotAValue,
-            _ => field.TryAppendTo(ref text, json) ? TemplateProblem.None : TemplateProblem.InvalidCharacter,
-        };
+            isFound = placeholder.IndirectField!.TryAppend(ref text, json, out var problem);
+            return problem;
+        }
+
+        isFound = field.Type != JsonTokenType.None;
+        return field.AppendValue(ref text, json);
+    }
+
+    private static TemplateProblem AppendBody(ref TextBuilder text, scoped ReadOnlySpan<byte> body)
+    {
+        body = body[Ascii.Trim(body)];
+        var status = Utf8.ToUtf16(body, text.Reserve(body.Length), out _, out var written, replaceInvalidSequences: false);
+        if (status != OperationStatus.Done)
+        {
+            return TemplateProblem.InvalidCharacter;
+        }
+
+        text.Length += written;
+        return body.IsEmpty ? TemplateProblem.MissingValue : TemplateProblem.None;
+    }
 
     private static TemplateProblem AppendText(ref TextBuilder text, scoped ReadOnlySpan<char> value)
     {

@@ -5,30 +5,38 @@ namespace Storage.Core.Keys;
 /// <param name="Placeholder">The placeholder at fault as it was written, or null if the result as a whole is.</param>
 public readonly record struct TemplateError(TemplateProblem Problem, string? Placeholder = null)
 {
+    private static readonly char[] NameEnds = ['.', '[', ':', '|', '}'];
+
     /// <inheritdoc/>
     public override string ToString() => Problem switch
     {
         TemplateProblem.None => "No problem.",
         TemplateProblem.InvalidJson =>
             $"The message is not valid JSON, or is nested more than {JsonFieldReader.MaxDepth} levels deep.",
-        TemplateProblem.MissingValue when IsCutFromPath(Placeholder) =>
-            $"The source's path gives no value for {Placeholder}. Send a URL that has one, or add |default:x or |optional.",
-        TemplateProblem.MissingValue => $"The message has no value for {Placeholder}. Send one, or add |default:x or |optional.",
+        TemplateProblem.MissingValue => ExplainMissingValue(),
         TemplateProblem.NotAValue => $"{Placeholder} is an object or an array. Name a string, number or boolean inside it.",
         TemplateProblem.NotADate => $"{Placeholder} is not a date. Send ISO 8601, or epoch seconds or milliseconds.",
         TemplateProblem.InvalidCharacter when Placeholder is not null => $"{Placeholder} is not valid Unicode text.",
         TemplateProblem.InvalidCharacter =>
-            "The key holds a control character or invalid Unicode. Clean the value with |slug or |token.",
+            "The key holds a control character or invalid Unicode. Correct the value, or encode it with |url.",
         TemplateProblem.InvalidSegment =>
-            "The key has an empty, '.' or '..' segment. Clean the value with |slug, |token or |default:x.",
-        _ => $"The result is too long; a key may have {KeyTemplate.MaxKeyLength} UTF-8 bytes. Use shorter values.",
+            "The key has an empty, '.' or '..' segment. Correct the value, or encode one that holds slashes with |url.",
+        _ => $"The result is too long; a key may have {KeyTemplate.MaxKeyLength} UTF-8 bytes. Use shorter values, or |sha256.",
     };
 
-    /// <summary>Whether it starts like <c>{$name}</c>, <c>{$path}</c>, <c>{$ext}</c>, <c>{$relative}</c> or <c>{$stem}</c>.</summary>
-    private static bool IsCutFromPath(ReadOnlySpan<char> placeholder) =>
-        placeholder.StartsWith("{$n")
-        || placeholder.StartsWith("{$p")
-        || placeholder.StartsWith("{$e")
-        || placeholder.StartsWith("{$r")
-        || placeholder.StartsWith("{$st");
+    private string ExplainMissingValue()
+    {
+        // A fallback for the only value that tells two objects apart would make one replace the other.
+        const string Fallback = "If the rest of the template tells objects apart, add |default:x or |optional.";
+        var name = Placeholder?.TrimStart('{').Split(NameEnds, 2)[0].Trim();
+        return name?.ToLowerInvariant() switch
+        {
+            "$path" or "$name" or "$stem" or "$ext" or "$relative" =>
+                $"The source's path gives no value for {Placeholder}. Send a URL that has one. {Fallback}",
+            "$url" or "$host" or "$query" => $"The source's URL gives no value for {Placeholder}. Send a URL that has one. {Fallback}",
+            "$served" => $"The source gave no file name for {Placeholder}. Name the object by a field, or by a hash of $url.",
+            "$envelope" => $"The message has no envelope with a value for {Placeholder}. SNS's raw delivery sends none. {Fallback}",
+            _ => $"The message has no value for {Placeholder}. Send one. {Fallback}",
+        };
+    }
 }

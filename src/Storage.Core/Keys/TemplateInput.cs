@@ -5,7 +5,7 @@ namespace Storage.Core.Keys;
 /// <summary>The values a <see cref="KeyTemplate"/> can read. Leave out what the template does not use.</summary>
 public readonly ref struct TemplateInput
 {
-    /// <summary>The UTF-8 JSON that <c>{a.b}</c> reads.</summary>
+    /// <summary>The UTF-8 JSON that <c>{a.b}</c> reads. <c>{$body}</c> gives it as text, and then it need not be JSON.</summary>
     public ReadOnlySpan<byte> Json { get; init; }
 
     /// <summary>The value of <c>{$id}</c>.</summary>
@@ -22,6 +22,22 @@ public readonly ref struct TemplateInput
 
     /// <summary>The value of <c>{$relative}</c>. When empty, that is the same as <c>{$name}</c>.</summary>
     public ReadOnlySpan<char> RelativePath { get; init; }
+
+    /// <summary>The UTF-8 JSON that <c>{$envelope.a}</c> reads. Empty if the message came in no envelope.</summary>
+    [Experimental(Experiments.DiagnosticId)]
+    public ReadOnlySpan<byte> Envelope { get; init; }
+
+    /// <summary>The value of <c>{$url}</c>, with its query, from which <c>{$query.id}</c> is cut.</summary>
+    [Experimental(Experiments.DiagnosticId)]
+    public ReadOnlySpan<char> Url { get; init; }
+
+    /// <summary>The value of <c>{$host}</c>.</summary>
+    [Experimental(Experiments.DiagnosticId)]
+    public ReadOnlySpan<char> Host { get; init; }
+
+    /// <summary>The value of <c>{$served}</c>.</summary>
+    [Experimental(Experiments.DiagnosticId)]
+    public ReadOnlySpan<char> ServedName { get; init; }
 
     /// <summary>Whether <see cref="Json"/> is only the start of a document, so that a field not found may still exist.</summary>
     [Experimental(Experiments.DiagnosticId)]

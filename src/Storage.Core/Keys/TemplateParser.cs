@@ -1,12 +1,15 @@
 using System.Globalization;
 using System.Text;
+using System.Text.RegularExpressions;
 
 namespace Storage.Core.Keys;
 
 /// <summary>Turns a template's text into path segments, each a list of literals and placeholders.</summary>
-internal sealed class TemplateParser
+internal sealed partial class TemplateParser
 {
     private const string AttributePrefix = "$attr.";
+    private const string QueryPrefix = "$query.";
+    private const string EnvelopeName = "$envelope";
     private const string DefaultSentFormat = "yyyy-MM-ddTHH:mm:ssZ";
 
     private readonly List<TemplatePart> _parts = [];
@@ -26,6 +29,8 @@ internal sealed class TemplateParser
     public List<TemplatePart[]> Segments { get; } = [];
 
     public List<FieldStep[]> Fields { get; } = [];
+
+    public List<FieldStep[]> EnvelopeFields { get; } = [];
 
     /// <summary>Takes the character, escaped brace or placeholder at a position, and returns its length.</summary>
     private int ParseNext(string template, int at)
@@ -79,13 +84,17 @@ internal sealed class TemplateParser
 
     private Placeholder ParsePlaceholder(string text)
     {
-        var pieces = text[1..^1].Split('|', StringSplitOptions.TrimEntries);
-        var head = pieces[0].Split(':', 2, StringSplitOptions.TrimEntries);
-        var name = head[0];
+        var content = text[1..^1];
+        var nameLength = ValueName().Match(content).Length;
+        var name = content[..nameLength].Trim();
+        var pieces = content[nameLength..].Split('|', StringSplitOptions.TrimEntries);
+        var format = pieces[0].StartsWith(':') ? pieces[0][1..].Trim() : null;
         var source = ParseSource(name, text);
-        if (source == ValueSource.Field)
+        var fields = source == ValueSource.Envelope ? EnvelopeFields : Fields;
+        var path = ParseField(source, name, text);
+        if (path is not null)
         {
-            Fields.Add(ParseField(name, text));
+            fields.Add(path);
         }
 
         var filters = pieces[1..].Select(filter => ParseFilter(filter, text)).ToArray();
@@ -93,9 +102,10 @@ internal sealed class TemplateParser
         {
             Text = text,
             Source = source,
-            FieldIndex = Fields.Count - 1,
-            AttributeName = source == ValueSource.Attribute ? name[AttributePrefix.Length..] : "",
-            DateFormat = head.Length > 1 ? ParseDateFormat(head[1], text) : DefaultDateFormat(source),
+            FieldIndex = fields.Count - 1,
+            IndirectField = path is null ? null : new IndirectField(path),
+            Name = source is ValueSource.Attribute or ValueSource.Query ? name[(name.IndexOf('.') + 1)..] : "",
+            DateFormat = format is null ? DefaultDateFormat(source) : ParseDateFormat(format, text),
             Filters = filters,
             HasFallback = filters.Any(filter => filter.Kind is FilterKind.Default or FilterKind.Optional),
         };
@@ -110,23 +120,37 @@ internal sealed class TemplateParser
         "$stem" => ValueSource.Stem,
         "$ext" => ValueSource.Extension,
         "$relative" => ValueSource.Relative,
-        _ when IsAttribute(name) => ValueSource.Attribute,
+        "$body" => ValueSource.Body,
+        "$url" => ValueSource.Url,
+        "$host" => ValueSource.Host,
+        "$served" => ValueSource.Served,
+        _ when Continues(name, AttributePrefix) => ValueSource.Attribute,
+        _ when Continues(name, QueryPrefix) => ValueSource.Query,
+        _ when Continues(name, EnvelopeName + ".") || Continues(name, EnvelopeName + "[") => ValueSource.Envelope,
         _ when name.StartsWith('$') => throw new FormatException(
-            $"{text} is unknown. The built-in values are $id, $sent, $attr.Name, $path, $name, $stem, $ext and $relative."),
+            $"{text} is unknown. The built-in values are $id, $sent, $attr.Name, $body, $envelope.Name, $path, $name, $stem, $ext, "
+            + "$relative, $url, $host, $query.name and $served."),
         _ => ValueSource.Field,
     };
 
-    private static bool IsAttribute(string name) =>
-        name.Length > AttributePrefix.Length && name.StartsWith(AttributePrefix, StringComparison.OrdinalIgnoreCase);
+    private static bool Continues(string name, string prefix) =>
+        name.Length > prefix.Length && name.StartsWith(prefix, StringComparison.OrdinalIgnoreCase);
 
-    private FieldStep[] ParseField(string name, string text)
+    /// <summary>The path of a field of the body or of the envelope. Null for any other value.</summary>
+    private FieldStep[]? ParseField(ValueSource source, string name, string text)
     {
-        if (!FieldPath.TryParse(name, out var steps))
+        if (source is not (ValueSource.Field or ValueSource.Envelope))
         {
-            throw new FormatException($"{text} does not name a field. Write it as {{a}}, {{a.b}} or {{a[0].b}}.");
+            return null;
         }
 
-        if (Fields.Count == JsonFieldReader.MaxFields || steps.Length > JsonFieldReader.MaxSteps)
+        var path = source == ValueSource.Envelope ? name[EnvelopeName.Length..].TrimStart('.') : name;
+        if (!FieldPath.TryParse(path, out var steps))
+        {
+            throw new FormatException($"{text} does not name a field. Write it as {{a}}, {{a.b}}, {{a[0].b}} or {{[\"a.b\"].c}}.");
+        }
+
+        if (Fields.Count + EnvelopeFields.Count == JsonFieldReader.MaxFields || steps.Length > JsonFieldReader.MaxSteps)
         {
             throw new FormatException(
                 $"A template may read {JsonFieldReader.MaxFields} fields, each at most {JsonFieldReader.MaxSteps} levels deep.");
@@ -144,11 +168,31 @@ internal sealed class TemplateParser
             ("slug", 1) => new Filter(FilterKind.Slug),
             ("token", 1) => new Filter(FilterKind.Token),
             ("optional", 1) => new Filter(FilterKind.Optional),
+            ("trim", 1) => new Filter(FilterKind.Trim),
+            ("url", 1) => new Filter(FilterKind.Url),
+            ("url", 2) when pieces[1].Equals("path", StringComparison.OrdinalIgnoreCase) => new Filter(FilterKind.UrlPath),
+            ("sha256", 1) => new Filter(FilterKind.Sha256, Digits: EncodingFilters.MaxHashDigits),
+            ("sha256", 2) => new Filter(FilterKind.Sha256, Digits: ParseHashDigits(pieces[1], text)),
             ("default", 2) => new Filter(FilterKind.Default, pieces[1]),
             _ => throw new FormatException(
-                $"'{filter}' in {text} is not a filter. The filters are lower, slug, token, default:x and optional."),
+                $"'{filter}' in {text} is not a filter. "
+                + "The filters are lower, slug, token, trim, url, url:path, sha256:12, default:x and optional."),
         };
     }
+
+    private static int ParseHashDigits(string argument, string text)
+    {
+        if (!int.TryParse(argument, CultureInfo.InvariantCulture, out var digits) || digits is < 1 or > EncodingFilters.MaxHashDigits)
+        {
+            throw new FormatException($"sha256 in {text} takes from 1 to {EncodingFilters.MaxHashDigits} digits, as in |sha256:12.");
+        }
+
+        return digits;
+    }
+
+    // All before the first ':' or '|' that is not part of a quoted name.
+    [GeneratedRegex("""^(\["[^"]+"\]|\['[^']+'\]|[^:|])*""", RegexOptions.ExplicitCapture)]
+    private static partial Regex ValueName();
 
     private static DateFormat? DefaultDateFormat(ValueSource source) => source == ValueSource.Sent ? new(DefaultSentFormat) : null;
 

@@ -54,6 +54,13 @@ internal static class TextFilters
         text.Length = start + written;
     }
 
+    public static void Trim(ref TextBuilder text, int start)
+    {
+        var trimmed = text.Text[start..].Trim(" \t\r\n\u00A0-_");
+        trimmed.CopyTo(text.Text[start..]);
+        text.Length = start + trimmed.Length;
+    }
+
     public static void Token(ref TextBuilder text, int start)
     {
         var value = text.Text[start..];

@@ -1,5 +1,4 @@
 using System.Diagnostics.CodeAnalysis;
-using System.Text.Json;
 using Storage.Common;
 
 namespace Storage.Core.Keys;
@@ -10,6 +9,7 @@ public sealed class TextTemplate
 {
     private readonly TemplatePart[][] _segments;
     private readonly FieldStep[][] _fields;
+    private readonly FieldStep[][] _envelopeFields;
     private readonly string _text;
 
     /// <summary>Compiles a template.</summary>
@@ -22,6 +22,10 @@ public sealed class TextTemplate
         _text = text;
         _segments = [.. parser.Segments];
         _fields = [.. parser.Fields];
+        _envelopeFields = [.. parser.EnvelopeFields];
+        ReadsUrl = Placeholders.Any(placeholder => placeholder.ReadsUrl);
+        ReadsServedName = Placeholders.Any(placeholder => placeholder.Source == ValueSource.Served);
+        ShowsQuery = Placeholders.Any(placeholder => placeholder.ReadsUrl && !placeholder.IsHashed);
         Constant = Placeholders.Any() ? null : WithPlaceholdersAs("");
     }
 
@@ -31,10 +35,22 @@ public sealed class TextTemplate
     /// <summary>The whole segments of literal text that every result starts with, each with its slash.</summary>
     public string LiteralStart => string.Concat(_segments.SkipLast(1).TakeWhile(IsLiteral).Select(parts => parts[0].Literal + "/"));
 
-    /// <summary>Whether a placeholder reads <see cref="TemplateInput.Json"/>.</summary>
+    /// <summary>Whether a placeholder reads a field of <see cref="TemplateInput.Json"/>. <c>{$body}</c> reads none.</summary>
     public bool ReadsJson => _fields.Length > 0;
 
-    /// <summary>The first placeholder that is cut from a file's path, as it was written. Null if there is none.</summary>
+    /// <summary>Whether a placeholder reads <see cref="TemplateInput.Envelope"/>.</summary>
+    public bool ReadsEnvelope => _envelopeFields.Length > 0;
+
+    /// <summary>Whether a placeholder reads <see cref="TemplateInput.Url"/>.</summary>
+    public bool ReadsUrl { get; }
+
+    /// <summary>Whether a placeholder reads <see cref="TemplateInput.ServedName"/>.</summary>
+    public bool ReadsServedName { get; }
+
+    /// <summary>Whether the result may hold some of a URL's query, unhashed, and so must not be logged.</summary>
+    public bool ShowsQuery { get; }
+
+    /// <summary>The first placeholder that comes from a file's address or name, as it was written. Null if there is none.</summary>
     public string? FirstPathPlaceholder => Placeholders.FirstOrDefault(placeholder => placeholder.ReadsPath)?.Text;
 
     /// <summary>Whether the result holds a file's whole path, unfiltered, and nothing else that differs between files.</summary>
@@ -107,20 +123,27 @@ public sealed class TextTemplate
 
     internal TemplateError AppendTo(ref TextBuilder text, scoped in TemplateInput input)
     {
-        if (!ReadsJson)
-        {
-            return AppendSegments(ref text, input, []);
-        }
-
-        var byteOrderMark = "\uFEFF"u8;
-        var json = input.Json.StartsWith(byteOrderMark) ? input.Json[byteOrderMark.Length..] : input.Json;
-        Span<JsonField> fields = stackalloc JsonField[_fields.Length];
-        if (!JsonFieldReader.TryRead(json, input.JsonIsPartial, _fields, fields))
+        var json = WithoutByteOrderMark(input.Json);
+        Span<JsonField> fields = stackalloc JsonField[_fields.Length + _envelopeFields.Length];
+        if (ReadsJson && !JsonFieldReader.TryRead(json, input.JsonIsPartial, _fields, fields))
         {
             return new TemplateError(TemplateProblem.InvalidJson);
         }
 
-        return AppendSegments(ref text, input with { Json = json }, fields);
+        var envelope = WithoutByteOrderMark(input.Envelope);
+        var hasEnvelopeToRead = ReadsEnvelope && !envelope.IsEmpty;
+        if (hasEnvelopeToRead && !JsonFieldReader.TryRead(envelope, isPartial: false, _envelopeFields, fields[_fields.Length..]))
+        {
+            return new TemplateError(TemplateProblem.InvalidJson);
+        }
+
+        return AppendSegments(ref text, input with { Json = json, Envelope = envelope }, fields);
+    }
+
+    private static ReadOnlySpan<byte> WithoutByteOrderMark(ReadOnlySpan<byte> text)
+    {
+        var mark = "\uFEFF"u8;
+        return text.StartsWith(mark) ? text[mark.Length..] : text;
     }
 
     private static bool IsLiteral(TemplatePart[] segment) => segment.Length == 1 && segment[0].Literal is not null;
@@ -157,7 +180,7 @@ public sealed class TextTemplate
         return default;
     }
 
-    private static TemplateError AppendParts(
+    private TemplateError AppendParts(
         ref TextBuilder text,
         TemplatePart[] parts,
         scoped in TemplateInput input,
@@ -174,19 +197,24 @@ public sealed class TextTemplate
                 continue;
             }
 
-            // The field may lie in the unread rest, so a fallback could give the wrong key.
-            if (input.JsonIsPartial && placeholder.Source == ValueSource.Field && fields[placeholder.FieldIndex].Type == JsonTokenType.None)
+            var field = placeholder.Source switch
             {
-                return new TemplateError(TemplateProblem.MissingValue, placeholder.Text);
+                ValueSource.Field => fields[placeholder.FieldIndex],
+                ValueSource.Envelope => fields[_fields.Length + placeholder.FieldIndex],
+                _ => default,
+            };
+            var problem = PlaceholderWriter.Append(ref text, placeholder, input, field, out isDropped, out var isUnread);
+            if (isUnread)
+            {
+                return new TemplateError(problem, placeholder.Text);
             }
 
-            // An error does not end the loop: a later |optional may still drop the segment, and the error with it.
-            var problem = PlaceholderWriter.Append(ref text, placeholder, input, fields, out isDropped);
             if (isDropped)
             {
                 break;
             }
 
+            // An error does not end the loop: a later |optional may still drop the segment, and the error with it.
             if (problem != TemplateProblem.None && firstError == default)
             {
                 firstError = new TemplateError(problem, placeholder.Text);

@@ -12,4 +12,10 @@ internal enum ValueSource
     Stem,
     Extension,
     Relative,
+    Body,
+    Envelope,
+    Url,
+    Host,
+    Query,
+    Served,
 }
