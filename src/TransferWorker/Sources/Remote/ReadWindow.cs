@@ -4,8 +4,9 @@ namespace TransferWorker.Sources.Remote;
 /// <remarks>A file may always have one. Beyond that, all files of the process share one fixed allowance, and never wait for it.</remarks>
 internal sealed class ReadWindow
 {
+    public const int InitialSize = 4;
+
     private const int MaxSharedReads = 32;
-    private const int InitialSize = 4;
 
     private static int s_reads;
     private static int s_openWindows;

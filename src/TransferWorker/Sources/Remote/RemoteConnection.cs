@@ -3,7 +3,20 @@ using TransferWorker.Model;
 namespace TransferWorker.Sources.Remote;
 
 /// <summary>What shows that a file is still the same one. The time is in the protocol's own unit.</summary>
-internal readonly record struct FileStamp(long Length, long Modified);
+/// <remarks>A negative length, or a time of 0, is one that the server did not give.</remarks>
+internal readonly record struct FileStamp(long Length, long Modified)
+{
+    public bool HasLength => Length >= 0;
+
+    public bool HasTime => Modified != 0;
+
+    /// <summary>Whether it has every field that the other has.</summary>
+    public bool Covers(FileStamp other) => (HasLength || !other.HasLength) && (HasTime || !other.HasTime);
+
+    /// <summary>Whether a field that both have differs.</summary>
+    public bool Contradicts(FileStamp other) =>
+        (HasLength && other.HasLength && Length != other.Length) || (HasTime && other.HasTime && Modified != other.Modified);
+}
 
 internal readonly record struct RemoteFile(byte[] Handle, FileStamp Stamp);
 
@@ -28,6 +41,9 @@ internal abstract class RemoteConnection : IDisposable
 
     /// <summary>Whether the server works through one file's requests in the order they were sent.</summary>
     public abstract bool PreservesOrder { get; }
+
+    /// <summary>Whether a file may go on beyond the length in its stamp.</summary>
+    public virtual bool MayUnderstateLength => false;
 
     protected bool IsClosed => _closeReason is not null;
 
@@ -54,8 +70,11 @@ internal abstract class RemoteConnection : IDisposable
     /// </summary>
     public abstract Request PostLastStat(byte[] handle);
 
-    /// <summary>Null if the server can no longer tell, but has kept writers out.</summary>
+    /// <summary>Null if the server cannot tell. Then it has either kept writers out, or answers <see cref="StatAsync"/>.</summary>
     public abstract FileStamp? ParseStamp(Request stat, SourceAddress file);
+
+    /// <summary>The stamp of an open file, asked for by its name. Null if the protocol has no need of that.</summary>
+    public virtual ValueTask<FileStamp?> StatAsync(SourceAddress file, CancellationToken cancellationToken) => default;
 
     /// <summary>Does not wait for the reply.</summary>
     public abstract void CloseHandle(byte[] handle);

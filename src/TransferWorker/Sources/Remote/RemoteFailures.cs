@@ -23,6 +23,14 @@ internal static class RemoteFailures
     public static TransferException RootMissing(SourceAddress root) =>
         Transient(Reason.Unavailable, $"The folder {root}, which the Prefix names, cannot be reached on the server.");
 
+    /// <summary>Every path below it fails alike, so no message is to blame.</summary>
+    public static TransferException RootForbidden(SourceAddress root) => TransferException.Deferred(
+        Reason.Forbidden,
+        $"The folder {root}, which the Prefix names, may not be read by the source's User. Correct the Prefix, or the user's rights.");
+
+    public static TransferException Gone(SourceAddress address) =>
+        Transient(Reason.Changed, $"{address} was moved or removed while it was being read.");
+
     public static TransferException NotFound(SourceAddress address)
     {
         // Decoding a listed name that is not UTF-8 leaves replacement characters in it.

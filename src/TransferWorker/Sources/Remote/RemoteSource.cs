@@ -11,6 +11,8 @@ internal sealed class RemoteSource(RemoteSettings settings, Func<Task<RemoteConn
     /// <summary>In characters. It keeps every request within one packet.</summary>
     public const int MaxPathLength = 4096;
 
+    private static readonly Operation<RemoteFile> OpenFile = static (connection, file, token) => connection.OpenFileAsync(file, token);
+
     private readonly SourceAddress _root = settings.Prefix.Root!;
     private readonly ConnectionPool _pool = new(logIn, settings.MaxConnections, clock);
 
@@ -19,11 +21,40 @@ internal sealed class RemoteSource(RemoteSettings settings, Func<Task<RemoteConn
     [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder<>))]
     public async ValueTask<SourceStream> OpenAsync(SourceAddress address, CancellationToken cancellationToken)
     {
-        var (connection, file) = await OpenFileAsync(address, cancellationToken);
-        return new RemoteStream(this, connection, file, limits.PartSize, address, settings, clock);
+        using var timer = new SilenceTimer(clock);
+        var isRetry = false;
+        while (true)
+        {
+            var (connection, file) = await AcquireAndRunAsync(OpenFile, address, timer, cancellationToken);
+            var stream = new RemoteStream(this, connection, file, limits.PartSize, address, settings, clock);
+            if (!connection.MayUnderstateLength)
+            {
+                return stream;
+            }
+
+            try
+            {
+                await stream.ConfirmLengthAsync(timer.Start(settings.Timeout, cancellationToken));
+                return stream;
+            }
+            catch (Exception exception)
+            {
+                stream.Dispose();
+
+                // No byte has been given out yet, and what looks like a change may be the server correcting its cache.
+                if (isRetry || exception is not (IOException or TransferException { Failure.Reason: Reason.Changed }))
+                {
+                    throw Explain(exception, cancellationToken);
+                }
+
+                isRetry = true;
+            }
+        }
     }
 
-    public async IAsyncEnumerable<FolderEntry> ListAsync(SourceAddress folder, [EnumeratorCancellation] CancellationToken cancellationToken)
+    public async IAsyncEnumerable<FolderEntry> ListAsync(
+        SourceAddress folder,
+        [EnumeratorCancellation] CancellationToken cancellationToken)
     {
         var (connection, handle) = await OpenFolderAsync(folder, cancellationToken);
         var hasMore = true;
@@ -75,7 +106,7 @@ internal sealed class RemoteSource(RemoteSettings settings, Func<Task<RemoteConn
     public ValueTask<(RemoteConnection Connection, RemoteFile File)> OpenFileAsync(
         SourceAddress file,
         CancellationToken cancellationToken) =>
-        AcquireAndRunAsync(static (connection, file, token) => connection.OpenFileAsync(file, token), file, cancellationToken);
+        AcquireAndRunAsync(OpenFile, file, cancellationToken);
 
     public void Close(RemoteConnection connection, byte[] handle)
     {
@@ -88,11 +119,21 @@ internal sealed class RemoteSource(RemoteSettings settings, Func<Task<RemoteConn
     private ValueTask<(RemoteConnection, byte[])> OpenFolderAsync(SourceAddress folder, CancellationToken cancellationToken) =>
         AcquireAndRunAsync(static (connection, folder, token) => connection.OpenFolderAsync(folder, token), folder, cancellationToken);
 
+    private async ValueTask<(RemoteConnection, T)> AcquireAndRunAsync<T>(
+        Operation<T> operation,
+        SourceAddress address,
+        CancellationToken cancellationToken)
+    {
+        using var timer = new SilenceTimer(clock);
+        return await AcquireAndRunAsync(operation, address, timer, cancellationToken);
+    }
+
     /// <summary>Runs an operation on a connection that the caller must then release.</summary>
     [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder<>))]
     private async ValueTask<(RemoteConnection, T)> AcquireAndRunAsync<T>(
         Operation<T> operation,
         SourceAddress address,
+        SilenceTimer timer,
         CancellationToken cancellationToken)
     {
         if (address.Path.Length > MaxPathLength)
@@ -103,7 +144,6 @@ internal sealed class RemoteSource(RemoteSettings settings, Func<Task<RemoteConn
                 $"A path at {_root.Origin} may have up to {MaxPathLength} characters: {address}");
         }
 
-        using var timer = new SilenceTimer(clock);
         var isRetry = false;
         while (true)
         {

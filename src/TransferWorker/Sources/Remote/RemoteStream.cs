@@ -4,7 +4,7 @@ using TransferWorker.Model;
 namespace TransferWorker.Sources.Remote;
 
 /// <summary>A file on a server, read with several requests in flight.</summary>
-/// <remarks>Its last bytes are returned only if its size and time are still the same.</remarks>
+/// <remarks>It reaches its end only if its size and time are still the same.</remarks>
 internal sealed class RemoteStream : SourceStream
 {
     private const int MinReadSize = 4096;
@@ -19,6 +19,10 @@ internal sealed class RemoteStream : SourceStream
     private RemoteConnection? _connection;
     private byte[] _handle;
     private Request? _lastStat;
+    private bool _isAtEnd;
+
+    // What the stamp at the end is compared with.
+    private FileStamp _startStamp;
 
     // What is left of the first read in the window.
     private ReadOnlyMemory<byte> _data;
@@ -40,58 +44,92 @@ internal sealed class RemoteStream : SourceStream
         _connection = connection;
         _handle = file.Handle;
         _stamp = file.Stamp;
+        _startStamp = file.Stamp;
         _partSize = partSize;
         _readSize = connection.ReadSize;
         ExpectedLength = _stamp.Length;
     }
 
-    protected override bool CanResume => true;
+    // Without a true length and a time, another file under the same name could not be told from this one.
+    protected override bool CanResume => ExpectedLength is not null && _stamp.HasTime;
+
+    /// <summary>Makes the length unknown, unless the file ends where the server says. Call it before the first read.</summary>
+    [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder))]
+    public async ValueTask ConfirmLengthAsync(CancellationToken cancellationToken)
+    {
+        var connection = _connection!;
+        if (_stamp.Length > 0)
+        {
+            // A small file's reads share the probe's round trip. A large one may wait for memory, and must not hold any meanwhile.
+            if (_stamp.Length <= ReadWindow.InitialSize * _readSize)
+            {
+                FillWindow(connection);
+            }
+
+            var wholeFile = _stamp.Length < _readSize ? _window.First.Request : null;
+            if (await EndProbe.EndsAtAsync(connection, _handle, _stamp.Length, wholeFile, Address, cancellationToken))
+            {
+                return;
+            }
+
+            // A new handle, as not every server can go back to the start.
+            Disconnect();
+            connection = await ReopenAsync(cancellationToken);
+        }
+
+        await StartWithUnknownLengthAsync(connection, cancellationToken);
+    }
 
     [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder<>))]
     protected override async ValueTask<int> ReadCoreAsync(Memory<byte> buffer, CancellationToken cancellationToken)
     {
-        if (BytesRead == _stamp.Length)
+        if (_isAtEnd || BytesRead == ExpectedLength)
         {
             return 0;
         }
 
-        if (_data.IsEmpty)
+        if (!_data.IsEmpty)
         {
-            var connection = _connection ?? await ReopenAsync(cancellationToken);
-            FillWindow(connection);
-            var (read, requested, postedAt) = _window.First;
-            var hasToWait = !read.IsSettled;
-            await read.WaitAsync(cancellationToken);
-            if (hasToWait)
-            {
-                _window.Adapt(wasPrompt: Clock.GetElapsedTime(postedAt) < Limits.Timeout / 10);
-            }
-
-            var data = connection.ParseData(read, Address);
-            if (data.IsEmpty)
-            {
-                throw Changed();
-            }
-
-            if (data.Length > requested)
-            {
-                throw RemoteFailures.Malformed();
-            }
-
-            _wasShortRead = data.Length < requested;
-            if (BytesRead + data.Length == _stamp.Length)
-            {
-                await VerifyStampAsync(connection, cancellationToken);
-            }
-
-            if (_wasShortRead)
-            {
-                _readSize = Math.Max(data.Length, MinReadSize);
-            }
-
-            _data = data;
+            return ConsumeData(buffer.Span);
         }
 
+        var connection = _connection ?? await ReopenAsync(cancellationToken);
+        FillWindow(connection);
+        var (read, requested, postedAt) = _window.First;
+        var hasToWait = !read.IsSettled;
+        await read.WaitAsync(cancellationToken);
+        if (hasToWait)
+        {
+            _window.Adapt(wasPrompt: Clock.GetElapsedTime(postedAt) < Limits.Timeout / 10);
+        }
+
+        var data = connection.ParseData(read, Address);
+        if (data.Length > requested)
+        {
+            throw RemoteFailures.Malformed();
+        }
+
+        var end = BytesRead + data.Length;
+        var endsEarly = data.IsEmpty && end < Math.Max(_stamp.Length, _startStamp.Length);
+        if (endsEarly || end > ExpectedLength)
+        {
+            throw Changed();
+        }
+
+        if (data.IsEmpty || end == ExpectedLength)
+        {
+            var stamp = await ReadStampAsync(connection, cancellationToken);
+            RequireSame(stamp, _startStamp);
+        }
+
+        _wasShortRead = data.Length < requested;
+        if (_wasShortRead && ExpectedLength is not null)
+        {
+            _readSize = Math.Max(data.Length, MinReadSize);
+        }
+
+        _isAtEnd = data.IsEmpty;
+        _data = data;
         return ConsumeData(buffer.Span);
     }
 
@@ -110,7 +148,7 @@ internal sealed class RemoteStream : SourceStream
         var count = Math.Min(buffer.Length, _data.Length);
         _data.Span[..count].CopyTo(buffer);
         _data = _data[count..];
-        if (BytesRead + count == _stamp.Length)
+        if (_isAtEnd || BytesRead + count == ExpectedLength)
         {
             Disconnect();
         }
@@ -127,8 +165,24 @@ internal sealed class RemoteStream : SourceStream
         return count;
     }
 
+    // One at a time: beyond the size it knows, a server may answer a read that comes out of turn with the end of the file.
+    private void PostSingleRead(RemoteConnection connection)
+    {
+        if (_window.IsEmpty)
+        {
+            _window.Add(connection.PostRead(_handle, BytesRead, _readSize), _readSize, Clock.GetTimestamp());
+            connection.Flush();
+        }
+    }
+
     private void FillWindow(RemoteConnection connection)
     {
+        if (ExpectedLength is null)
+        {
+            PostSingleRead(connection);
+            return;
+        }
+
         if (!_window.IsWorthFilling)
         {
             return;
@@ -151,7 +205,11 @@ internal sealed class RemoteStream : SourceStream
         while (_requestedUpTo < end && _window.HasRoom)
         {
             var count = (int)Math.Min(_readSize, end - _requestedUpTo);
-            _window.Add(connection.PostRead(_handle, _requestedUpTo, count), count, now);
+
+            // One byte more shows whether the file goes on.
+            var looksBeyond = connection.MayUnderstateLength && _requestedUpTo + count == _stamp.Length && count < _readSize;
+            var requested = looksBeyond ? count + 1 : count;
+            _window.Add(connection.PostRead(_handle, _requestedUpTo, requested), requested, now);
             _requestedUpTo += count;
         }
 
@@ -163,8 +221,32 @@ internal sealed class RemoteStream : SourceStream
         connection.Flush();
     }
 
-    [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder))]
-    private async ValueTask VerifyStampAsync(RemoteConnection connection, CancellationToken cancellationToken)
+    private async Task StartWithUnknownLengthAsync(RemoteConnection connection, CancellationToken cancellationToken)
+    {
+        ExpectedLength = null;
+        _lastStat = connection.PostLastStat(_handle);
+        FillWindow(connection);
+
+        // A server whose size for the name is wrong may know better for the handle, which is then no sign of a change.
+        _startStamp = await ReadStampAsync(connection, cancellationToken) ?? _stamp;
+        if (_startStamp.Contradicts(_stamp))
+        {
+            RequireSame(await connection.StatAsync(Address, cancellationToken), _stamp);
+        }
+
+        // The first read makes rclone correct its cache, but a handle from before that still ends too early.
+        var firstRead = _window.First.Request;
+        await firstRead.WaitAsync(cancellationToken);
+        RequireSame(await ReadStampAsync(connection, cancellationToken), _startStamp);
+        if (_stamp.Length == 0 && _startStamp.Length == 0 && connection.ParseData(firstRead, Address).IsEmpty)
+        {
+            ExpectedLength = 0;
+            Disconnect();
+        }
+    }
+
+    [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder<>))]
+    private async ValueTask<FileStamp?> ReadStampAsync(RemoteConnection connection, CancellationToken cancellationToken)
     {
         if (_lastStat is null)
         {
@@ -173,7 +255,20 @@ internal sealed class RemoteStream : SourceStream
         }
 
         await _lastStat.WaitAsync(cancellationToken);
-        if (connection.ParseStamp(_lastStat, Address) is { } stamp && stamp != _stamp)
+        var ofHandle = connection.ParseStamp(_lastStat, Address);
+        _lastStat.Dispose();
+        _lastStat = null;
+        if (ofHandle is { } stamp && stamp.Covers(_stamp))
+        {
+            return stamp;
+        }
+
+        return await connection.StatAsync(Address, cancellationToken) ?? ofHandle;
+    }
+
+    private void RequireSame(FileStamp? now, FileStamp before)
+    {
+        if (now is { } stamp && stamp.Contradicts(before))
         {
             throw Changed();
         }

@@ -18,6 +18,7 @@ internal enum PacketType : byte
     ReadFolder = 12,
     RealPath = 16,
     Stat = 17,
+    ReadLink = 19,
     Status = 101,
     Handle = 102,
     Data = 103,
@@ -33,20 +34,28 @@ internal static class SftpPackets
     public const int IdOffset = 5;
     public const int HeaderSize = 9;
 
-    public static Request Begin(PacketType type)
+    // Up to this, a read's reply fits the buffer of a small request.
+    private const int MaxSmallRead = 256;
+
+    public static Request Begin(PacketType type, bool expectsData = false)
     {
-        var request = Request.Create(expectsData: type is PacketType.Read or PacketType.ReadFolder);
+        var request = Request.Create(expectsData);
         var header = request.Append(HeaderSize);
         header[TypeOffset] = (byte)type;
         return request;
     }
 
-    public static Request Create(PacketType type, ReadOnlySpan<byte> handleOrPath)
+    public static Request Create(PacketType type, ReadOnlySpan<byte> handleOrPath, bool expectsData = false)
     {
-        var request = Begin(type).AppendInt32(handleOrPath.Length);
+        var request = Begin(type, expectsData).AppendInt32(handleOrPath.Length);
         handleOrPath.CopyTo(request.Append(handleOrPath.Length));
         return request;
     }
+
+    public static Request CreateRead(byte[] handle, long offset, int count) =>
+        Create(PacketType.Read, handle, expectsData: count > MaxSmallRead).AppendInt64(offset).AppendInt32(count);
+
+    public static Request CreateReadFolder(byte[] handle) => Create(PacketType.ReadFolder, handle, expectsData: true);
 
     /// <summary>A request for the absolute path of <paramref name="name"/> in <paramref name="path"/>.</summary>
     public static Request Create(PacketType type, string path, string name = "")

@@ -14,6 +14,7 @@ internal sealed class SshLogin(SftpSettings settings)
     private static readonly string[] FastCiphers = ["aes128-gcm@openssh.com", "aes256-gcm@openssh.com"];
 
     private readonly SourceAddress _server = settings.Prefix.Root!;
+    private readonly PasswordLogin? _password = settings.Password is { } password ? new(settings.User, password) : null;
     private string? _trustedKeyType;
 
     public SshChannel Connect()
@@ -42,7 +43,7 @@ internal sealed class SshLogin(SftpSettings settings)
                 channel.Dispose();
                 if (isTrusted && IsLoginRefusal(exception))
                 {
-                    throw RemoteFailures.LoginRefused(_server, settings.User, exception.Message);
+                    throw RemoteFailures.LoginRefused(_server, settings.User, DescribeRefusal(exception));
                 }
 
                 if (isTrusted || unknownKeys.Count == 0)
@@ -98,6 +99,10 @@ internal sealed class SshLogin(SftpSettings settings)
         return exception is SshAuthenticationException;
     }
 
+    private string DescribeRefusal(Exception exception) => _password?.UnansweredPrompt is { } prompt
+        ? $"It asks \"{prompt}\", and the worker answers only one prompt, for the password."
+        : exception.Message;
+
     /// <summary>Remembers the type of a trusted key, to ask for it first next time. Adds any other key to the list.</summary>
     private bool TryAcceptHostKey(HostKeyEventArgs offer, List<OfferedKey> unknownKeys)
     {
@@ -149,11 +154,9 @@ internal sealed class SshLogin(SftpSettings settings)
             yield return new PrivateKeyAuthenticationMethod(settings.User, key);
         }
 
-        if (settings.Password is { } password)
+        foreach (var method in _password?.Begin() ?? [])
         {
-            var plain = new PasswordAuthenticationMethod(settings.User, password);
-            yield return plain;
-            yield return new PromptedPassword(plain, password);
+            yield return method;
         }
     }
 
