@@ -113,13 +113,13 @@ internal sealed class CommandLine(Invocation invocation)
         var route = CreateRouteOption(isRequired: true);
         var files = new Argument<string[]>("FILE")
         {
-            Description = "JSON, a JSON array or JSON Lines. Default, or '-': standard input.",
+            Description = "JSON, a JSON array or JSON Lines. A JSON string is sent as its text. Default, or '-': standard input.",
             Arity = ArgumentArity.ZeroOrMore,
         };
         var group = new Option<string?>("--group")
         {
             HelpName = "ID",
-            Description = $"The message group, for a FIFO queue. Default: {OutgoingMessage.DefaultGroup}.",
+            Description = $"The message group. Default: '{OutgoingMessage.DefaultGroup}' in a FIFO queue, and none in a standard one.",
         };
         var attributes = CreateAttributeOption();
         var command = new Command("send", "Put messages on a route's queue.") { _config, route, group, attributes, files };

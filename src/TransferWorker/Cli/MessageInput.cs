@@ -7,15 +7,25 @@ using TransferWorker.Model;
 
 namespace TransferWorker.Cli;
 
-/// <summary>Splits JSON, a JSON array or JSON Lines into messages, each exactly as it was written. It holds one at a time.</summary>
+/// <summary>
+/// Splits JSON, a JSON array or JSON Lines into messages, each exactly as it was written. A JSON string on a line of its own
+/// gives its text, for a body that is no object. It holds one message at a time.
+/// </summary>
 internal sealed class MessageInput(TextReader reader, string name)
 {
     private const int EndOfInput = -1;
-    private const string NotAnObject = "A message must be a JSON object.";
+    private const string NotAnObject =
+        "A message must be a JSON object. Write other text, such as a URL, as a JSON string on a line of its own: \"https://…\".";
+
+    // Each byte may be written as a six-character escape.
+    private const int MaxStringLength = (6 * QueueMessage.MaxBytes) + 1;
+
+    private static readonly JsonDocumentOptions Options = new() { MaxDepth = JsonFieldSet.MaxDepth };
 
     private readonly StringBuilder _text = new();
     private int _line = 1;
     private int _next;
+    private int _maxLength;
 
     /// <exception cref="UsageException">The input is malformed from some line on.</exception>
     public IEnumerable<string> Read()
@@ -33,7 +43,7 @@ internal sealed class MessageInput(TextReader reader, string name)
             }
             else
             {
-                yield return ReadMessage();
+                yield return _next == '"' ? ReadText() : ReadMessage();
             }
 
             SkipSpace();
@@ -49,6 +59,28 @@ internal sealed class MessageInput(TextReader reader, string name)
 
         var tag = message[0].GetRawText().Trim('"');
         return Envelopes.IsPointerTag(Encoding.UTF8.GetBytes(tag));
+    }
+
+    private static string DescribeBadStart(int character) => character switch
+    {
+        '#' or '/' => $"JSON has no comments: remove this line if it is one. {NotAnObject}",
+        '`' => "It looks like a Markdown code fence. Remove the lines that start with ```.",
+        ',' => "A comma stands where a message should. Remove it: commas go only between the messages of an array.",
+        _ => NotAnObject,
+    };
+
+    private static string DescribeInvalid(byte[] utf8)
+    {
+        try
+        {
+            var lenient = Options with { AllowTrailingCommas = true, CommentHandling = JsonCommentHandling.Skip };
+            JsonDocument.Parse(utf8, lenient).Dispose();
+            return "It is not valid JSON, which allows no comment and no comma before a '}' or ']'. Remove it.";
+        }
+        catch (JsonException)
+        {
+            return $"It is not valid JSON, or is nested more than {JsonFieldSet.MaxDepth} levels deep.";
+        }
     }
 
     private IEnumerable<string> ReadArray()
@@ -84,7 +116,7 @@ internal sealed class MessageInput(TextReader reader, string name)
     {
         if (_next is not ('{' or '['))
         {
-            throw Malformed(_line, NotAnObject);
+            throw Malformed(_line, DescribeBadStart(_next));
         }
 
         var opening = (char)_next;
@@ -92,11 +124,50 @@ internal sealed class MessageInput(TextReader reader, string name)
         return ReadRestOfMessage(opening, _line);
     }
 
+    private string ReadText()
+    {
+        var line = _line;
+        Begin('"', MaxStringLength);
+        Advance();
+        TakeRestOfString(line);
+        while (_next is ' ' or '\t')
+        {
+            Advance();
+        }
+
+        // The quoted cells of a table are not messages.
+        if (_next is not ('\r' or '\n' or '\x1A' or EndOfInput))
+        {
+            throw Malformed(line, NotAnObject);
+        }
+
+        var text = Unescape(_text.ToString(), line);
+        if (text.Length == 0)
+        {
+            throw Malformed(line, "A message cannot be empty.");
+        }
+
+        EnsureFits(Encoding.UTF8.GetByteCount(text), line);
+        return text;
+    }
+
+    private string Unescape(string quoted, int line)
+    {
+        using var json = Parse(Encoding.UTF8.GetBytes(quoted), line);
+        try
+        {
+            return json.RootElement.GetString()!;
+        }
+        catch (InvalidOperationException)
+        {
+            throw Malformed(line, "A \\u escape in it is not valid Unicode.");
+        }
+    }
+
     /// <summary>Reads up to the bracket that closes <paramref name="opening"/>, which has been read already.</summary>
     private string ReadRestOfMessage(char opening, int line)
     {
-        _text.Clear();
-        _text.Append(opening);
+        Begin(opening, QueueMessage.MaxBytes);
         var depth = 1;
         while (depth > 0)
         {
@@ -119,6 +190,13 @@ internal sealed class MessageInput(TextReader reader, string name)
         return message;
     }
 
+    private void Begin(char opening, int maxLength)
+    {
+        _text.Clear();
+        _text.Append(opening);
+        _maxLength = maxLength;
+    }
+
     private void TakeRestOfString(int line)
     {
         for (var character = Take(line); character != '"'; character = Take(line))
@@ -139,9 +217,9 @@ internal sealed class MessageInput(TextReader reader, string name)
             throw Malformed(line, "The message that starts here never ends.");
         }
 
-        if (_text.Length > QueueMessage.MaxBytes)
+        if (_text.Length > _maxLength)
         {
-            throw Malformed(line, "The message that starts here is over 1 MiB, or lacks its closing brace.");
+            throw Malformed(line, "The message that starts here is over 1 MiB, or lacks its closing brace or quote.");
         }
 
         var character = (char)_next;
@@ -159,7 +237,12 @@ internal sealed class MessageInput(TextReader reader, string name)
             throw Malformed(line, NotAnObject);
         }
 
-        if (utf8.Length > QueueMessage.MaxBytes)
+        EnsureFits(utf8.Length, line);
+    }
+
+    private void EnsureFits(int bytes, int line)
+    {
+        if (bytes > QueueMessage.MaxBytes)
         {
             throw Malformed(line, "The message is over SQS's limit of 1 MiB. Store it, and send its URL.");
         }
@@ -169,12 +252,12 @@ internal sealed class MessageInput(TextReader reader, string name)
     {
         try
         {
-            return JsonDocument.Parse(utf8, new JsonDocumentOptions { MaxDepth = JsonFieldSet.MaxDepth });
+            return JsonDocument.Parse(utf8, Options);
         }
         catch (JsonException error)
         {
             var lineOfError = line + (int)(error.LineNumber ?? 0);
-            throw Malformed(lineOfError, $"It is not valid JSON, or is nested more than {JsonFieldSet.MaxDepth} levels deep.");
+            throw Malformed(lineOfError, DescribeInvalid(utf8));
         }
     }
 

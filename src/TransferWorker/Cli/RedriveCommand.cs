@@ -106,7 +106,8 @@ internal sealed class RedriveCommand(string route, IMessageQueue queue, IMessage
 
     private async Task MoveAsync(List<QueueMessage> letters)
     {
-        await SendCommand.SendAsync(queue, letters.Select(DeadLetter.Restore), CancellationToken.None);
+        var messages = letters.Select(letter => DeadLetter.Restore(letter, deadLetters.IsFifo, queue.IsFifo));
+        await SendCommand.SendAsync(queue, messages, CancellationToken.None);
         foreach (var letter in letters)
         {
             _held.Remove(letter.Id);

@@ -20,14 +20,8 @@ internal static class SendCommand
             throw new UsageException("Name a file of messages, or pipe them in. To type them, give '-'.");
         }
 
-        if (group is not null && !queue.IsFifo)
-        {
-            throw new UsageException($"--group is for FIFO queues, and {queue.Address} is none.");
-        }
-
         using var input = await MessageFiles.OpenAsync(files.DefaultIfEmpty("-"), invocation.Terminal, invocation.Stop);
-        var messages = input.Read()
-            .Select(body => new OutgoingMessage(body) { Attributes = attributes, Group = group ?? OutgoingMessage.DefaultGroup });
+        var messages = input.Read().Select(body => new OutgoingMessage(body) { Attributes = attributes, Group = group });
         var count = ValidateAndCount(messages);
         await SendAsync(queue, messages, invocation.Stop);
         invocation.Terminal.WriteLine($"Sent {count:N0} message{(count == 1 ? "" : "s")} to {queue.Address}.");

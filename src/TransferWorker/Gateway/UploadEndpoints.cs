@@ -2,10 +2,8 @@ using System.Buffers;
 using System.Text;
 using System.Text.Json;
 using Microsoft.AspNetCore.Http;
-using Microsoft.Extensions.Primitives;
 using Storage.Core.Buffers;
 using TransferWorker.Model;
-using TransferWorker.Sources;
 using static Microsoft.AspNetCore.Http.StatusCodes;
 
 namespace TransferWorker.Gateway;
@@ -31,7 +29,7 @@ internal sealed class UploadEndpoints(GatewaySettings settings, FileUploader upl
         }
 
         var flow = call.Route.Storage.KeyFlow;
-        RefuseCoding(request.Headers);
+        BodyCodings.EnsurePlain(request);
         await uploader.StoreAsync(call, flow, new Upload(call.Key, request.Body, request.Headers, new RequestFields(request.Query)));
         await ReplyAsync(call);
     }
@@ -40,7 +38,7 @@ internal sealed class UploadEndpoints(GatewaySettings settings, FileUploader upl
     {
         var request = call.Http.Request;
         var flow = call.Route.Storage.FormFlow;
-        RefuseCoding(request.Headers);
+        BodyCodings.EnsurePlain(request);
         if (ClientChecksums.Read(request.Headers).Count > 0)
         {
             throw GatewayException.BadRequest(
@@ -53,7 +51,7 @@ internal sealed class UploadEndpoints(GatewaySettings settings, FileUploader upl
         var form = new FormReader(FormReader.BoundaryOf(request), body, fields);
         while (await form.ReadNextFileAsync(call.Aborted) is { } file)
         {
-            RefuseCoding(file.Section.Headers!);
+            BodyCodings.EnsurePlain(file.Section.Headers!);
             await uploader.StoreAsync(call, flow, new Upload(file.Name, file.Section.Body, file.Section.Headers!, fields), keys);
         }
 
@@ -64,7 +62,7 @@ internal sealed class UploadEndpoints(GatewaySettings settings, FileUploader upl
     {
         var request = call.Http.Request;
         var queue = call.Route.Queue;
-        RefuseCoding(request.Headers);
+        BodyCodings.EnsurePlain(request);
         if (request.ContentLength > QueueMessage.MaxBytes)
         {
             throw MessageTooLarge();
@@ -82,7 +80,7 @@ internal sealed class UploadEndpoints(GatewaySettings settings, FileUploader upl
             throw MessageTooLarge();
         }
 
-        var message = new OutgoingMessage(ReadJson(bytes.Content)) { Group = call.Query("group") ?? OutgoingMessage.DefaultGroup };
+        var message = new OutgoingMessage(ReadJson(bytes.Content)) { Group = call.Query("group") };
         try
         {
             using var deadline = new CancellationTokenSource(SendTimeout);
@@ -109,18 +107,6 @@ internal sealed class UploadEndpoints(GatewaySettings settings, FileUploader upl
         catch (Exception malformed) when (malformed is JsonException or DecoderFallbackException)
         {
             throw GatewayException.BadRequest("The body must be one JSON document, in UTF-8.");
-        }
-    }
-
-    private static void RefuseCoding(IDictionary<string, StringValues> headers)
-    {
-        var hasContentCoding = headers.TryGetValue("Content-Encoding", out var coding) && ContentCodings.Normalize(coding) is not null;
-        var hasTransferCoding = headers.TryGetValue("Content-Transfer-Encoding", out coding)
-            && coding.ToString().ToLowerInvariant() is "base64" or "quoted-printable";
-        if (hasContentCoding || hasTransferCoding || headers.ContainsKey("Content-Range"))
-        {
-            throw new GatewayException(
-                Status415UnsupportedMediaType, "Send the whole of the plain bytes, with no content coding, transfer coding or range.");
         }
     }
 

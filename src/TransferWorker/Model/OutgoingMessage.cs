@@ -8,10 +8,13 @@ internal sealed record OutgoingMessage(string Body)
 
     public MessageAttribute[] Attributes { get; init; } = [];
 
-    /// <summary>Used by FIFO queues only, as is <see cref="DeduplicationId"/>.</summary>
-    public string Group { get; init; } = DefaultGroup;
+    /// <summary>In a standard queue it names a tenant. A FIFO queue needs one, and uses <see cref="DefaultGroup"/> for null.</summary>
+    public string? Group { get; init; }
 
+    /// <summary>Used by FIFO queues only.</summary>
     public string DeduplicationId { get; init; } = Guid.NewGuid().ToString("N");
+
+    public string? GroupIn(bool isFifo) => isFifo ? Group ?? DefaultGroup : Group;
 
     /// <summary>The size as SQS counts it.</summary>
     public int CountBytes()

@@ -11,29 +11,52 @@ internal static partial class DeadLetter
     public const string ErrorAttribute = "transfer.error";
     public const string ExtraAttribute = "transfer.extra";
 
-    /// <summary>The forms to try, fullest first: a body at the queue's size limit leaves no room for a reason.</summary>
-    public static IEnumerable<OutgoingMessage> Forms(QueueMessage message, string route, Failure failure, bool toFifo)
+    /// <summary>
+    /// The forms to try, fullest first: a body at the queue's size limit leaves no room for a reason, and a standard queue
+    /// may refuse a group. With <paramref name="toFairQueue"/>, the group is the letter's own even if an attribute has it too.
+    /// </summary>
+    public static IEnumerable<OutgoingMessage> Forms(
+        QueueMessage message, string route, Failure failure, bool toFifo, bool toFairQueue = false)
     {
         var bare = new OutgoingMessage(message.Body)
         {
             Attributes = message.Attributes,
-            Group = message.Group ?? message.Id,
+            Group = toFifo ? message.Group ?? message.Id : null,
             DeduplicationId = message.Id,
         };
         var brief = $"{failure.Label} on route {route}";
-        OutgoingMessage[] forms =
-        [
-            bare with { Attributes = Annotate(message, $"{brief}: {failure.Detail}", toFifo) },
-            bare with { Attributes = Annotate(message, brief, toFifo) },
-            bare,
-        ];
-        return forms.Where(form => ReferenceEquals(form, bare) || form.CountBytes() <= QueueMessage.MaxBytes);
+        foreach (var reason in (string[])[$"{brief}: {failure.Detail}", brief])
+        {
+            var form = bare with { Attributes = Annotate(message, reason, toFifo) };
+            if (form.CountBytes() > QueueMessage.MaxBytes)
+            {
+                continue;
+            }
+
+            if (toFairQueue && message.Group is not null)
+            {
+                yield return form with { Group = message.Group };
+            }
+
+            yield return form;
+        }
+
+        if (!toFifo && message.Group is not null)
+        {
+            yield return bare with { Group = message.Group };
+        }
+
+        yield return bare;
     }
 
     /// <summary>The message as its producer sent it.</summary>
-    public static OutgoingMessage Restore(QueueMessage letter)
+    public static OutgoingMessage Restore(QueueMessage letter, bool fromFifo = false, bool toFifo = false)
     {
         var extra = ReadExtra(letter);
+
+        // A FIFO queue needs a group, so there a message that had none is grouped by its id.
+        var hasStandInGroup = fromFifo && !toFifo && LooksLikeId(letter.Group);
+        var group = extra?.Group ?? (hasStandInGroup ? null : letter.Group);
 
         // An attribute that has the extra one's name but not its format is the producer's own.
         var own = letter.Attributes.Where(attribute => attribute.Name switch
@@ -45,7 +68,7 @@ internal static partial class DeadLetter
         return new OutgoingMessage(letter.Body)
         {
             Attributes = [.. own, .. extra?.Attributes ?? []],
-            Group = extra?.Group ?? letter.Group ?? letter.Id,
+            Group = toFifo ? group ?? letter.Id : group,
             DeduplicationId = letter.Id,
         };
     }
@@ -67,7 +90,9 @@ internal static partial class DeadLetter
         // A letter moved back by other means still has the attributes of its last failure.
         var own = Restore(message).Attributes.OrderBy(attribute => attribute.Name, StringComparer.Ordinal).ToArray();
         var error = MessageAttribute.Text(ErrorAttribute, reason);
-        var group = toFifo ? null : message.Group;
+
+        // A FIFO queue keeps the group itself, but one that looks like an id would be taken for a stand-in.
+        var group = toFifo && !LooksLikeId(message.Group) ? null : message.Group;
         if (group is null && own.Length < QueueMessage.MaxAttributes)
         {
             return [.. own, error];
@@ -78,6 +103,8 @@ internal static partial class DeadLetter
         var extra = JsonSerializer.Serialize(new DeadLetterExtra(group, own[kept..]), QueueJson.Default.DeadLetterExtra);
         return [.. own[..kept], error, MessageAttribute.Text(ExtraAttribute, extra)];
     }
+
+    private static bool LooksLikeId(string? group) => Guid.TryParseExact(group, "D", out _);
 
     private static DeadLetterExtra? ReadExtra(QueueMessage letter)
     {
@@ -96,7 +123,7 @@ internal static partial class DeadLetter
     private static partial Regex ReasonSyntax();
 }
 
-/// <summary>What a dead letter has no other place for: a FIFO group in a standard queue, and attributes past the tenth.</summary>
+/// <summary>What a dead letter has no sure place for: its group, and attributes past the tenth.</summary>
 internal sealed record DeadLetterExtra(string? Group = null, MessageAttribute[]? Attributes = null);
 
 [JsonSourceGenerationOptions(

@@ -1,4 +1,5 @@
 using TransferWorker.Model;
+using TransferWorker.Queues.Sqs;
 
 namespace TransferWorker.Queues;
 
@@ -7,7 +8,7 @@ internal sealed class DeadLetterQueue(IMessageQueue queue) : IDeadLetterQueue
 {
     public async Task SendAsync(QueueMessage message, string route, Failure failure, CancellationToken cancellationToken)
     {
-        var forms = DeadLetter.Forms(message, route, failure, queue.IsFifo).ToArray();
+        var forms = DeadLetter.Forms(message, route, failure, queue.IsFifo, toFairQueue: queue is SqsQueue { IsFifo: false }).ToArray();
         foreach (var form in forms[..^1])
         {
             try
@@ -17,7 +18,7 @@ internal sealed class DeadLetterQueue(IMessageQueue queue) : IDeadLetterQueue
             }
             catch (QueueException refusal) when (refusal.RejectsMessage)
             {
-                // A queue may have a lower size limit than SQS's own.
+                // A queue may have a lower size limit than SQS's own, or take groups only if it is FIFO.
             }
         }
 

@@ -68,7 +68,6 @@ public sealed class CommandTests(MinioServer minio, SqsServer sqs) : Rig
     [InlineData("send", "--route")]
     [InlineData("send --route rr", "Did you mean r?")]
     [InlineData("send --route r missing.json", "missing.json cannot be read")]
-    [InlineData("send --route r --group g", "is for FIFO queues")]
     [InlineData("run --config missing.yaml", "missing.yaml cannot be read")]
     [InlineData("run --urls nonsense", "cannot listen on nonsense")]
     public async Task Wrong_usage_exits_2_and_says_why(string arguments, string expected)

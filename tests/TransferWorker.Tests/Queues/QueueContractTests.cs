@@ -62,7 +62,7 @@ public abstract class QueueContractTests : Rig
         ConfigureRoute($"Queue: '{from}', DeadLetterQueue: '{to}', Action: archive, Destination: ./store, Key: '{{id}}'");
         var sent = new OutgoingMessage("{ \"no\": \"id é\" }")
         {
-            Group = "g1",
+            Group = fromFifo ? "g1" : null,
             Attributes = [.. Enumerable.Range(0, attributeCount).Select(i => i == 9 ? new MessageAttribute("a9", "Binary", "AP8=") : MessageAttribute.Text($"a{i}", $"{i}"))],
         };
         using (var queue = Open(from))

@@ -35,25 +35,31 @@ internal sealed class FolderIndex(string folder, bool isFifo)
         _inOrder.Remove(node!);
     }
 
-    public List<MessageFile> FindVisible(int maxCount, DateTime now)
+    /// <summary>
+    /// The files that may be received, oldest first. The caller claims or removes each before it asks for the next, and in
+    /// a FIFO queue one that it leaves as it is holds back its group.
+    /// </summary>
+    public IEnumerable<MessageFile> EnumerateVisible(DateTime now)
     {
-        var visible = new List<MessageFile>();
         var blockedGroups = new HashSet<string>();
-        for (var node = _inOrder.First; node is not null && visible.Count < maxCount; node = node.Next)
+        var next = _inOrder.First;
+        while (next is { } node)
         {
+            next = node.Next;
             var file = node.Value;
-            var isInFlight = file.ReceiveCount > 0 && file.VisibleAt > now;
-            if (isInFlight && isFifo)
+            var receiveCount = file.ReceiveCount;
+            var isInFlight = receiveCount > 0 && file.VisibleAt > now;
+            if (!isInFlight && !blockedGroups.Contains(file.GroupHash))
+            {
+                yield return file;
+            }
+
+            var isPassedOver = node.List is not null && file.ReceiveCount == receiveCount;
+            if (isFifo && isPassedOver)
             {
                 blockedGroups.Add(file.GroupHash);
             }
-            else if (!isInFlight && !blockedGroups.Contains(file.GroupHash))
-            {
-                visible.Add(file);
-            }
         }
-
-        return visible;
     }
 
     /// <summary>Adds the oldest files that it does not know yet.</summary>

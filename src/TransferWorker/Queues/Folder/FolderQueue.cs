@@ -13,6 +13,9 @@ internal sealed class FolderQueue : IMessageQueue
 {
     private static readonly TimeSpan PollInterval = TimeSpan.FromMilliseconds(200);
 
+    // Long enough for a backup or a virus scanner to let go of a file.
+    private static readonly TimeSpan UnreadableTimeout = TimeSpan.FromSeconds(5);
+
     private readonly Lock _lock = new();
     private readonly FolderIndex _index;
     private readonly StagingFolder _staging;
@@ -105,6 +108,9 @@ internal sealed class FolderQueue : IMessageQueue
 
     public void Dispose() => _receiverLock?.Dispose();
 
+    // ENOMEM, ENFILE and EMFILE say nothing of the file, and would set the whole queue aside.
+    private static bool IsOutOfResources(Exception failure) => failure.HResult is 12 or 23 or 24;
+
     private string PathOf(MessageFile file) => Path.Join(Address, file.Name);
 
     private QueueDepth CountFiles()
@@ -132,26 +138,52 @@ internal sealed class FolderQueue : IMessageQueue
     private List<QueueMessage> ClaimVisible(ReceiveRequest request)
     {
         _receiverLock ??= AcquireReceiverLock();
-        var files = _index.FindVisible(request.MaxMessages, Now);
-        if (files.Count == 0 && Now >= _nextScan)
+        var messages = new List<QueueMessage>();
+        var failure = ClaimKnown(request, messages);
+        if (messages.Count == 0 && Now >= _nextScan)
         {
             // A huge folder is listed for at most a tenth of the time.
             var started = Now;
             _index.Scan();
-            files = _index.FindVisible(request.MaxMessages, Now);
-            _nextScan = files.Count > 0 ? default : Now + (9 * (Now - started));
+            var scanTime = Now - started;
+            failure = ClaimKnown(request, messages);
+            _nextScan = messages.Count > 0 ? default : Now + (9 * scanTime);
         }
 
-        var messages = new List<QueueMessage>(files.Count);
-        foreach (var file in files)
+        // A file that fails is tried at every poll, but fails only a poll that has nothing else to give.
+        if (messages.Count == 0 && failure is not null)
         {
-            if (TryClaim(file, request.InvisibleFor) is { } message)
-            {
-                messages.Add(message);
-            }
+            throw new QueueException($"{Address}: {failure.Message}", failure);
         }
 
         return messages;
+    }
+
+    /// <returns>Why the first file that had to stay could not be claimed, if there is one.</returns>
+    private Exception? ClaimKnown(ReceiveRequest request, List<QueueMessage> messages)
+    {
+        Exception? firstFailure = null;
+        foreach (var file in _index.EnumerateVisible(Now))
+        {
+            try
+            {
+                if (TryClaim(file, request.InvisibleFor) is { } message)
+                {
+                    messages.Add(message);
+                }
+            }
+            catch (Exception failure) when (failure is IOException or UnauthorizedAccessException)
+            {
+                firstFailure ??= failure;
+            }
+
+            if (messages.Count == request.MaxMessages)
+            {
+                break;
+            }
+        }
+
+        return firstFailure;
     }
 
     private FileStream AcquireReceiverLock()
@@ -168,29 +200,68 @@ internal sealed class FolderQueue : IMessageQueue
         }
     }
 
+    /// <summary>Null if the file has left the queue. If this throws, the file is as it was.</summary>
     private QueueMessage? TryClaim(MessageFile file, TimeSpan invisibleFor)
+    {
+        var path = PathOf(file);
+        var claimed = new MessageFile(file.Stem, file.ReceiveCount + 1, default);
+        if (TryRead(file, path, claimed) is not { } message)
+        {
+            _index.Remove(file);
+            return null;
+        }
+
+        File.Move(path, PathOf(claimed), overwrite: true);
+        file.ReceiveCount = claimed.ReceiveCount;
+        file.VisibleAt = Now + invisibleFor;
+        file.FailingSince = null;
+        return message;
+    }
+
+    private QueueMessage? TryRead(MessageFile file, string path, MessageFile claimed)
     {
         try
         {
-            var claimed = new MessageFile(file.Stem, file.ReceiveCount + 1, default);
-            File.Move(PathOf(file), PathOf(claimed), overwrite: true);
-            file.ReceiveCount = claimed.ReceiveCount;
-            file.VisibleAt = Now + invisibleFor;
-            return file.Read(Address);
+            return claimed.Read(path);
+        }
+        catch (InvalidDataException failure)
+        {
+            SetAside(path, PathOf(claimed), failure.Message);
+        }
+        catch (Exception failure) when (failure is (IOException or UnauthorizedAccessException) && !IsOutOfResources(failure))
+        {
+            file.FailingSince ??= Now;
+            if (Now - file.FailingSince < UnreadableTimeout)
+            {
+                throw;
+            }
+
+            SetAside(path, PathOf(claimed), $"{failure.Message} Once it can be read, take '.bad' off its name to queue it again.");
+        }
+
+        return null;
+    }
+
+    private void SetAside(string path, string claimedPath, string reason)
+    {
+        var badPath = claimedPath + ".bad";
+        try
+        {
+            if (Directory.Exists(path))
+            {
+                Directory.Move(path, badPath);
+            }
+            else
+            {
+                File.Move(path, badPath, overwrite: true);
+            }
+
+            _log.UnreadableMessageFile(badPath, reason);
         }
         catch (FileNotFoundException)
         {
             // Someone removed it by hand.
         }
-        catch (InvalidDataException failure)
-        {
-            var badPath = PathOf(file) + ".bad";
-            File.Move(PathOf(file), badPath, overwrite: true);
-            _log.UnreadableMessageFile(badPath, failure.Message);
-        }
-
-        _index.Remove(file);
-        return null;
     }
 
     private void Apply(IReadOnlyList<BatchEntry> batch, Action<MessageFile, BatchEntry> change) => RunLocked(() =>

@@ -37,6 +37,9 @@ internal sealed partial class MessageFile(string stem, int receiveCount, DateTim
 
     public DateTime VisibleAt { get; set; } = visibleAt;
 
+    /// <summary>When it first could not be read, if it has not been read since.</summary>
+    public DateTime? FailingSince { get; set; }
+
     public string Name => $"{stem}.{ReceiveCount}.msg";
 
     public static MessageFile? FromName(string name, DateTime modified)
@@ -54,20 +57,20 @@ internal sealed partial class MessageFile(string stem, int receiveCount, DateTim
     public static (string Name, byte[] Content) Compose(OutgoingMessage message, bool isFifo, DateTimeOffset now)
     {
         var id = Guid.NewGuid();
-        var header = new MessageFileHeader(Version, id.ToString(), now, isFifo ? message.Group : null, message.Attributes);
+        var header = new MessageFileHeader(Version, id.ToString(), now, message.GroupIn(isFifo), message.Attributes);
         var groupHash = Convert.ToHexStringLower(SHA256.HashData(Encoding.UTF8.GetBytes(header.Group ?? "")))[..GroupHashLength];
         var headerLine = JsonSerializer.SerializeToUtf8Bytes(header, QueueJson.Default.MessageFileHeader);
         byte[] content = [.. headerLine, (byte)'\n', .. Encoding.UTF8.GetBytes(message.Body)];
         return ($"{TakeSequenceNumber(now):D19}-{id:N}-{groupHash}.0.msg", content);
     }
 
+    /// <summary>Reads the file at <paramref name="path"/>, as the delivery that this name stands for.</summary>
     /// <exception cref="InvalidDataException">The file is not a message.</exception>
-    public QueueMessage Read(string folder)
+    public QueueMessage Read(string path)
     {
-        var path = Path.Join(folder, Name);
+        var content = ReadContent(path);
 
-        // A file that is too large, or has no line feed, is refused for its empty header.
-        var content = new FileInfo(path).Length <= MaxFileSize ? File.ReadAllBytes(path) : [];
+        // A file that has no line feed is refused for its empty header.
         var headerLength = Math.Max(content.AsSpan().IndexOf((byte)'\n'), 0);
         var header = ParseHeader(content.AsSpan(0, headerLength));
         return new QueueMessage
@@ -80,6 +83,23 @@ internal sealed partial class MessageFile(string stem, int receiveCount, DateTim
             Group = header.Group,
             Attributes = header.Attributes ?? [],
         };
+    }
+
+    private static byte[] ReadContent(string path)
+    {
+        var file = new FileInfo(path);
+        if (file.Exists && file.Attributes.HasFlag(FileAttributes.ReparsePoint))
+        {
+            file = file.ResolveLinkTarget(returnFinalTarget: true) as FileInfo ?? file;
+        }
+
+        // A pipe or a device has no length, and opening one could block for ever.
+        if (!file.Exists || file.Length is 0 or > MaxFileSize)
+        {
+            throw new InvalidDataException("It is empty, too large, or not a regular file.");
+        }
+
+        return File.ReadAllBytes(path);
     }
 
     private static MessageFileHeader ParseHeader(ReadOnlySpan<byte> line)

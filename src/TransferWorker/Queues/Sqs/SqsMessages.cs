@@ -21,7 +21,7 @@ internal static class SqsMessages
 
     public static SendMessageBatchRequestEntry Write(OutgoingMessage message, string entryId, bool toFifo) => new(entryId, message.Body)
     {
-        MessageGroupId = toFifo ? message.Group : null,
+        MessageGroupId = message.GroupIn(toFifo),
         MessageDeduplicationId = toFifo ? message.DeduplicationId : null,
         MessageAttributes = WriteAttributes(message.Attributes),
     };
