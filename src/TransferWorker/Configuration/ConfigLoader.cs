@@ -2,7 +2,7 @@ using TransferWorker.Model;
 
 namespace TransferWorker.Configuration;
 
-/// <summary>Reads the config file, lays the environment over it, and reports every problem at once.</summary>
+/// <summary>Finds and reads the config file, and reports every problem at once.</summary>
 internal static class ConfigLoader
 {
     public const string DefaultFile = "transfer-worker.yaml";
@@ -16,34 +16,31 @@ internal static class ConfigLoader
     public static string? FindFile(string? named, IReadOnlyDictionary<string, string> environment) =>
         named ?? environment.GetValueOrDefault(FileVariable) ?? Array.Find(DefaultFiles, File.Exists);
 
-    /// <summary>A variable such as <c>A__B</c> overrides the file if <c>A</c> is one of <paramref name="rootNames"/>.</summary>
-    public static ConfigNode ReadTree(string? file, IReadOnlyDictionary<string, string> environment, IReadOnlyList<string> rootNames)
+    public static ConfigNode ReadTree(string? file) => file is null ? new ConfigNode("") : ReadFile(file);
+
+    /// <summary>Warns of each value in a word processor's quotes, which YAML takes for part of the value.</summary>
+    public static IEnumerable<string> FindCurlyQuotes(ConfigNode node)
     {
-        var root = file is null ? new ConfigNode("") : ReadFile(file);
-        foreach (var (variable, value) in environment.OrderBy(variable => variable.Key, StringComparer.Ordinal))
+        foreach (var (name, child) in node.Children)
         {
-            var path = variable.Split("__", ConfigNode.MaxDepth);
-            if (rootNames.Contains(path[0], StringComparer.OrdinalIgnoreCase))
+            if (child.Value is ['“' or '‘' or '„', .., '”' or '’' or '“'])
             {
-                root.Override(path, value, $"variable {variable}");
+                var location = child.Origin.Length > 0 ? $"{name} ({child.Origin})" : name;
+                yield return SafeText.Clean($"{location} is in curly quotes, which are part of its value. Use straight ones.");
+            }
+
+            foreach (var warning in FindCurlyQuotes(child))
+            {
+                yield return warning;
             }
         }
-
-        return root;
     }
 
     /// <summary>Gives <paramref name="read"/> the tree and the plain variables as sections, and throws if it reported a problem.</summary>
     public static T Bind<T>(ConfigNode root, string? file, IReadOnlyDictionary<string, string> environment, Func<Section, Section, T> read)
     {
-        var variables = new ConfigNode("");
-        foreach (var (name, value) in environment)
-        {
-            variables.Children[name] = new ConfigNode("") { Value = value };
-        }
-
         List<string> problems = [];
-        var folder = file is null ? Environment.CurrentDirectory : Path.GetDirectoryName(Path.GetFullPath(file))!;
-        var result = read(new Section(root, path: "", folder, problems), new Section(variables, path: "", folder, problems));
+        var result = Bind(root, file, environment, read, problems);
         if (problems.Count == 0)
         {
             return result;
@@ -52,6 +49,24 @@ internal static class ConfigLoader
         var count = problems.Count == 1 ? "1 problem" : $"{problems.Count} problems";
         var lines = problems.Select(problem => $"{Environment.NewLine}  {SafeText.Clean(problem)}");
         throw new UsageException($"{file ?? "The configuration"} has {count}:{string.Concat(lines)}");
+    }
+
+    /// <summary>The same, but adds to <paramref name="problems"/> and does not throw.</summary>
+    public static T Bind<T>(
+        ConfigNode root,
+        string? file,
+        IReadOnlyDictionary<string, string> environment,
+        Func<Section, Section, T> read,
+        List<string> problems)
+    {
+        var variables = new ConfigNode("");
+        foreach (var (name, value) in environment)
+        {
+            variables.Children[name] = new ConfigNode("") { Value = value };
+        }
+
+        var folder = file is null ? Environment.CurrentDirectory : Path.GetDirectoryName(Path.GetFullPath(file))!;
+        return read(new Section(root, path: "", folder, problems), new Section(variables, path: "", folder, problems));
     }
 
     private static ConfigNode ReadFile(string file)

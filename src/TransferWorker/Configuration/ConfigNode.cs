@@ -21,6 +21,17 @@ internal sealed class ConfigNode(string origin)
         }
     }
 
+    public ConfigNode Clone()
+    {
+        var clone = new ConfigNode(Origin) { Value = Value };
+        foreach (var (name, child) in Children)
+        {
+            clone.Children.Add(name, child.Clone());
+        }
+
+        return clone;
+    }
+
     /// <summary>Sets the value at a path below this node, in place of whatever was there.</summary>
     public void Override(ReadOnlySpan<string> path, string value, string variable)
     {

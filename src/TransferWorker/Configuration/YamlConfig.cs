@@ -5,14 +5,23 @@ using YamlDotNet.Core.Events;
 namespace TransferWorker.Configuration;
 
 /// <summary>Reads YAML, with anchors and merge keys. Every value stays text: "no" and "007" mean what they say.</summary>
-internal sealed class YamlConfig(string text)
+internal sealed class YamlConfig
 {
     // Aliases can multiply a small file without end.
     private const int MaxNodes = 200_000;
 
-    private readonly Parser _parser = new(new StringReader(text));
+    private readonly string _text;
+    private readonly Scanner _scanner;
+    private readonly Parser _parser;
     private readonly Dictionary<string, ConfigNode> _anchors = [];
     private int _nodeCount;
+
+    public YamlConfig(string text)
+    {
+        _text = text;
+        _scanner = new Scanner(new StringReader(text));
+        _parser = new Parser(_scanner);
+    }
 
     public ConfigNode Read()
     {
@@ -32,10 +41,8 @@ internal sealed class YamlConfig(string text)
         catch (Exception error) when (error is YamlException or InvalidOperationException)
         {
             var yamlError = error as YamlException;
-            var line = yamlError?.Start.Line ?? _parser.Current?.End.Line;
-            throw new FormatException(
-                $"Line {line} is not valid YAML. Indent with spaces, and put templates in quotes: Key: \"{{a}}/{{b}}\". "
-                + yamlError?.Message);
+            var line = yamlError?.Start.Line ?? _parser.Current?.End.Line ?? 1;
+            throw new FormatException(YamlErrors.Describe(_text, yamlError?.Message ?? "", line, _scanner.CurrentPosition.Line));
         }
     }
 
@@ -97,6 +104,11 @@ internal sealed class YamlConfig(string text)
         while (!_parser.TryConsume<MappingEnd>(out _))
         {
             var name = _parser.Consume<Scalar>();
+            if (name.Style == ScalarStyle.Plain && name.Value.StartsWith('\u00A0'))
+            {
+                throw new FormatException(YamlErrors.NoBreakSpace(name.Start.Line));
+            }
+
             var child = ReadNode(depth + 1);
             child.Origin = $"line {name.Start.Line}";
             node.Add(name.Value, child);

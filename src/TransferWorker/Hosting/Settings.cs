@@ -35,9 +35,13 @@ internal sealed record Settings
 
     public required AwsEnvironment Aws { get; init; }
 
+    /// <summary>The warnings about how the file and the variables were written.</summary>
+    public IReadOnlyList<string> LoadWarnings { get; init; } = [];
+
     /// <summary>What is allowed, but may not be what was meant.</summary>
     public IEnumerable<string> Warnings =>
     [
+        .. LoadWarnings,
         .. Routes.Where(route => route.Output.Warning is not null).Select(route => $"{route.Name}: {route.Output.Warning}"),
         .. Sources.Where(source => source.Warning is not null).Select(source => $"source {source.Name}: {source.Warning}"),
     ];

@@ -32,15 +32,47 @@ internal static class SettingsLoader
     public static Settings Load(string? namedFile, IReadOnlyDictionary<string, string> environment, Features? features = null)
     {
         var file = ConfigLoader.FindFile(namedFile, environment);
-        var tree = ConfigLoader.ReadTree(file, environment, RootNames);
-        if (file is null && !tree.Children.ContainsKey("Routes"))
+        var fileTree = ConfigLoader.ReadTree(file);
+        var variables = new ConfigVariables(environment, RootNames, FindProblems);
+        try
         {
-            throw new UsageException(
-                $"There is no {ConfigLoader.DefaultFile} here. Name a file with --config, or run 'transfer-worker demo' to get one.");
+            return LoadWithVariables(ignoresEmptyRoots: false);
+        }
+        catch (UsageException) when (variables.HasEmptyRoot)
+        {
+            // An empty variable clears its setting. If the config cannot do without that, the variable was not meant for it.
+            return LoadWithVariables(ignoresEmptyRoots: true);
         }
 
-        return ConfigLoader.Bind(
-            tree, file, environment, (root, variables) => Read(root, AwsEnvironment.Read(variables), features ?? Features.BuiltIn));
+        Settings LoadWithVariables(bool ignoresEmptyRoots)
+        {
+            var (tree, warnings) = variables.LayOver(fileTree, ignoresEmptyRoots);
+            if (file is null && !tree.Children.ContainsKey("Routes"))
+            {
+                throw new UsageException(
+                    $"There is no {ConfigLoader.DefaultFile} here. Name a file with --config, or run 'transfer-worker demo' to get one.");
+            }
+
+            warnings.AddRange(ConfigLoader.FindCurlyQuotes(tree));
+            return ConfigLoader.Bind(tree, file, environment, ReadAndValidate) with { LoadWarnings = warnings };
+        }
+
+        List<string> FindProblems(ConfigNode tree)
+        {
+            List<string> problems = [];
+            ConfigLoader.Bind(tree, file, environment, ReadEach, problems);
+            return problems;
+        }
+
+        Settings ReadAndValidate(Section root, Section plainVariables)
+        {
+            var settings = ReadEach(root, plainVariables);
+            SettingsValidator.Validate(settings, root);
+            return settings;
+        }
+
+        Settings ReadEach(Section root, Section plainVariables) =>
+            Read(root, AwsEnvironment.Read(plainVariables), features ?? Features.BuiltIn);
     }
 
     private static Settings Read(Section root, AwsEnvironment aws, Features features)
@@ -66,7 +98,6 @@ internal static class SettingsLoader
             Aws = aws,
         };
         root.RejectUnknown();
-        SettingsValidator.Validate(settings, root);
         return settings;
     }
 }
