@@ -3,7 +3,10 @@ namespace Storage.Core.S3;
 /// <summary>How the store verifies uploaded bytes. Over plain HTTP a signed SHA-256 is sent as well, whichever is chosen.</summary>
 public enum ChecksumMode
 {
-    /// <summary><see cref="Crc32"/> over TLS, <see cref="Sha256"/> over plain HTTP.</summary>
+    /// <summary>
+    /// <see cref="Crc32"/> over TLS and <see cref="Sha256"/> over plain HTTP, but <see cref="Md5"/> for the hosts of
+    /// Cloudflare R2 and Google Cloud Storage.
+    /// </summary>
     Auto,
 
     /// <summary>A CRC32 of each part and of the whole object. The cheapest.</summary>

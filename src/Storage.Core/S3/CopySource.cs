@@ -15,7 +15,7 @@ public sealed class CopySource(string bucket, string key, string? versionId, str
 {
     internal long Length => length;
 
-    internal void AddTo(HeaderList headers)
+    internal void AddTo(HeaderList headers, string? expectedOwner)
     {
         var source = new TextBuilder(stackalloc char[512]);
         UriText.AppendPath(ref source, $"/{bucket}/{key}");
@@ -27,6 +27,7 @@ public sealed class CopySource(string bucket, string key, string? versionId, str
 
         headers.Add("x-amz-copy-source", source.ToString());
         headers.Add("x-amz-copy-source-if-match", eTag);
+        headers.Add("x-amz-source-expected-bucket-owner", expectedOwner);
         source.Dispose();
     }
 }

@@ -9,6 +9,8 @@ internal sealed class ObjectCopier(S3Sender sender, long partSize = ObjectCopier
     // One request could copy 5 GB, but some stores stay silent while they work.
     private const long DefaultPartSize = 256L << 20;
 
+    public StoreFeatures Features { get; init; } = KnownStores.FeaturesOf(sender.Options.Endpoint);
+
     public async Task<PutResult> CopyAsync(
         CopySource source, string bucket, ObjectKey key, PutOptions options, CancellationToken cancellationToken)
     {
@@ -24,11 +26,11 @@ internal sealed class ObjectCopier(S3Sender sender, long partSize = ObjectCopier
         }
 
         using var request = sender.CreateRequest(HttpMethod.Put, bucket, key);
-        source.AddTo(request.Headers);
+        source.AddTo(request.Headers, sender.Options.ExpectedBucketOwner);
         request.Headers.Add("x-amz-metadata-directive", "REPLACE");
-        request.Headers.Add("x-amz-tagging-directive", "REPLACE");
+        request.Headers.Add("x-amz-tagging-directive", Features.HasFlag(StoreFeatures.Tags) ? "REPLACE" : null);
         request.ExpectedRoot = "CopyObjectResult";
-        ObjectHeaders.AddOptions(request.Headers, options);
+        ObjectHeaders.AddOptions(request.Headers, options, sender.Options.Acl);
         using var reply = await sender.SendAsync(request, cancellationToken).ConfigureAwait(false);
         options.Progress?.Report(source.Length);
         return new PutResult { Length = source.Length, ETag = reply.Xml!["ETag"], VersionId = reply.Header("x-amz-version-id") };
@@ -37,6 +39,15 @@ internal sealed class ObjectCopier(S3Sender sender, long partSize = ObjectCopier
     private Task<PutResult> CopyPartsAsync(
         CopySource source, string bucket, ObjectKey key, PutOptions options, CancellationToken cancellationToken)
     {
+        // Without a condition on each part, a source that changes meanwhile would give a mix of two objects.
+        if (!Features.HasFlag(StoreFeatures.PartCopy))
+        {
+            throw new S3Exception(
+                0,
+                "NotImplemented",
+                $"This store cannot safely copy over {partSize >> 20} MiB, or with IfNotExists. Download the object and upload it.");
+        }
+
         var upload = new MultipartUpload(sender, bucket, key, options, usesCrc32: false);
         var size = MultipartUpload.PartSizeFor(source.Length, partSize);
         return upload.RunAsync(source.Length, size, CopyPartAsync, cancellationToken);

@@ -16,8 +16,9 @@ internal static class ObjectHeaders
 
     private static readonly ConcurrentDictionary<string, string> MetadataHeaderNames = new();
 
-    public static void AddOptions(HeaderList headers, PutOptions? options)
+    public static void AddOptions(HeaderList headers, PutOptions? options, string? acl)
     {
+        headers.Add("x-amz-acl", acl);
         if (options is null)
         {
             return;

@@ -64,7 +64,7 @@ internal sealed class ObjectWriter(S3Sender sender)
         CancellationToken cancellationToken)
     {
         using var request = sender.CreateRequest(HttpMethod.Put, bucket, key);
-        ObjectHeaders.AddOptions(request.Headers, options);
+        ObjectHeaders.AddOptions(request.Headers, options, sender.Options.Acl);
         ObjectHeaders.AddCondition(request.Headers, options);
         if (file is null)
         {

@@ -1,12 +1,15 @@
+using System.Diagnostics.CodeAnalysis;
+
 namespace Storage.Core.S3;
 
 /// <summary>A request that anyone may send until it expires, or the credentials that signed it do. Treat it as a secret.</summary>
 public sealed class PresignedRequest
 {
-    internal PresignedRequest(string url, IReadOnlyDictionary<string, string> headers)
+    internal PresignedRequest(string url, IReadOnlyDictionary<string, string> headers, DateTimeOffset expiration)
     {
         Url = url;
         Headers = headers;
+        Expiration = expiration;
     }
 
     /// <summary>The URL, to be sent exactly as it is.</summary>
@@ -14,4 +17,8 @@ public sealed class PresignedRequest
 
     /// <summary>The headers that the signature covers, which must be sent with it.</summary>
     public IReadOnlyDictionary<string, string> Headers { get; }
+
+    /// <summary>When the URL stops working: at the end of its lifetime, or at the credentials' expiration if that is sooner.</summary>
+    [Experimental(Experiments.DiagnosticId)]
+    public DateTimeOffset Expiration { get; }
 }

@@ -12,6 +12,7 @@ public sealed partial class S3Client
     public async Task CreateBucketAsync(string bucket, CancellationToken cancellationToken = default)
     {
         using var request = _sender.CreateBucketRequest(HttpMethod.Put, bucket);
+        AccountFields.RemoveFrom(request);
 
         // S3 refuses its first region's name here.
         var region = _sender.Options.Region;

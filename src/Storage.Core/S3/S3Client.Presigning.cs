@@ -5,7 +5,8 @@ namespace Storage.Core.S3;
 
 public sealed partial class S3Client
 {
-    /// <summary>Signs a GET for someone who has no credentials. Nothing is sent, so the client's region must be the bucket's.</summary>
+    /// <summary>Signs a GET for someone who has no credentials.</summary>
+    /// <remarks>The first call for a bucket asks the store for its region. With no answer, the client's region is used.</remarks>
     /// <param name="bucket">The bucket's name.</param>
     /// <param name="key">The object's key.</param>
     /// <param name="lifetime">From one second to seven days.</param>
@@ -20,10 +21,8 @@ public sealed partial class S3Client
         return await _sender.PresignAsync(request, lifetime, cancellationToken).ConfigureAwait(false);
     }
 
-    /// <summary>
-    /// Signs a PUT of up to 5 GB for someone who has no credentials. Nothing is sent, so the client's region must be the
-    /// bucket's.
-    /// </summary>
+    /// <summary>Signs a PUT of up to 5 GB for someone who has no credentials.</summary>
+    /// <remarks>The first call for a bucket asks the store for its region. With no answer, the client's region is used.</remarks>
     /// <param name="bucket">The bucket's name.</param>
     /// <param name="key">The object's key.</param>
     /// <param name="lifetime">From one second to seven days.</param>
@@ -42,7 +41,7 @@ public sealed partial class S3Client
         ArgumentOutOfRangeException.ThrowIfNegative(length ?? 0, nameof(length));
         using var request = _sender.CreateRequest(HttpMethod.Put, bucket, key);
         request.Headers.Add("content-length", length?.ToString(CultureInfo.InvariantCulture));
-        ObjectHeaders.AddOptions(request.Headers, options);
+        ObjectHeaders.AddOptions(request.Headers, options, _sender.Options.Acl);
         ObjectHeaders.AddCondition(request.Headers, options);
         return await _sender.PresignAsync(request, lifetime, cancellationToken).ConfigureAwait(false);
     }

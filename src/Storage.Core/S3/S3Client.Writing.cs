@@ -95,6 +95,7 @@ public sealed partial class S3Client
         new((written, abandon) => _writer.UploadAsync(bucket, key, written, null, _pool, options, abandon), cancellationToken);
 
     /// <summary>Copies an object of any size within the store. No byte passes through this process.</summary>
+    /// <remarks>Cloudflare R2 and Google Cloud Storage are limited to 256 MiB, without <see cref="PutOptions.IfNotExists"/>.</remarks>
     /// <param name="sourceBucket">The bucket to copy from.</param>
     /// <param name="sourceKey">The key to copy from. If that object changes meanwhile, the call fails with status 412.</param>
     /// <param name="bucket">The bucket's name.</param>

@@ -1,4 +1,6 @@
+using System.Diagnostics.CodeAnalysis;
 using System.Security.Cryptography.X509Certificates;
+using Storage.Common;
 using Storage.Core.Buffers;
 
 namespace Storage.Core.S3;
@@ -17,6 +19,26 @@ public sealed record S3ClientOptions
 
     /// <summary>Whether the bucket goes in the path, not the host name. By default it does for a custom <see cref="Endpoint"/>.</summary>
     public bool? UsePathStyle { get; init; }
+
+    /// <summary>Whether to use Amazon S3's FIPS hosts. An <see cref="Endpoint"/> outranks it.</summary>
+    [Experimental(Experiments.DiagnosticId)]
+    public bool UseFipsEndpoint { get; init; }
+
+    /// <summary>Whether to use Amazon S3's hosts that have IPv6 addresses too. An <see cref="Endpoint"/> outranks it.</summary>
+    [Experimental(Experiments.DiagnosticId)]
+    public bool UseDualStackEndpoint { get; init; }
+
+    /// <summary>Agrees to pay for requests to Requester Pays buckets, presigned ones included.</summary>
+    [Experimental(Experiments.DiagnosticId)]
+    public bool RequesterPays { get; init; }
+
+    /// <summary>The account that must own each bucket, a copy's source included. S3 answers 403 for any other.</summary>
+    [Experimental(Experiments.DiagnosticId)]
+    public string? ExpectedBucketOwner { get; init; }
+
+    /// <summary>The canned ACL of each new object, such as <c>bucket-owner-full-control</c>.</summary>
+    [Experimental(Experiments.DiagnosticId)]
+    public string? Acl { get; init; }
 
     /// <summary>How the store verifies uploaded bytes.</summary>
     public ChecksumMode Checksum { get; init; }
@@ -58,6 +80,8 @@ public sealed record S3ClientOptions
         ArgumentOutOfRangeException.ThrowIfNegativeOrZero(MaxConnections);
         ArgumentOutOfRangeException.ThrowIfLessThan(RetryDelay, TimeSpan.Zero);
         ArgumentOutOfRangeException.ThrowIfLessThanOrEqual(SilenceTimeout, TimeSpan.Zero);
+        HeaderText.Checked(ExpectedBucketOwner, nameof(ExpectedBucketOwner));
+        HeaderText.Checked(Acl, nameof(Acl));
         if (!S3Rules.IsRegionName(Region))
         {
             throw new ArgumentException($"'{Region}' is not a region. Write it like 'eu-west-1'.");

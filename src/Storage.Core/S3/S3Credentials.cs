@@ -1,3 +1,4 @@
+using System.Diagnostics.CodeAnalysis;
 using Storage.Common;
 
 namespace Storage.Core.S3;
@@ -20,6 +21,10 @@ public sealed class S3Credentials : IS3CredentialsProvider
 
     /// <summary>The key's id.</summary>
     public string AccessKeyId { get; }
+
+    /// <summary>When temporary keys stop working, if that is known. No URL is presigned for longer.</summary>
+    [Experimental(Experiments.DiagnosticId)]
+    public DateTimeOffset? Expiration { get; init; }
 
     internal string SecretAccessKey { get; }
 

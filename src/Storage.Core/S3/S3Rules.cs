@@ -29,6 +29,9 @@ public static class S3Rules
     public static bool IsBucketName(ReadOnlySpan<char> name) =>
         name.Length is > 0 and <= MaxBucketNameLength && !name.StartsWith('.') && !name.ContainsAnyExcept(BucketCharacters);
 
+    /// <summary>Whether this names a directory bucket (S3 Express) or an access point of one, which the client refuses.</summary>
+    public static bool IsDirectoryBucket(ReadOnlySpan<char> name) => name.EndsWith("--x-s3") || name.EndsWith("--xa-s3");
+
     /// <summary>Whether the client accepts this as a region's name. The region need not exist.</summary>
     public static bool IsRegionName(ReadOnlySpan<char> name) =>
         name.Length is > 0 and <= MaxDnsLabelLength && !name.ContainsAnyExcept(BucketCharacters) && !name.Contains('.');

@@ -3,6 +3,7 @@ using Microsoft.Net.Http.Headers;
 using Storage.Core.S3;
 using TransferWorker.Actions.Sinks.Transfer;
 using TransferWorker.Model;
+using TransferWorker.Stores.S3;
 using static Microsoft.AspNetCore.Http.StatusCodes;
 
 namespace TransferWorker.Gateway;
@@ -49,7 +50,7 @@ internal sealed class FileEndpoints(GatewaySettings settings)
         var lifetime = ReadLifetime(call);
         var disposition = FormatAttachmentHeader(call.Key);
         var signed = await call.Route.Files.PresignGetAsync(call.Route.Prefix + call.Key, lifetime, disposition, call.Aborted);
-        await WriteSignedUrlAsync(call, "GET", lifetime, signed);
+        await WriteSignedUrlAsync(call, "GET", signed);
     }
 
     /// <summary>The signature binds the size and all that the route would store with the file.</summary>
@@ -69,8 +70,17 @@ internal sealed class FileEndpoints(GatewaySettings settings)
         using var plan = sink.Planner.Plan(item);
         var options = plan.Original.Options;
         options.ContentType ??= ContentTypes.Choose(call.Query("type"), call.Key);
+
+        // Such a store may ignore the condition that the URL carries.
+        if (sink.Store is S3Store store
+            && store.NeedsExistenceCheck(options)
+            && await store.FindAsync(plan.Original.Key, call.Aborted) is not null)
+        {
+            throw new GatewayException(Status409Conflict, $"The file is there already, and route {call.Route.Name} does not overwrite.");
+        }
+
         var signed = await call.Route.Files.PresignPutAsync(plan.Original.Key.ToString(), lifetime, size, options, call.Aborted);
-        await WriteSignedUrlAsync(call, "PUT", lifetime, signed);
+        await WriteSignedUrlAsync(call, "PUT", signed);
     }
 
     private static long ReadUploadSize(GatewayCall call)
@@ -102,9 +112,9 @@ internal sealed class FileEndpoints(GatewaySettings settings)
 
     private static bool IsSafeInFileName(char letter) => char.IsAsciiLetterOrDigit(letter) || letter is '.' or '-' or ' ';
 
-    private static Task WriteSignedUrlAsync(GatewayCall call, string method, TimeSpan lifetime, PresignedRequest signed)
+    private static Task WriteSignedUrlAsync(GatewayCall call, string method, PresignedRequest signed)
     {
-        var reply = new SignedUrl(method, signed.Url, signed.Headers, DateTimeOffset.UtcNow + lifetime);
+        var reply = new SignedUrl(method, signed.Url, signed.Headers, signed.Expiration);
         return call.Http.Response.WriteAsJsonAsync(reply, GatewayJson.Default.SignedUrl);
     }
 

@@ -13,6 +13,9 @@ namespace TransferWorker.Gateway;
 /// <summary>A bucket's objects. Ranges and conditions go on to the store, so headers and bytes come from one reply.</summary>
 internal sealed class S3Files(S3Client client, string bucket) : IStoredFiles
 {
+    private const string ForbiddenRemedy =
+        " Check the credentials. Reading needs s3:GetObject and s3:ListBucket here, and deleting needs s3:DeleteObject.";
+
     public Task ServeAsync(GatewayCall call, string key) =>
         TranslateErrorsAsync(HttpMethods.IsHead(call.Http.Request.Method) ? HeadAsync(call, key) : GetAsync(call, key));
 
@@ -176,7 +179,7 @@ internal sealed class S3Files(S3Client client, string bucket) : IStoredFiles
                     new GatewayException(Status412PreconditionFailed, "The file does not meet the request's condition."),
                 S3Exception { StatusCode: Status416RangeNotSatisfiable } =>
                     new GatewayException(Status416RangeNotSatisfiable, "The range starts past the file's end."),
-                S3Exception other => new TransferException(S3WriteFailures.Explain(other, bucket)),
+                S3Exception other => new TransferException(S3WriteFailures.Explain(other, bucket, ForbiddenRemedy)),
                 _ => GatewayException.BadRequest(error.Message),
             };
         }

@@ -45,6 +45,10 @@ internal static class ServiceRegistration
         var queueRegions = settings.Routes.Select(route => AwsEnvironment.RegionOfQueue(route.Queue?.Address));
         var region = settings.Aws.Region ?? queueRegions.FirstOrDefault(found => found is not null) ?? AwsEnvironment.DefaultRegion;
         var maxConnections = (S3ConnectionsPerWorker * settings.Workers) + (settings.Gateway?.MaxConnections ?? 0);
-        return new S3Defaults(region, settings.Aws.S3Endpoint, settings.PartSize, maxConnections);
+        return new S3Defaults(region, settings.Aws.S3Endpoint, settings.PartSize, maxConnections)
+        {
+            UseFips = settings.Aws.UseFips,
+            UseDualStack = settings.Aws.UseDualStack,
+        };
     }
 }

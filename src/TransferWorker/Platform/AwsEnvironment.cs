@@ -4,20 +4,38 @@ using TransferWorker.Configuration;
 
 namespace TransferWorker.Platform;
 
-/// <summary>The standard AWS variables for region and endpoints.</summary>
+/// <summary>The standard AWS settings for region and endpoints: the variables, or else the profile.</summary>
 internal sealed partial record AwsEnvironment(string? Region, Uri? S3Endpoint, Uri? SqsEndpoint)
 {
     public const string DefaultRegion = "us-east-1";
 
     private const string RegionPattern = "(?<region>[a-z]{2,4}(-[a-z]+)+-[0-9]+)";
+    private const string FipsVariable = "AWS_USE_FIPS_ENDPOINT";
+
+    private static readonly (string, bool)[] Switches = [("true", true), ("false", false), ("1", true), ("0", false)];
+
+    public bool UseFips { get; init; }
+
+    public bool UseDualStack { get; init; }
 
     public static AwsEnvironment Read(Section variables)
     {
+        var profile = AwsProfile.Read(variables);
+        var region = variables.Get("AWS_REGION", ParseRegion) ?? variables.Get("AWS_DEFAULT_REGION", ParseRegion) ?? profile.Region;
         var endpoint = variables.Get("AWS_ENDPOINT_URL", Locations.ParseEndpoint);
-        return new AwsEnvironment(
-            variables.Get("AWS_REGION", ParseRegion) ?? variables.Get("AWS_DEFAULT_REGION", ParseRegion),
-            variables.Get("AWS_ENDPOINT_URL_S3", Locations.ParseEndpoint, endpoint),
-            variables.Get("AWS_ENDPOINT_URL_SQS", Locations.ParseEndpoint, endpoint));
+        var s3Endpoint = variables.Get("AWS_ENDPOINT_URL_S3", Locations.ParseEndpoint, endpoint);
+        var sqsEndpoint = variables.Get("AWS_ENDPOINT_URL_SQS", Locations.ParseEndpoint, endpoint);
+        var useFips = variables.Choice(FipsVariable, profile.UseFips, Switches);
+        if (useFips && s3Endpoint is null && region?.StartsWith("cn-", StringComparison.Ordinal) == true)
+        {
+            variables.Report(FipsVariable, $"AWS has no FIPS endpoints in {region}. Set this to false, or correct the region.");
+        }
+
+        return new AwsEnvironment(region, s3Endpoint, sqsEndpoint)
+        {
+            UseFips = useFips,
+            UseDualStack = variables.Choice("AWS_USE_DUALSTACK_ENDPOINT", profile.UseDualStack, Switches),
+        };
     }
 
     public static string ParseRegion(string text)
@@ -32,6 +50,12 @@ internal sealed partial record AwsEnvironment(string? Region, Uri? S3Endpoint, U
 
     public static string? RegionOfQueue(string? url)
     {
+        // The oldest form of URL names no region.
+        if (url?.StartsWith("https://queue.amazonaws.com/", StringComparison.Ordinal) == true)
+        {
+            return DefaultRegion;
+        }
+
         var match = QueueHost().Match(url ?? "");
         return match.Success ? match.Groups["region"].Value : null;
     }

@@ -48,8 +48,7 @@ internal sealed class SdkCredentials(Func<Task<AWSCredentials>> resolveChain, Ti
         try
         {
             // Parts of the chain block.
-            var keys = await Task.Run(() => QueryChainAsync(discardCached)).WaitAsync(FetchTimeout, clock);
-            return new S3Credentials(keys.AccessKey, keys.SecretKey, keys.Token);
+            return await Task.Run(() => QueryChainAsync(discardCached)).WaitAsync(FetchTimeout, clock);
         }
         catch (Exception failure)
         {
@@ -58,7 +57,7 @@ internal sealed class SdkCredentials(Func<Task<AWSCredentials>> resolveChain, Ti
         }
     }
 
-    private async Task<ImmutableCredentials> QueryChainAsync(bool discardCached)
+    private async Task<S3Credentials> QueryChainAsync(bool discardCached)
     {
         var source = await resolveChain();
         if (discardCached && source is RefreshingAWSCredentials refreshing)
@@ -66,6 +65,14 @@ internal sealed class SdkCredentials(Func<Task<AWSCredentials>> resolveChain, Ti
             refreshing.ClearCredentials();
         }
 
-        return await source.GetCredentialsAsync();
+        var keys = await source.GetCredentialsAsync();
+        var expiration = source.Expiration?.ToUniversalTime();
+        if (expiration is not null)
+        {
+            // The SDK renews in the background, so that time may belong to newer keys than these.
+            keys = await source.GetCredentialsAsync();
+        }
+
+        return new S3Credentials(keys.AccessKey, keys.SecretKey, keys.Token) { Expiration = expiration };
     }
 }

@@ -13,7 +13,13 @@ internal sealed class BucketAddress
                 $"'{bucket}' is not a bucket's name. Use letters, digits, '.' and '-', without 's3://' or a path.");
         }
 
-        var endpoint = options.Endpoint ?? AmazonEndpoint(region);
+        if (S3Rules.IsDirectoryBucket(bucket))
+        {
+            throw new S3Exception(
+                0, "InvalidBucketName", $"{bucket} is a directory bucket, which is not supported. Use a general purpose bucket.");
+        }
+
+        var endpoint = options.Endpoint ?? AmazonEndpoints.For(region, options);
         var usesPathStyle = options.UsePathStyle ?? options.Endpoint is not null;
         var hasDnsName = endpoint.HostNameType == UriHostNameType.Dns;
         var isInHost = !usesPathStyle && hasDnsName && S3Rules.FitsInHostName(bucket);
@@ -23,9 +29,12 @@ internal sealed class BucketAddress
         Host = subdomain + hostName + port;
         Origin = $"{endpoint.Scheme}://{Host}";
         PathPrefix = endpoint.AbsolutePath.TrimEnd('/') + (isInHost ? "" : "/" + bucket);
+        Bucket = bucket;
         Region = region;
         Signer = new SigV4Signer(region, "s3");
     }
+
+    public string Bucket { get; }
 
     public string Host { get; }
 
@@ -38,9 +47,11 @@ internal sealed class BucketAddress
 
     public SigV4Signer Signer { get; }
 
-    private static Uri AmazonEndpoint(string region)
-    {
-        var domain = region.StartsWith("cn-", StringComparison.Ordinal) ? "amazonaws.com.cn" : "amazonaws.com";
-        return new Uri($"https://s3.{region}.{domain}");
-    }
+    /// <summary>Whether the store has named or accepted <see cref="Region"/> as the bucket's.</summary>
+    public bool IsRegionConfirmed { get; set; }
+
+    /// <summary>The latest run of <see cref="RegionLookup"/> for this address.</summary>
+    public Task? Lookup { get; set; }
+
+    public long LookupStartedAt { get; set; }
 }

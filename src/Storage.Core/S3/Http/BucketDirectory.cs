@@ -9,18 +9,21 @@ internal sealed class BucketDirectory(S3ClientOptions options)
 
     private readonly ConcurrentDictionary<string, BucketAddress> _addresses = new();
 
-    public BucketAddress GetOrAdd(string bucket) =>
-        _addresses.TryGetValue(bucket, out var address) ? address : SetRegion(bucket, options.Region);
-
-    public BucketAddress SetRegion(string bucket, string region)
+    public BucketAddress GetOrAdd(string bucket)
     {
+        if (_addresses.TryGetValue(bucket, out var address))
+        {
+            return address;
+        }
+
         if (_addresses.Count >= MaxEntries)
         {
             _addresses.Clear();
         }
 
-        var address = new BucketAddress(options, bucket, region);
-        _addresses[bucket] = address;
-        return address;
+        return _addresses.GetOrAdd(bucket, new BucketAddress(options, bucket, options.Region));
     }
+
+    public void SetRegion(string bucket, string region) =>
+        _addresses[bucket] = new BucketAddress(options, bucket, region) { IsRegionConfirmed = true };
 }

@@ -13,6 +13,7 @@ internal sealed class PayloadProtection
         var isTls = options.Endpoint?.Scheme != Uri.UriSchemeHttp;
         var checksum = options.Checksum switch
         {
+            ChecksumMode.Auto when !KnownStores.FeaturesOf(options.Endpoint).HasFlag(StoreFeatures.Crc32) => Hashes.Md5,
             ChecksumMode.Auto => isTls ? Hashes.Crc32 : Hashes.Sha256,
             ChecksumMode.Crc32 => Hashes.Crc32,
             ChecksumMode.Md5 => Hashes.Md5,

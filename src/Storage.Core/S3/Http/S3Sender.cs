@@ -7,23 +7,34 @@ using Storage.Core.S3.Signing;
 namespace Storage.Core.S3.Http;
 
 /// <summary>Sends a request until the store confirms it: retries, and corrects region, clock and credentials on the way.</summary>
-internal sealed class S3Sender(S3ClientOptions options) : IDisposable
+internal sealed class S3Sender : IDisposable
 {
     private const int MaxCorrections = 3;
 
     private static readonly TimeSpan MaxRetryDelay = TimeSpan.FromSeconds(20);
     private static readonly TimeSpan MaxClockSkew = TimeSpan.FromMinutes(4);
+    private static readonly TimeSpan MinPresignLifetime = TimeSpan.FromSeconds(1);
 
-    private readonly HttpTransport _transport = new(options);
-    private readonly BucketDirectory _buckets = new(options);
+    private readonly HttpTransport _transport;
+    private readonly BucketDirectory _buckets;
+    private readonly RegionLookup _regions;
     private readonly ObjectPool<S3Request> _requests = new();
     private long _clockOffsetTicks;
 
-    public S3ClientOptions Options => options;
+    public S3Sender(S3ClientOptions options)
+    {
+        Options = options;
+        Protection = new PayloadProtection(options);
+        _transport = new HttpTransport(options);
+        _buckets = new BucketDirectory(options);
+        _regions = new RegionLookup(options, _buckets, HeadBucketAsync);
+    }
 
-    public PayloadProtection Protection { get; } = new(options);
+    public S3ClientOptions Options { get; }
 
-    private DateTime StoreTime => options.TimeProvider.GetUtcNow().UtcDateTime.AddTicks(Interlocked.Read(ref _clockOffsetTicks));
+    public PayloadProtection Protection { get; }
+
+    private DateTime StoreTime => Options.TimeProvider.GetUtcNow().UtcDateTime.AddTicks(Interlocked.Read(ref _clockOffsetTicks));
 
     public S3Request CreateRequest(HttpMethod method, string bucket, ObjectKey key)
     {
@@ -41,9 +52,10 @@ internal sealed class S3Sender(S3ClientOptions options) : IDisposable
     public S3Request CreateBucketRequest(HttpMethod method, string bucket)
     {
         ArgumentNullException.ThrowIfNull(bucket);
-        var request = _requests.Take() ?? new S3Request(_requests, options.TimeProvider);
+        var request = _requests.Take() ?? new S3Request(_requests, Options.TimeProvider);
         request.Method = method;
         request.Bucket = bucket;
+        AccountFields.AddTo(request, Options);
         return request;
     }
 
@@ -63,14 +75,14 @@ internal sealed class S3Sender(S3ClientOptions options) : IDisposable
         var corrections = 0;
         while (true)
         {
-            var credentials = await options.Credentials.GetCredentialsAsync(expired, cancellationToken).ConfigureAwait(false);
+            var credentials = await Options.Credentials.GetCredentialsAsync(expired, cancellationToken).ConfigureAwait(false);
             var address = _buckets.GetOrAdd(request.Bucket);
             var sentAt = StoreTime;
             S3Reply reply = default;
             S3Exception failure;
             try
             {
-                var token = request.Silence.Start(options.SilenceTimeout, cancellationToken);
+                var token = request.Silence.Start(Options.SilenceTimeout, cancellationToken);
                 reply = new S3Reply(await _transport.SendAsync(request, address, credentials, sentAt, token).ConfigureAwait(false));
                 if (reply.Status != acceptedStatus && (!reply.IsSuccess || request.ExpectedRoot is not null))
                 {
@@ -108,46 +120,91 @@ internal sealed class S3Sender(S3ClientOptions options) : IDisposable
                     throw;
                 }
 
-                failure = HttpTransport.ToS3Exception(exception, options.SilenceTimeout);
+                failure = HttpTransport.ToS3Exception(exception, Options.SilenceTimeout);
             }
             finally
             {
                 request.Silence.Stop();
             }
 
+            if (corrections < MaxCorrections && MayMeanWrongRegion(failure))
+            {
+                var found = await _regions.RefreshAsync(address, credentials, cancellationToken).ConfigureAwait(false);
+                if (found.Region != address.Region)
+                {
+                    corrections++;
+                    continue;
+                }
+            }
+
             attempts++;
-            if (attempts >= options.MaxAttempts || !ShouldRetry(failure, request))
+            if (attempts >= Options.MaxAttempts || !ShouldRetry(failure, request))
             {
                 throw failure;
             }
 
-            var delay = Backoff.After(attempts, options.RetryDelay, MaxRetryDelay);
-            await Task.Delay(delay, options.TimeProvider, cancellationToken).ConfigureAwait(false);
+            var delay = Backoff.After(attempts, Options.RetryDelay, MaxRetryDelay);
+            await Task.Delay(delay, Options.TimeProvider, cancellationToken).ConfigureAwait(false);
         }
     }
 
     public async ValueTask<PresignedRequest> PresignAsync(S3Request request, TimeSpan lifetime, CancellationToken cancellationToken)
     {
-        if (lifetime < TimeSpan.FromSeconds(1) || lifetime > TimeSpan.FromDays(7))
+        if (lifetime < MinPresignLifetime || lifetime > TimeSpan.FromDays(7))
         {
             throw new ArgumentOutOfRangeException(
                 nameof(lifetime), lifetime, "S3 lets a presigned URL live from one second to seven days.");
         }
 
-        var credentials = await options.Credentials.GetCredentialsAsync(null, cancellationToken).ConfigureAwait(false);
+        var credentials = await Options.Credentials.GetCredentialsAsync(null, cancellationToken).ConfigureAwait(false);
         var address = _buckets.GetOrAdd(request.Bucket);
+        if (!address.IsRegionConfirmed)
+        {
+            address = await _regions.RefreshAsync(address, credentials, cancellationToken).ConfigureAwait(false);
+        }
+
+        if (credentials.Expiration - StoreTime < MinPresignLifetime)
+        {
+            credentials = await Options.Credentials.GetCredentialsAsync(credentials, cancellationToken).ConfigureAwait(false);
+        }
+
+        return Presign(request, address, credentials, lifetime);
+    }
+
+    public void Dispose() => _transport.Dispose();
+
+    private PresignedRequest Presign(S3Request request, BucketAddress address, S3Credentials credentials, TimeSpan lifetime)
+    {
+        // A signature counts in whole seconds.
+        var signedAt = DateTimeOffset.FromUnixTimeSeconds(new DateTimeOffset(StoreTime).ToUnixTimeSeconds());
+        if (credentials.Expiration - signedAt is { } remaining && remaining < lifetime)
+        {
+            lifetime = remaining;
+        }
+
+        if (lifetime < MinPresignLifetime)
+        {
+            throw new S3Exception(0, "ExpiredToken", "The credentials have expired, and their provider has no newer ones.");
+        }
+
+        lifetime = TimeSpan.FromSeconds((long)lifetime.TotalSeconds);
+        AccountFields.MoveToQuery(request, Options);
         var headers = request.Headers.Sorted.ToArray().ToDictionary();
         var url = new TextBuilder(stackalloc char[1024]);
         request.PayloadHash = SigV4Signer.UnsignedPayload;
         var signable = request.PrepareToSign(address, ref url);
-        address.Signer.Presign(signable, credentials, StoreTime, lifetime);
+        address.Signer.Presign(signable, credentials, signedAt.UtcDateTime, lifetime);
         request.AppendQuery(ref url);
-        var presigned = new PresignedRequest(url.ToString(), headers);
+        var presigned = new PresignedRequest(url.ToString(), headers, signedAt + lifetime);
         url.Dispose();
         return presigned;
     }
 
-    public void Dispose() => _transport.Dispose();
+    private async Task<S3Reply> HeadBucketAsync(BucketAddress address, S3Credentials credentials, CancellationToken cancellationToken)
+    {
+        using var request = CreateBucketRequest(HttpMethod.Head, address.Bucket);
+        return new S3Reply(await _transport.SendAsync(request, address, credentials, StoreTime, cancellationToken).ConfigureAwait(false));
+    }
 
     private static bool IsConfirmed(S3Reply reply, S3Request request)
     {
@@ -174,6 +231,11 @@ internal sealed class S3Sender(S3ClientOptions options) : IDisposable
     private static bool MayMeanExpiry(S3Exception failure) =>
         failure.Code is "ExpiredToken" or "TokenRefreshRequired" or "InvalidToken" or "InvalidTokenId" or "InvalidAccessKeyId"
             or "BadRequest";
+
+    // The same goes for a HEAD that is sent to the wrong region.
+    private static bool MayMeanWrongRegion(S3Exception failure) =>
+        failure.StatusCode is 301 or 307
+        || failure.Code is "IllegalLocationConstraintException" or "AuthorizationHeaderMalformed" or "BadRequest";
 
     private static bool ShouldRetry(S3Exception failure, S3Request request)
     {
@@ -202,7 +264,7 @@ internal sealed class S3Sender(S3ClientOptions options) : IDisposable
             return false;
         }
 
-        Interlocked.Exchange(ref _clockOffsetTicks, (date - options.TimeProvider.GetUtcNow()).Ticks);
+        Interlocked.Exchange(ref _clockOffsetTicks, (date - Options.TimeProvider.GetUtcNow()).Ticks);
         return true;
     }
 }

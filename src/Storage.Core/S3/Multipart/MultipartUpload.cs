@@ -90,7 +90,7 @@ internal sealed class MultipartUpload
         using var request = _sender.CreateRequest(HttpMethod.Post, _bucket, _key);
         request.Query.Add("uploads", "");
         request.ExpectedRoot = "InitiateMultipartUploadResult";
-        ObjectHeaders.AddOptions(request.Headers, _options);
+        ObjectHeaders.AddOptions(request.Headers, _options, _sender.Options.Acl);
         if (_usesCrc32)
         {
             request.Headers.Add("x-amz-checksum-algorithm", "CRC32");
@@ -120,7 +120,7 @@ internal sealed class MultipartUpload
     public async Task CopyPartAsync(int number, CopySource source, long offset, long length, CancellationToken cancellationToken)
     {
         using var request = CreatePartRequest(number);
-        source.AddTo(request.Headers);
+        source.AddTo(request.Headers, _sender.Options.ExpectedBucketOwner);
         var range = string.Create(CultureInfo.InvariantCulture, $"bytes={offset}-{offset + length - 1}");
         request.Headers.Add("x-amz-copy-source-range", range);
         request.ExpectedRoot = "CopyPartResult";

@@ -42,22 +42,27 @@ internal sealed class S3Clients : IS3Clients, IDisposable
         }
     }
 
+    public S3ClientOptions CreateOptions(S3StoreSettings store, S3Defaults defaults) => new()
+    {
+        Credentials = store.Credentials ?? Credentials,
+        Endpoint = store.Endpoint ?? defaults.Endpoint,
+        Region = store.Region ?? defaults.Region,
+        UseFipsEndpoint = defaults.UseFips,
+        UseDualStackEndpoint = defaults.UseDualStack,
+        UsePathStyle = store.PathStyle,
+        Checksum = store.Checksum,
+        RequesterPays = store.RequesterPays,
+        ExpectedBucketOwner = store.ExpectedBucketOwner,
+        Acl = store.Acl,
+        TrustedRoots = store.TrustedRoots,
+        SilenceTimeout = store.Timeout,
+        PartSize = defaults.PartSize,
+        MaxConnections = defaults.MaxConnections,
+    };
+
     private Entry CreateEntry(S3StoreSettings store, S3Defaults defaults, BlockPool pool, TimeProvider clock)
     {
-        var options = new S3ClientOptions
-        {
-            Credentials = store.Credentials ?? Credentials,
-            Endpoint = store.Endpoint ?? defaults.Endpoint,
-            Region = store.Region ?? defaults.Region,
-            UsePathStyle = store.PathStyle,
-            Checksum = store.Checksum,
-            TrustedRoots = store.TrustedRoots,
-            SilenceTimeout = store.Timeout,
-            Pool = pool,
-            PartSize = defaults.PartSize,
-            MaxConnections = defaults.MaxConnections,
-            TimeProvider = clock,
-        };
+        var options = CreateOptions(store, defaults) with { Pool = pool, TimeProvider = clock };
         return new Entry(new S3Client(options), store);
     }
 

@@ -4,7 +4,12 @@ using TransferWorker.Model;
 namespace TransferWorker.Stores.S3;
 
 /// <summary>What every S3 client has, unless its entry under <c>Stores</c> says otherwise.</summary>
-internal sealed record S3Defaults(string Region, Uri? Endpoint, long PartSize, int MaxConnections);
+internal sealed record S3Defaults(string Region, Uri? Endpoint, long PartSize, int MaxConnections)
+{
+    public bool UseFips { get; init; }
+
+    public bool UseDualStack { get; init; }
+}
 
 internal static class S3Registration
 {

@@ -26,7 +26,7 @@ internal sealed class S3Store(string bucket, S3Clients clients, S3Defaults defau
         }
         catch (Exception exception) when (exception is S3Exception or ArgumentException)
         {
-            throw Explain(exception);
+            throw Explain(exception, options);
         }
     }
 
@@ -51,7 +51,7 @@ internal sealed class S3Store(string bucket, S3Clients clients, S3Defaults defau
         }
         catch (Exception exception) when (exception is S3Exception or ArgumentException)
         {
-            throw Explain(exception);
+            throw Explain(exception, options);
         }
     }
 
@@ -68,12 +68,17 @@ internal sealed class S3Store(string bucket, S3Clients clients, S3Defaults defau
         }
         catch (S3Exception error) when (error.StatusCode is 400 or 403)
         {
+            if (!_settings.ConditionalWrites)
+            {
+                throw new TransferException(S3WriteFailures.ExplainExistenceCheck(error, bucket));
+            }
+
             // Without s3:ListBucket a missing object is a 403. The write's own condition, and its reply, will tell.
             return null;
         }
         catch (S3Exception error)
         {
-            throw Explain(error);
+            throw new TransferException(S3WriteFailures.Explain(error, bucket, " Check the credentials."));
         }
     }
 
@@ -85,17 +90,22 @@ internal sealed class S3Store(string bucket, S3Clients clients, S3Defaults defau
         {
             await _client.ProbeWriteAsync(bucket, key, options, cancellationToken);
         }
-        catch (S3Exception error)
+        catch (Exception exception) when (exception is S3Exception or ArgumentException)
         {
-            throw Explain(error);
+            throw Explain(exception, options);
+        }
+
+        if (NeedsExistenceCheck(options))
+        {
+            await FindAsync(key.AsMemory(), cancellationToken);
         }
     }
 
+    /// <summary>A store without conditional writes gets a HEAD just before the write, in place of the condition.</summary>
+    public bool NeedsExistenceCheck(PutOptions options) => options.IfNotExists && !_settings.ConditionalWrites;
+
     private static Completion ToCompletion(PutResult result) =>
         result.AlreadyExisted ? Completion.Skipped : Completion.Stored(result.Length);
-
-    /// <summary>A store without conditional writes gets a HEAD just before the write, in place of the condition.</summary>
-    private bool NeedsExistenceCheck(PutOptions options) => options.IfNotExists && !_settings.ConditionalWrites;
 
     private ValueTask<long?> DropConditionAndFindAsync(ReadOnlyMemory<char> key, PutOptions options, CancellationToken cancellationToken)
     {
@@ -150,7 +160,7 @@ internal sealed class S3Store(string bucket, S3Clients clients, S3Defaults defau
     }
 
     // The client throws ArgumentException for metadata and tags that are over S3's limits.
-    private TransferException Explain(Exception exception) => exception is S3Exception error
-        ? new TransferException(S3WriteFailures.Explain(error, bucket))
+    private TransferException Explain(Exception exception, PutOptions options) => exception is S3Exception error
+        ? new TransferException(S3WriteFailures.ExplainWrite(error, bucket, options, _settings))
         : TransferException.BadMessage(exception.Message);
 }

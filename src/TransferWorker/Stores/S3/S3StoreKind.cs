@@ -26,6 +26,11 @@ internal sealed class S3StoreKind : IStoreKind
                 "Write it as s3://bucket or s3://bucket/prefix, with no empty, '.' or '..' segment. Placeholders belong in Key.");
         }
 
+        if (S3Rules.IsDirectoryBucket(bucket))
+        {
+            throw new FormatException($"{bucket} is a directory bucket, which is not supported. Use a general purpose bucket.");
+        }
+
         return new S3Destination(bucket, prefix);
     }
 }

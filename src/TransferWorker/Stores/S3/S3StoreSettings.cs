@@ -12,6 +12,12 @@ internal sealed record S3StoreSettings
     private static readonly (string, ChecksumMode)[] ChecksumModes =
         [("auto", ChecksumMode.Auto), ("crc32", ChecksumMode.Crc32), ("sha256", ChecksumMode.Sha256), ("md5", ChecksumMode.Md5)];
 
+    private static readonly string[] CannedAcls =
+    [
+        "private", "public-read", "public-read-write", "authenticated-read", "aws-exec-read", "bucket-owner-read",
+        "bucket-owner-full-control",
+    ];
+
     public string Name { get; init; } = "";
 
     public string[] Buckets { get; init; } = [];
@@ -25,6 +31,12 @@ internal sealed record S3StoreSettings
     public ChecksumMode Checksum { get; init; }
 
     public bool ConditionalWrites { get; init; } = true;
+
+    public bool RequesterPays { get; init; }
+
+    public string? ExpectedBucketOwner { get; init; }
+
+    public string? Acl { get; init; }
 
     public S3Credentials? Credentials { get; init; }
 
@@ -44,6 +56,9 @@ internal sealed record S3StoreSettings
             PathStyle = section.Flag("PathStyle"),
             Checksum = section.Choice("Checksum", ChecksumMode.Auto, ChecksumModes),
             ConditionalWrites = section.Flag("ConditionalWrites") ?? defaults.ConditionalWrites,
+            RequesterPays = section.Flag("RequesterPays") ?? false,
+            ExpectedBucketOwner = section.Get("ExpectedBucketOwner", ParseAccountId),
+            Acl = section.Get("Acl", ParseAcl),
             Credentials = ReadCredentials(section),
             TrustedRoots = section.Certificates("CaFile"),
             Timeout = section.Duration("Timeout", defaults.Timeout, 0.1, 3600),
@@ -55,6 +70,20 @@ internal sealed record S3StoreSettings
 
         return settings;
     }
+
+    private static string ParseAccountId(string text)
+    {
+        if (text.Length != 12 || !text.All(char.IsAsciiDigit))
+        {
+            throw new FormatException($"'{text}' is not an AWS account id. Give its 12 digits, in quotes.");
+        }
+
+        return text;
+    }
+
+    private static string ParseAcl(string text) =>
+        Array.Find(CannedAcls, acl => acl.Equals(text, StringComparison.OrdinalIgnoreCase))
+        ?? throw new FormatException($"'{text}' is not a canned ACL. Use one of {string.Join(", ", CannedAcls)}.");
 
     private static S3Credentials? ReadCredentials(Section section)
     {
