@@ -6,7 +6,8 @@ Routes:
     Action: transfer
     Source: "{image.url}"
     Destination: s3://media
-    Key: "{dealer|slug}/{$name}"
+    Key: "{dealer|slug}/{$url|sha256:12}-{$name}"
+    Accept: ["image/*"]
     IfExists: skip
     MaxSize: 50MB
     CacheControl: max-age=31536000

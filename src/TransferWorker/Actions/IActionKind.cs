@@ -1,3 +1,4 @@
+using Storage.Core.Keys;
 using TransferWorker.Configuration;
 using TransferWorker.Model;
 using TransferWorker.Queues;
@@ -25,6 +26,9 @@ internal abstract record OutputSettings
 {
     /// <summary>The destination, as <c>check</c> names it.</summary>
     public abstract string Description { get; }
+
+    /// <summary>All that it renders for an item.</summary>
+    public virtual IEnumerable<TextTemplate> Templates => [];
 
     /// <summary>What is allowed, but may not be what was meant.</summary>
     public virtual string? Warning => null;

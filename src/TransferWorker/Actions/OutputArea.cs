@@ -1,3 +1,4 @@
+using TransferWorker.Actions.Sinks.Objects;
 using TransferWorker.Model;
 using TransferWorker.Stores;
 
@@ -40,6 +41,22 @@ internal sealed class OutputArea(Destination destination, IObjectStore store, st
             {
                 throw Loop($"{folder} overlaps {destination.Locate(start)}, where this route writes. Keep the two apart.");
             }
+        }
+    }
+
+    /// <summary>Writing an object over its own source would lose the source's bytes, or at least its metadata.</summary>
+    public void RefuseOverwrite(SourceAddress source, ObjectTarget target)
+    {
+        var key = target.Key.Span;
+        if (target.Options.IfNotExists || !source.Path.AsSpan().EndsWith(key))
+        {
+            return;
+        }
+
+        var root = destination.GetSourcePath("", source.Scheme, source.Host);
+        if (root is not null && source.Path.AsSpan(..^key.Length).SequenceEqual(root))
+        {
+            throw Loop($"{source} is the very place that this route would write it to. Give the route another Destination or Key.");
         }
     }
 

@@ -7,12 +7,14 @@ using TransferWorker.Sources;
 namespace TransferWorker.Actions;
 
 /// <summary>Puts a route's stages together from its settings. Every expander and after-step is listed here.</summary>
-internal sealed class RouteFactory(AllowList allowList, SourceKinds sourceKinds, ILogger<FolderExpander> folderLog, IServiceProvider services)
+internal sealed class RouteFactory(
+    AllowList allowList, SourceKinds sourceKinds, IS3Clients clients, ILogger<FolderExpander> folderLog, IServiceProvider services)
 {
     public Route Create(RouteSettings settings)
     {
         var (sink, area) = settings.Action.CreateOutput(settings, services);
-        var unwrapper = new Unwrapper(new RouteOpener(allowList, settings.MaxSize, area));
+        var readsEnvelope = settings.Output.Templates.Append(settings.Source).Any(template => template.ReadsEnvelope);
+        var unwrapper = new Unwrapper(new RouteOpener(settings, allowList, area), settings.Decode, readsEnvelope);
         return new Route(settings.Name, unwrapper, CreateExpanders(settings, area), sink, AfterSteps: []);
     }
 
@@ -26,7 +28,7 @@ internal sealed class RouteFactory(AllowList allowList, SourceKinds sourceKinds,
 
         return
         [
-            new S3RecordExpander(settings, allowList, area),
+            new S3RecordExpander(settings, allowList, area, clients),
             new SourceExpander(settings.Source, sourceKinds, allowList, area),
             new FolderExpander(settings, allowList, folderLog),
         ];

@@ -1,4 +1,5 @@
 using Storage.Core.Keys;
+using TransferWorker.Messages;
 using TransferWorker.Model;
 using TransferWorker.Queues;
 using TransferWorker.Sources.Folders;
@@ -16,6 +17,8 @@ internal sealed record RouteSettings
     public required QueueLocation? DeadLetterQueue { get; init; }
 
     public required IActionKind Action { get; init; }
+
+    public required BodyEncoding[] Decode { get; init; }
 
     public required TextTemplate Source { get; init; }
 

@@ -1,6 +1,7 @@
 using Storage.Core.Keys;
 using TransferWorker.Actions.Sinks.Transfer;
 using TransferWorker.Configuration;
+using TransferWorker.Messages;
 using TransferWorker.Model;
 using TransferWorker.Queues;
 using TransferWorker.Sources.Folders;
@@ -20,6 +21,8 @@ internal sealed class RouteSettingsReader(
     private static readonly (string, EventKeys)[] EventKeyChoices =
         [("auto", EventKeys.Auto), ("encoded", EventKeys.Encoded), ("raw", EventKeys.Raw)];
 
+    private static readonly (string, BodyEncoding)[] BodyEncodings = [("base64", BodyEncoding.Base64), ("gzip", BodyEncoding.Gzip)];
+
     public RouteSettings? Read(Section section, bool isServedByGateway)
     {
         var queue = ReadQueue(section, isServedByGateway);
@@ -36,6 +39,7 @@ internal sealed class RouteSettingsReader(
             Queue = queue,
             DeadLetterQueue = deadLetters,
             Action = action!,
+            Decode = ReadDecode(section),
             Source = source,
             Files = files,
             Output = output!,
@@ -53,6 +57,25 @@ internal sealed class RouteSettingsReader(
         }
 
         return action is null || output is null ? null : settings;
+    }
+
+    private static BodyEncoding[] ReadDecode(Section section)
+    {
+        var names = section.List("Decode");
+        if (names.Length > BodyDecoder.MaxSteps)
+        {
+            section.Report("Decode", $"It may have {BodyDecoder.MaxSteps} steps.");
+        }
+
+        try
+        {
+            return Array.ConvertAll(names, name => Section.Choose(name, BodyEncodings));
+        }
+        catch (FormatException unknown)
+        {
+            section.Report("Decode", unknown.Message);
+            return [];
+        }
     }
 
     private static TextTemplate ReadSource(Section section)

@@ -32,6 +32,7 @@ internal sealed class GatewayException(int status, string detail) : Exception(de
         { Reason: Reason.Internal } =>
             WithPrivateCause(failure, Status500InternalServerError, "The gateway failed. Its log has the cause."),
         { Reason: Reason.TooLarge } => new(Status413PayloadTooLarge, failure.Detail),
+        { Reason: Reason.UnexpectedType } => new(Status415UnsupportedMediaType, failure.Detail),
         { Reason: Reason.Collision } => new(Status409Conflict, failure.Detail),
         { Stage: Stage.Image, Reason: not Reason.Unavailable } => new(Status422UnprocessableEntity, failure.Detail),
         { Stage: Stage.Source, Reason: Reason.Timeout } => new(Status408RequestTimeout, failure.Detail),

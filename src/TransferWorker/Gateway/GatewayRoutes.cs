@@ -40,8 +40,8 @@ internal sealed class GatewayRoutes
     private static RouteStorage? CreateStorage(
         Route route, ObjectSettings output, FileSinkFactory sinks, IS3Clients clients, TimeProvider clock)
     {
-        var formSink = route.Sink as FileSink ?? sinks.Create(output);
-        var keySink = sinks.Create(output with { Key = GivenKey });
+        var formSink = route.Sink as FileSink ?? sinks.Create(route.Name, output);
+        var keySink = sinks.Create(route.Name, output with { Key = GivenKey });
         IStoredFiles? files = (output.Destination, formSink.Store) switch
         {
             (S3Destination s3, _) => new S3Files(clients.For(s3.Bucket), s3.Bucket),

@@ -70,8 +70,14 @@ internal static class Envelopes
 
         if (IsSns(fields))
         {
+            content.KeepAsEnvelope();
             SnsEnvelope.Open(content, fields[Message], fields[MessageAttributes]);
             return true;
+        }
+
+        if (IsEventBridge(fields))
+        {
+            content.KeepAsEnvelope();
         }
 
         Classify(content, fields);
@@ -83,12 +89,12 @@ internal static class Envelopes
         if (IsS3Notification(fields))
         {
             S3EventReader.ReadRecords(content.Json[fields[Records].Start..], content.Events);
-            content.Kind = ContentKind.S3Events;
+            MarkAsEventsIfKnown(content);
         }
-        else if (fields.HasValue(Source, "aws.s3"u8) && fields.IsString(DetailType))
+        else if (IsEventBridge(fields) && fields.HasValue(Source, "aws.s3"u8))
         {
             content.Events.Add(S3EventReader.ReadEventBridge(content.Json));
-            content.Kind = ContentKind.S3Events;
+            MarkAsEventsIfKnown(content);
         }
         else if (fields.HasValue(Event, "s3:TestEvent"u8))
         {
@@ -103,6 +109,17 @@ internal static class Envelopes
             SetPointer(content, fields.GetText(BareBucket), fields.GetText(BareKey));
         }
     }
+
+    // An event that we do not know may ask for something, so it goes on as a plain message.
+    private static void MarkAsEventsIfKnown(MessageContent content)
+    {
+        if (content.Events.Exists(static record => record.Kind != S3EventKind.Unknown))
+        {
+            content.Kind = ContentKind.S3Events;
+        }
+    }
+
+    private static bool IsEventBridge(scoped JsonFields fields) => fields.IsString(Source) && fields.IsString(DetailType);
 
     private static bool IsSns(scoped JsonFields fields) =>
         fields.HasValue(Type, "Notification"u8) && fields.IsString(TopicArn) && fields.IsString(Message);

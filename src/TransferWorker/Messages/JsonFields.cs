@@ -1,3 +1,4 @@
+using System.Globalization;
 using System.Text;
 using System.Text.Json;
 using Storage.Core.Keys;
@@ -29,6 +30,14 @@ internal readonly ref struct JsonFields
 
     /// <summary>In any letter case.</summary>
     public bool HasValue(int field, ReadOnlySpan<byte> value) => Ascii.EqualsIgnoreCase(GetRaw(field), value);
+
+    /// <summary>A whole number, also in quotes, or null.</summary>
+    public long? GetInteger(int field)
+    {
+        var found = _found[field];
+        var digits = found.Type == JsonTokenType.Number ? _json.Slice(found.Start, found.Length) : GetRaw(field);
+        return long.TryParse(digits, NumberStyles.None, CultureInfo.InvariantCulture, out var number) ? number : null;
+    }
 
     /// <summary>A string or a number as text, or null.</summary>
     public string? GetText(int field)

@@ -25,9 +25,10 @@ internal static class MessageTemplates
         }
     }
 
-    public static TransferException Explain(string setting, TemplateError error, in TemplateInput input)
+    public static TransferException Explain(string setting, TemplateError error, in TemplateInput input, string? shownResult = null)
     {
+        var result = shownResult is null ? "" : $" It would be: {shownResult}";
         var note = input.JsonIsPartial ? " Fields are read from the first 1 MiB of a pointer's payload." : "";
-        return TransferException.BadMessage($"{setting}: {error}{note}");
+        return TransferException.BadMessage($"{setting}: {error}{note}{result}");
     }
 }

@@ -1,26 +1,39 @@
+using System.Runtime.CompilerServices;
 using TransferWorker.Model;
 
 namespace TransferWorker.Messages;
 
-/// <summary>Takes off a message's envelopes, and fetches the payloads that its pointers stand for.</summary>
-internal sealed class Unwrapper(IFileOpener opener) : IUnwrapper
+/// <summary>Takes off a message's envelopes, fetches the payloads that its pointers stand for, and decodes it.</summary>
+/// <param name="opener">Opens payloads, and later the item's file.</param>
+/// <param name="decode">The route's <c>Decode</c>.</param>
+/// <param name="keepsEnvelope">Whether a template reads <c>{$envelope}</c>.</param>
+internal sealed class Unwrapper(IFileOpener opener, BodyEncoding[] decode, bool keepsEnvelope) : IUnwrapper
 {
-    public ValueTask<Item?> UnwrapAsync(QueueMessage message, MessageContent content, CancellationToken cancellationToken)
+    [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder<>))]
+    public async ValueTask<Item?> UnwrapAsync(QueueMessage message, MessageContent content, CancellationToken cancellationToken)
     {
+        content.KeepsEnvelope = keepsEnvelope;
         content.Load(message);
-        Envelopes.Open(content);
-        if (content.Kind == ContentKind.Pointer)
+        await OpenAsync(content, cancellationToken);
+
+        // What AWS itself sends is never encoded, but a producer may encode an envelope of its own.
+        if (decode.Length > 0 && content.Kind == ContentKind.Plain)
         {
-            return new(FollowPointersAsync(content, cancellationToken));
+            BodyDecoder.Decode(content, decode);
+            await OpenAsync(content, cancellationToken);
         }
 
-        return new(ToItem(content));
+        return content.Kind == ContentKind.TestEvent ? null : new Item(content, opener);
     }
 
-    private Item? ToItem(MessageContent content) => content.Kind == ContentKind.TestEvent ? null : new Item(content, opener);
+    private Task OpenAsync(MessageContent content, CancellationToken cancellationToken)
+    {
+        Envelopes.Open(content);
+        return content.Kind == ContentKind.Pointer ? FollowPointersAsync(content, cancellationToken) : Task.CompletedTask;
+    }
 
     /// <summary>A payload can have gigabytes, so only as much is read as a message could hold.</summary>
-    private async Task<Item?> FollowPointersAsync(MessageContent content, CancellationToken cancellationToken)
+    private async Task FollowPointersAsync(MessageContent content, CancellationToken cancellationToken)
     {
         while (content.Kind == ContentKind.Pointer)
         {
@@ -30,7 +43,5 @@ internal sealed class Unwrapper(IFileOpener opener) : IUnwrapper
             content.Enter(space[..length], isPartial: length == QueueMessage.MaxBytes && length != payload.ExpectedLength);
             Envelopes.Open(content);
         }
-
-        return ToItem(content);
     }
 }

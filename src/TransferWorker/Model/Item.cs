@@ -23,8 +23,8 @@ internal readonly record struct Item(MessageContent Message, IFileOpener Opener)
     /// <summary>Null for the message itself.</summary>
     public SourceAddress? Address { get; init; }
 
-    /// <summary>Another reading of the address, to try when the first is missing or refused.</summary>
-    public SourceAddress? FallbackAddress { get; init; }
+    /// <summary>Null until the file is open, or if its source gives it no name of its own.</summary>
+    public string? ServedName { get; init; }
 
     /// <summary>The folder that it was found below. <c>{$relative}</c> starts there.</summary>
     public SourceAddress? Folder { get; init; }
@@ -39,8 +39,13 @@ internal readonly record struct Item(MessageContent Message, IFileOpener Opener)
     {
         Json = Json.Span,
         Path = Address?.Path,
+        Host = Address?.Host,
+        ServedName = ServedName ?? (Address is null ? default : Address.Name),
         RelativePath = Folder is null ? default : Address!.Path.AsSpan(Folder.Path.Length),
     };
+
+    /// <summary>For templates that read <c>{$url}</c> or <c>{$query}</c>. Outside HTTP, that costs a string.</summary>
+    public TemplateInput InputWithUrl => Input with { Url = Address?.Url?.OriginalString ?? Address?.ToString() };
 
     public ValueTask<SourceStream> OpenAsync(CancellationToken cancellationToken) => Opener.OpenAsync(Address!, cancellationToken);
 }

@@ -18,8 +18,10 @@ internal enum ContentKind
 /// <summary>What a message says once its envelopes are off. One instance serves one message after another.</summary>
 internal sealed class MessageContent
 {
+    private readonly ReusableBuffer _envelopeCopy = new();
     private ReusableBuffer _current = new();
     private ReusableBuffer _spare = new();
+    private ReadOnlyMemory<byte> _envelope;
 
     /// <summary>The message as it was received.</summary>
     public QueueMessage Received { get; private set; } = null!;
@@ -29,6 +31,9 @@ internal sealed class MessageContent
 
     /// <summary>The body without a byte order mark.</summary>
     public ReadOnlyMemory<byte> Json => Body.Span.StartsWith(Encoding.UTF8.Preamble) ? Body[Encoding.UTF8.Preamble.Length..] : Body;
+
+    /// <summary>Whether <see cref="KeepAsEnvelope"/> does anything. It costs a copy.</summary>
+    public bool KeepsEnvelope { get; set; }
 
     public bool IsJson { get; set; }
 
@@ -51,6 +56,7 @@ internal sealed class MessageContent
     {
         Json = Json.Span,
         JsonIsPartial = IsPartial,
+        Envelope = _envelope.Span,
         Id = Received.Id,
         Sent = Received.Sent,
         Attributes = CollectionsMarshal.AsSpan(Attributes),
@@ -70,6 +76,17 @@ internal sealed class MessageContent
         Depth = 0;
     }
 
+    /// <summary>Makes the current body what <c>{$envelope}</c> reads.</summary>
+    public void KeepAsEnvelope()
+    {
+        if (KeepsEnvelope)
+        {
+            var copy = _envelopeCopy.Reserve(Json.Length);
+            Json.CopyTo(copy);
+            _envelope = copy;
+        }
+    }
+
     /// <summary>Space for the body inside the current one, which stays readable until <see cref="Enter"/>.</summary>
     public Memory<byte> ReserveInner(int size) => _spare.Reserve(size);
 
@@ -87,6 +104,8 @@ internal sealed class MessageContent
         Received = null!;
         Body = default;
         Pointer = default;
+        _envelope = default;
+        _envelopeCopy.Trim();
         Attributes.Clear();
         Events.Clear();
         _current.Trim();

@@ -20,6 +20,7 @@ internal enum Reason
     BadImage,
     Collision,
     MissingColumn,
+    UnexpectedType,
     DiskFull,
     Expired,
     Shutdown,

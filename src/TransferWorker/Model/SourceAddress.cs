@@ -1,3 +1,5 @@
+using System.IO.Hashing;
+using System.Runtime.InteropServices;
 using Storage.Core.S3;
 
 namespace TransferWorker.Model;
@@ -27,6 +29,8 @@ internal sealed record SourceAddress(string Scheme, string Host, int Port, strin
 
     public bool IsFolder => Url is null && (Path.Length == 0 || Path.EndsWith('/'));
 
+    public ReadOnlySpan<char> Name => Path.AsSpan(Path.LastIndexOf('/') + 1);
+
     /// <summary>The host without the brackets of an IPv6 address.</summary>
     public string BareHost => Host.Trim('[', ']');
 
@@ -50,4 +54,14 @@ internal sealed record SourceAddress(string Scheme, string Host, int Port, strin
     }
 
     public override string ToString() => $"{Origin}/{Path}";
+
+    /// <summary>A hash that tells files apart: by their query too, but not by their version.</summary>
+    public ulong GetFingerprint()
+    {
+        var hash = Hash(Scheme, seed: (ulong)Port);
+        hash = Hash(Host, hash);
+        return Hash(Url?.OriginalString ?? Path, hash);
+    }
+
+    private static ulong Hash(ReadOnlySpan<char> text, ulong seed) => XxHash3.HashToUInt64(MemoryMarshal.AsBytes(text), (long)seed);
 }

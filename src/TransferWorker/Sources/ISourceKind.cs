@@ -15,6 +15,9 @@ internal interface ISourceKind
     /// <summary>Whether the scheme alone, as in <c>https://</c>, is a valid prefix.</summary>
     bool AllowsAnyHost => false;
 
+    /// <summary>For text that names one of its files in another usual way, the URL to read instead. Otherwise null.</summary>
+    string? TranslateAlias(string text) => null;
+
     /// <param name="scheme">One of <see cref="Schemes"/>.</param>
     /// <param name="url">The whole URL: trimmed, on one line, and with <c>://</c> after the scheme.</param>
     /// <exception cref="TransferException">The URL is malformed.</exception>

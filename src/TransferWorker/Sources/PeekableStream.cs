@@ -2,16 +2,18 @@ using TransferWorker.Model;
 
 namespace TransferWorker.Sources;
 
-/// <summary>A file whose start can be looked at before it is read. It leaves the file open.</summary>
+/// <summary>A file whose start can be looked at before it is read.</summary>
 internal sealed class PeekableStream : SourceStream
 {
     private readonly SourceStream _file;
+    private readonly bool _leaveOpen;
     private ReadOnlyMemory<byte> _peeked;
 
-    public PeekableStream(SourceStream file)
+    public PeekableStream(SourceStream file, bool leaveOpen = true)
         : base(file.Address, file.Limits, file.Clock, watchesSpeed: false)
     {
         _file = file;
+        _leaveOpen = leaveOpen;
         ExpectedLength = file.ExpectedLength;
         ContentType = file.ContentType;
         ContentEncoding = file.ContentEncoding;
@@ -30,6 +32,9 @@ internal sealed class PeekableStream : SourceStream
         return _peeked;
     }
 
+    /// <summary>For bytes that turn out to be the file itself, and not a coding of it.</summary>
+    public void ClearContentEncoding() => ContentEncoding = null;
+
     protected override ValueTask<int> ReadCoreAsync(Memory<byte> buffer, CancellationToken cancellationToken)
     {
         if (_peeked.IsEmpty)
@@ -45,5 +50,9 @@ internal sealed class PeekableStream : SourceStream
 
     protected override void Disconnect()
     {
+        if (!_leaveOpen)
+        {
+            _file.Dispose();
+        }
     }
 }

@@ -20,7 +20,7 @@ internal sealed class SourceKinds(IReadOnlyList<ISourceKind> kinds)
 
     public SourceAddress ParseAddress(string text)
     {
-        var url = text.Trim();
+        var url = TranslateAlias(text.Trim());
         var schemeLength = url.IndexOf(SchemeSeparator, StringComparison.Ordinal);
         if (schemeLength is < 1 or > MaxSchemeLength
             || url.Length > SourceAddress.MaxLength
@@ -40,7 +40,7 @@ internal sealed class SourceKinds(IReadOnlyList<ISourceKind> kinds)
     {
         foreach (var (scheme, kind) in _schemes)
         {
-            if (kind.AllowsAnyHost && Ascii.EqualsIgnoreCase(text, scheme + SchemeSeparator))
+            if (kind.AllowsAnyHost && Ascii.EqualsIgnoreCase(TranslateAlias(text), scheme + SchemeSeparator))
             {
                 return new SourcePrefix(scheme, Root: null);
             }
@@ -54,6 +54,19 @@ internal sealed class SourceKinds(IReadOnlyList<ISourceKind> kinds)
         }
 
         return new SourcePrefix(root.Scheme, root with { Path = root.Path.TrimEnd('/') });
+    }
+
+    private string TranslateAlias(string text)
+    {
+        foreach (var (_, kind) in _schemes)
+        {
+            if (kind.TranslateAlias(text) is { } url)
+            {
+                return url;
+            }
+        }
+
+        return text;
     }
 
     private SourceAddress ParseRoot(string text)

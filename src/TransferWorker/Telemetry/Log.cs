@@ -92,6 +92,12 @@ internal static partial class Log
     [LoggerMessage(LogLevel.Information, "Stopping: running work has {GraceSeconds} s to finish. A second signal exits at once")]
     public static partial void Stopping(this ILogger log, double graceSeconds);
 
+    [LoggerMessage(
+        LogLevel.Warning,
+        "{Route}: {File} gives the key {Key}, as another URL did, so only one of them is kept. If they are different files, "
+        + "add {{$url|sha256:12}} or an id to Key. This is logged once")]
+    public static partial void KeyShared(this ILogger log, string route, string file, string key);
+
     [LoggerMessage(LogLevel.Information, "SIGHUP is ignored. To stop the worker, send SIGTERM")]
     public static partial void HangupIgnored(this ILogger log);
 

@@ -4,7 +4,7 @@ using TransferWorker.Sources;
 namespace TransferWorker.Actions.Expanders;
 
 /// <summary>Turns an S3 event into the objects that its records announce.</summary>
-internal sealed class S3RecordExpander(RouteSettings route, AllowList allowList, OutputArea? area) : IExpander
+internal sealed class S3RecordExpander(RouteSettings route, AllowList allowList, OutputArea? area, IS3Clients clients) : IExpander
 {
     public bool CanExpand(in Item item) => item.Kind == ItemKind.Message && item.Message.Kind == ContentKind.S3Events;
 
@@ -16,7 +16,38 @@ internal sealed class S3RecordExpander(RouteSettings route, AllowList allowList,
             return Expansion.Of(new RecordList(ToFiles(item)));
         }
 
-        return ToFile(item, records[0]) is { } file ? Expansion.Of(file) : Expansion.Empty;
+        var record = records[0];
+        var key = record.GetKey(route.EventKeys);
+        var isKeyInDoubt = record.KeyEncoding == KeyEncoding.Unknown && route.EventKeys == EventKeys.Auto && key != record.RawKey;
+        if (isKeyInDoubt)
+        {
+            return ExpandBothReadings(item, record, key);
+        }
+
+        return GetAddress(record, key) is { } address ? Expansion.Of(ToFile(item, record, address)) : Expansion.Empty;
+    }
+
+    private Expansion ExpandBothReadings(in Item message, in S3Event record, string? decodedKey)
+    {
+        var decodedAddress = GetAddress(record, decodedKey);
+        var rawAddress = GetAddress(record, record.RawKey);
+        if (rawAddress is null || !allowList.Allows(rawAddress))
+        {
+            return decodedAddress is null ? Expansion.Empty : Expansion.Of(ToFile(message, record, decodedAddress));
+        }
+
+        var raw = ToFile(message, record, rawAddress);
+        if (decodedAddress is null)
+        {
+            return Expansion.Of(new AmbiguousKeyList(decoded: null, raw, record, clients));
+        }
+
+        if (!allowList.Allows(decodedAddress))
+        {
+            return Expansion.Of(raw);
+        }
+
+        return Expansion.Of(new AmbiguousKeyList(ToFile(message, record, decodedAddress), raw, record, clients));
     }
 
     private List<Item> ToFiles(in Item message)
@@ -26,9 +57,9 @@ internal sealed class S3RecordExpander(RouteSettings route, AllowList allowList,
         {
             try
             {
-                if (ToFile(message, record) is { } file)
+                if (GetAddress(record, record.GetKey(route.EventKeys)) is { } address)
                 {
-                    files.Add(file);
+                    files.Add(ToFile(message, record, address));
                 }
             }
             catch (TransferException unusable)
@@ -40,31 +71,23 @@ internal sealed class S3RecordExpander(RouteSettings route, AllowList allowList,
         return files;
     }
 
-    /// <summary>Null for a record that asks for nothing.</summary>
-    private Item? ToFile(in Item message, in S3Event record)
+    private Item ToFile(in Item message, in S3Event record, SourceAddress address)
     {
-        var key = record.GetKey(route.EventKeys);
-        if (GetAddress(record, key) is not { } address)
-        {
-            return null;
-        }
-
-        var file = message with { Kind = ItemKind.File, Json = record.Json };
-        var isKeyInDoubt = record.IsFromEventBridge && key != record.RawKey && route.EventKeys == EventKeys.Auto;
-        var rawAddress = isKeyInDoubt ? FindRawAddress(record) : null;
-        if (allowList.Allows(address))
-        {
-            return file with { Address = address, FallbackAddress = rawAddress };
-        }
-
-        return file with { Address = rawAddress ?? throw AllowList.NotAllowed(address) };
+        allowList.Require(address);
+        return message with { Kind = ItemKind.File, Json = record.Json, Address = address };
     }
 
+    /// <summary>Null for a record that asks for nothing, or whose key the route leaves out.</summary>
     private SourceAddress? GetAddress(in S3Event record, string? key)
     {
+        if (record.Kind == S3EventKind.Unknown)
+        {
+            throw TransferException.BadMessage("A record of the S3 event has an unknown eventName. Leave that kind out of the notification.");
+        }
+
         // The console's "Create folder" makes an empty object whose key ends in a slash.
-        var isFolderMarker = key is not null && key.EndsWith('/') && !record.HasBytes;
-        if (!record.AnnouncesObject || isFolderMarker)
+        var isFolderMarker = key is not null && key.EndsWith('/') && record.Size is null or 0;
+        if (record.Kind == S3EventKind.AsksNothing || isFolderMarker)
         {
             return null;
         }
@@ -76,20 +99,6 @@ internal sealed class S3RecordExpander(RouteSettings route, AllowList allowList,
         }
 
         return route.Files.Includes(key) ? SourceAddress.ForS3(new S3Location(record.Bucket, key, record.VersionId)) : null;
-    }
-
-    /// <summary>Null unless the route could read the key as the event spells it.</summary>
-    private SourceAddress? FindRawAddress(in S3Event record)
-    {
-        try
-        {
-            var address = GetAddress(record, record.RawKey);
-            return address is not null && allowList.Allows(address) ? address : null;
-        }
-        catch (TransferException)
-        {
-            return null;
-        }
     }
 
     private sealed class RecordList(List<Item> files) : IItemList

@@ -22,8 +22,8 @@ internal sealed class KeyClaims : IKeyClaims
             return;
         }
 
-        var keyHash = Hash(key);
-        var fileHash = HashOf(item.Address!);
+        var keyHash = XxHash3.HashToUInt64(MemoryMarshal.AsBytes(key));
+        var fileHash = item.Address!.GetFingerprint();
         lock (_lock)
         {
             if (_owners.Count >= MaxKeys)
@@ -49,15 +49,6 @@ internal sealed class KeyClaims : IKeyClaims
             : $"Its key {key} is taken by another file of the folder. Rename one, or build keys from {{$relative}}.";
         return TransferException.Permanent(Stage.Message, Reason.Collision, detail);
     }
-
-    private static ulong HashOf(SourceAddress file)
-    {
-        var hash = Hash(file.Scheme, seed: (ulong)file.Port);
-        hash = Hash(file.Host, hash);
-        return Hash(file.Url?.PathAndQuery ?? file.Path, hash);
-    }
-
-    private static ulong Hash(ReadOnlySpan<char> text, ulong seed = 0) => XxHash3.HashToUInt64(MemoryMarshal.AsBytes(text), (long)seed);
 }
 
 /// <summary>The claims of a list inside another. Two folders may hold the same relative path, so every key is checked.</summary>

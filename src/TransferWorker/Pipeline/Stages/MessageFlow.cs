@@ -32,11 +32,6 @@ internal sealed class MessageFlow(Route route, IWorkerLender? lender, TimeProvid
     /// <summary>Expands an item as far as it goes, and gives the sink what comes out.</summary>
     public ValueTask WriteItemAsync(Item item, Receipt receipt, CancellationToken cancellationToken)
     {
-        if (item.FallbackAddress is not null)
-        {
-            return new(WriteWithFallbackAsync(item, receipt, cancellationToken));
-        }
-
         if (FindExpander(item) is not { } expander)
         {
             return route.Sink.WriteAsync(item, receipt, cancellationToken);
@@ -87,19 +82,6 @@ internal sealed class MessageFlow(Route route, IWorkerLender? lender, TimeProvid
         }
 
         return null;
-    }
-
-    private async Task WriteWithFallbackAsync(Item item, Receipt receipt, CancellationToken cancellationToken)
-    {
-        var first = item with { FallbackAddress = null };
-        try
-        {
-            await WriteItemAsync(first, receipt, cancellationToken);
-        }
-        catch (TransferException exception) when (exception.Failure is { Stage: Stage.Source, Reason: Reason.NotFound or Reason.Forbidden })
-        {
-            await WriteItemAsync(first with { Address = item.FallbackAddress }, receipt, cancellationToken);
-        }
     }
 
     private async Task WriteListAsync(IItemList list, IKeyClaims? outerKeys, Receipt receipt, CancellationToken cancellationToken)

@@ -1,10 +1,11 @@
 using System.Net;
+using System.Text.RegularExpressions;
 using TransferWorker.Model;
 
 namespace TransferWorker.Sources.Http;
 
 /// <summary>Says what an HTTP status or a failed request means for the message.</summary>
-internal static class HttpFailures
+internal static partial class HttpFailures
 {
     private static readonly TimeSpan MaxRetryAfter = TimeSpan.FromHours(1);
     private static readonly TimeSpan DefaultRetryAfter = TimeSpan.FromSeconds(1);
@@ -15,6 +16,11 @@ internal static class HttpFailures
         var (kind, reason, remedy) = status switch
         {
             404 or 410 => (FailureKind.Permanent, Reason.NotFound, ""),
+            403 when S3Host().IsMatch(address.Host) => (
+                FailureKind.Permanent,
+                Reason.Forbidden,
+                " The worker does not sign https:// URLs. "
+                + "If the object is private, name it as s3://bucket/key; if the URL is signed, it may have expired."),
             401 or 403 or 407 =>
                 (FailureKind.Permanent, Reason.Forbidden, " Check the source's credentials, and whether a signed URL has expired."),
             429 => (FailureKind.Transient, Reason.Throttled, " Lower the source's MaxConcurrency."),
@@ -58,4 +64,7 @@ internal static class HttpFailures
 
         return TimeSpan.FromTicks(Math.Clamp(wait.Ticks, 0, MaxRetryAfter.Ticks));
     }
+
+    [GeneratedRegex(@"(^|\.)s3([.-][a-z0-9.-]+)?\.amazonaws\.com(\.cn)?\z", RegexOptions.ExplicitCapture)]
+    private static partial Regex S3Host();
 }

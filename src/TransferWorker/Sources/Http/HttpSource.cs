@@ -42,12 +42,13 @@ internal sealed class HttpSource : ISource
     {
         var source = this;
         var first = address;
+        var cookies = default(RedirectCookies);
         for (var redirects = 0; redirects <= MaxRedirects; redirects++)
         {
             // An entry for any host must not hand its headers to whichever host a redirect names.
             var isOtherHost = address.Host != first.Host || address.Port != first.Port;
             var headers = source.IsOpenToAnyHost && isOtherHost ? DefaultHeaders : source._headers;
-            var request = new SourceRequest(source, address, headers);
+            var request = new SourceRequest(source, address, cookies.AddTo(headers, address));
             var response = await source.SendAsync(request.Create(HttpMethod.Get), address, cancellationToken);
             if (response.StatusCode is HttpStatusCode.OK or HttpStatusCode.NonAuthoritativeInformation)
             {
@@ -56,6 +57,7 @@ internal sealed class HttpSource : ISource
 
             using (response)
             {
+                cookies.Collect(response, address);
                 address = Redirects.Target(response, address) ?? throw HttpFailures.ForStatus(response, address, _clock);
                 source = (HttpSource)_allowList.Value.Require(address).Reader;
             }

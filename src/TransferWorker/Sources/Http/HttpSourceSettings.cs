@@ -12,6 +12,9 @@ internal sealed record HttpSourceSettings : SourceSettings
     private static readonly string[] ReservedHeaders =
         ["Range", "If-Range", "Connection", "Transfer-Encoding", "Content-Length", "Content-Type"];
 
+    private static readonly string[] HarmlessHeaders =
+        ["User-Agent", "Accept", "Accept-Encoding", "Accept-Language", "Accept-Charset", "Cache-Control", "Pragma", "From", "Referer"];
+
     [SetsRequiredMembers]
     public HttpSourceSettings(Section section, SourceSettings common)
         : base(common)
@@ -48,6 +51,20 @@ internal sealed record HttpSourceSettings : SourceSettings
     public bool AllowUnknownEnd { get; }
 
     public bool AllowsAnyHost => Prefix.Root is null;
+
+    public override string? Warning
+    {
+        get
+        {
+            var names = string.Join(", ", Headers.Select(header => header.Key).Except(HarmlessHeaders, StringComparer.OrdinalIgnoreCase));
+            if (!AllowsAnyHost || names.Length == 0)
+            {
+                return null;
+            }
+
+            return $"its Prefix allows any host, so whichever host a message names gets {names}. If that is a secret, name the host.";
+        }
+    }
 
     private static KeyValuePair<string, string>[] ReadHeaders(Section section)
     {

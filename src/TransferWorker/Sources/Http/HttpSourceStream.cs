@@ -7,8 +7,10 @@ namespace TransferWorker.Sources.Http;
 
 /// <summary>A response's body.</summary>
 /// <remarks>When it breaks off, the rest is asked for by range, provided a strong validator names this exact file.</remarks>
-internal sealed class HttpSourceStream : SourceStream, IFileShortcuts
+internal sealed class HttpSourceStream : SourceStream, IFileShortcuts, INamedFile
 {
+    private const string TransferEncoding = "Transfer-Encoding";
+
     // RFC 9110, 8.8.2.2: a file modified this shortly before it was served may change again within the same second.
     private static readonly TimeSpan MinAgeOfStrongDate = TimeSpan.FromSeconds(60);
 
@@ -24,8 +26,7 @@ internal sealed class HttpSourceStream : SourceStream, IFileShortcuts
         _first = response;
         _current = response;
         _body = response.Content.ReadAsStream();
-        IsChunked = response.RawHeader("Transfer-Encoding") is not null;
-        ExpectedLength = IsChunked ? null : response.Content.Headers.ContentLength;
+        ExpectedLength = IsChunked(response) ? null : response.Content.Headers.ContentLength;
         ContentType = response.RawHeader("Content-Type");
         ContentEncoding = ContentCodings.Normalize(response.RawHeader("Content-Encoding"));
     }
@@ -42,16 +43,23 @@ internal sealed class HttpSourceStream : SourceStream, IFileShortcuts
 
     protected override bool CanResume => GetStrongValidator() is not null;
 
-    private bool IsChunked { get; }
-
     public static HttpSourceStream Open(
         SourceRequest request,
         HttpResponseMessage response,
         HttpSourceSettings settings,
         TimeProvider clock)
     {
+        if (HasOtherFraming(response))
+        {
+            response.Dispose();
+            throw TransferException.Permanent(
+                Stage.Source,
+                Reason.Unsupported,
+                $"{request.Address} uses a Transfer-Encoding other than chunked. Turn that off at the server.");
+        }
+
         var stream = new HttpSourceStream(request, response, settings, clock);
-        var hasKnownEnd = stream.ExpectedLength is not null || stream.IsChunked;
+        var hasKnownEnd = stream.ExpectedLength is not null || IsChunked(response);
         if (!hasKnownEnd && !settings.AllowUnknownEnd)
         {
             stream.Dispose();
@@ -64,6 +72,8 @@ internal sealed class HttpSourceStream : SourceStream, IFileShortcuts
 
         return stream;
     }
+
+    public string GetServedName() => ServedNames.Choose(_first.RawHeader("Content-Disposition"), Address);
 
     public RangeOpener? TrySwitchToRanges()
     {
@@ -91,6 +101,14 @@ internal sealed class HttpSourceStream : SourceStream, IFileShortcuts
         _current?.Dispose();
         _body = null;
     }
+
+    private static bool IsChunked(HttpResponseMessage response) =>
+        string.Equals(response.RawHeader(TransferEncoding), "chunked", StringComparison.OrdinalIgnoreCase);
+
+    /// <summary>The HTTP library undoes only <c>chunked</c>. Any other transfer coding would end up in the object.</summary>
+    private static bool HasOtherFraming(HttpResponseMessage response) =>
+        response.RawHeader(TransferEncoding) is { } coding && !IsChunked(response) && !coding.Equals(
+            "identity", StringComparison.OrdinalIgnoreCase);
 
     /// <summary>The value for If-Range, or null if nothing names this exact file.</summary>
     private string? GetStrongValidator()
@@ -134,7 +152,7 @@ internal sealed class HttpSourceStream : SourceStream, IFileShortcuts
 
     private bool ContinuesSameFile(HttpResponseMessage response)
     {
-        if (response.StatusCode != HttpStatusCode.PartialContent)
+        if (response.StatusCode != HttpStatusCode.PartialContent || HasOtherFraming(response))
         {
             return false;
         }

@@ -4,7 +4,7 @@ using TransferWorker.Model;
 namespace TransferWorker.Sources.S3;
 
 /// <summary>An S3 download. When it breaks off, the rest of the same entity tag is asked for.</summary>
-internal sealed class S3SourceStream : SourceStream, IFileShortcuts
+internal sealed class S3SourceStream : SourceStream, IFileShortcuts, INamedFile
 {
     private readonly S3Client _client;
     private readonly string? _etag;
@@ -31,6 +31,8 @@ internal sealed class S3SourceStream : SourceStream, IFileShortcuts
     }
 
     protected override bool CanResume => _etag is not null;
+
+    public string GetServedName() => ServedNames.Choose(_download?.Info.ContentDisposition, Address);
 
     public CopySource? TrySwitchToCopy(S3Client client)
     {

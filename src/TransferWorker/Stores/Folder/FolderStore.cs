@@ -90,7 +90,9 @@ internal sealed class FolderStore(string root, BlockPool pool) : IObjectStore
         if (IsInStagingFolder(key) || (OperatingSystem.IsWindows() && key.ContainsAny(InvalidWindowsChars)))
         {
             throw TransferException.Permanent(
-                Stage.Store, Reason.Rejected, "The key is not a usable file name in this folder. Clean its values with |slug or |token.");
+                Stage.Store,
+                Reason.Rejected,
+                $"The key {key} is not a usable file name in this folder. Start Key with a folder of its own, or encode its values with |url.");
         }
 
         return Path.Join(root, key);

@@ -11,6 +11,8 @@ internal sealed class FolderStoreKind : IStoreKind
 
 internal sealed record FolderDestination(string Folder) : Destination(Prefix: "")
 {
+    private readonly string _sourcePath = Folder.Replace('\\', '/').Trim('/') + "/";
+
     public override string Description => $"the folder {this}";
 
     public override bool KeepsHeaders => false;
@@ -18,7 +20,7 @@ internal sealed record FolderDestination(string Folder) : Destination(Prefix: ""
     public override string Locate(ReadOnlySpan<char> key) => Path.Join(Folder, key);
 
     public override string? GetSourcePath(string key, string scheme, string? host) =>
-        scheme == Uri.UriSchemeFile ? $"{Folder.Replace('\\', '/').Trim('/')}/{key}" : null;
+        scheme == Uri.UriSchemeFile ? _sourcePath + key : null;
 
     public override IObjectStore CreateStore(IServiceProvider services) => ActivatorUtilities.CreateInstance<FolderStore>(services, Folder);
 }

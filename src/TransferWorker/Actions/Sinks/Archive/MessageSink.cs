@@ -60,6 +60,11 @@ internal sealed class MessageSink(
         }
 
         layout.Render(target, item);
+        if (message.Pointer != default)
+        {
+            area.RefuseOverwrite(SourceAddress.ForS3(message.Pointer), target);
+        }
+
         target.Options.ContentType ??= message.IsJson ? "application/json" : "text/plain; charset=utf-8";
     }
 

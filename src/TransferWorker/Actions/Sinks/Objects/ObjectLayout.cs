@@ -9,13 +9,17 @@ internal sealed class ObjectLayout(ObjectSettings settings)
 {
     private readonly KeyRenderer _key = new(settings.Destination.Prefix, settings.Key);
     private readonly OptionsRenderer _options = new(settings);
-    private readonly bool _readsJson = settings.Templates.Any(template => template.ReadsJson);
+    private readonly bool _readsJson = settings.HeaderTemplates.Append(settings.Key.Text).Any(template => template.ReadsJson);
+    private readonly bool _readsUrl = settings.HeaderTemplates.Append(settings.Key.Text).Any(template => template.ReadsUrl);
 
     /// <inheritdoc cref="KeyRenderer.FixedStart"/>
     public string KeyStart => _key.FixedStart;
 
     /// <summary>Whether the key holds a file's whole path, so that no two files of a folder share one.</summary>
     public bool IsUniquePerPath => settings.Key.Text.IsUniquePerPath;
+
+    /// <inheritdoc cref="ObjectTarget.IsKeySecret"/>
+    public bool IsKeySecret => _key.IsSecret;
 
     public void Render(ObjectTarget target, in Item item)
     {
@@ -24,17 +28,12 @@ internal sealed class ObjectLayout(ObjectSettings settings)
             MessageTemplates.RequireJson(item.Message);
         }
 
-        var input = item.Input;
+        var input = _readsUrl ? item.InputWithUrl : item.Input;
         target.ClearResult();
         _key.Render(target, input);
         _options.Render(target.Options, input);
     }
 
     /// <summary>The key and options to probe a store with: as near to a real object's as they can be without an item.</summary>
-    public (string Key, PutOptions Options) RenderProbe()
-    {
-        var options = new PutOptions();
-        _options.SetFixed(options);
-        return ($"{KeyStart}transfer-worker-probe", options);
-    }
+    public (string Key, PutOptions Options) RenderProbe() => ($"{KeyStart}transfer-worker-probe", _options.CreateForProbe());
 }

@@ -1,6 +1,7 @@
 using Storage.Common;
 using Storage.Core.Keys;
 using Storage.Core.S3;
+using TransferWorker.Actions.Sinks.Transfer;
 using TransferWorker.Configuration;
 using TransferWorker.Images;
 using TransferWorker.Queues;
@@ -49,8 +50,15 @@ internal sealed record ObjectSettings : OutputSettings
 
     public ImageSettings Images { get; init; } = ImageSettings.None;
 
-    public IEnumerable<TextTemplate> Templates =>
-        Metadata.Concat(Tags).Select(pair => pair.Value).Concat([Key.Text, ContentType, CacheControl]).OfType<TextTemplate>();
+    /// <summary>Null for the default rule.</summary>
+    public AcceptRule? Accept { get; init; }
+
+    public override IEnumerable<TextTemplate> Templates =>
+        [Key.Text, .. HeaderTemplates, .. Images.Renditions.Select(rendition => rendition.Key.Text)];
+
+    /// <summary>Those of the headers, metadata and tags.</summary>
+    public IEnumerable<TextTemplate> HeaderTemplates =>
+        Metadata.Concat(Tags).Select(pair => pair.Value).Concat([ContentType, CacheControl]).OfType<TextTemplate>();
 
     public override string Description => Destination.Description;
 
@@ -59,7 +67,7 @@ internal sealed record ObjectSettings : OutputSettings
         : null;
 
     private bool HasHeaders =>
-        Templates.Any(template => template != Key.Text) || StorageClass is not null || Encryption != ServerSideEncryption.BucketDefault;
+        HeaderTemplates.Any() || StorageClass is not null || Encryption != ServerSideEncryption.BucketDefault;
 
     public static ObjectSettings? Read(Section section, QueueLocation? queue, IReadOnlyList<IStoreKind> stores)
     {

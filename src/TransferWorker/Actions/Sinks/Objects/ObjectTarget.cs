@@ -7,10 +7,17 @@ namespace TransferWorker.Actions.Sinks.Objects;
 /// <summary>The key and options of an object about to be written. It is reused, so that the next one allocates none.</summary>
 internal sealed class ObjectTarget
 {
+    public const string HiddenKey = "(not shown)";
+
     public char[] KeyBuffer { get; } = new char[KeyTemplate.MaxKeyLength];
 
     /// <summary>Its destination's prefix included.</summary>
     public ReadOnlyMemory<char> Key { get; set; }
+
+    /// <summary>Whether the key holds a part of a URL's query, which no log or dead letter may show.</summary>
+    public bool IsKeySecret { get; set; }
+
+    public string ShownKey => IsKeySecret ? HiddenKey : Key.ToString();
 
     public PutOptions Options { get; } = new() { Metadata = [], Tags = [] };
 

@@ -11,12 +11,12 @@ internal sealed class OptionsRenderer(ObjectSettings settings)
 {
     private const int MaxHeaderLength = 1024;
 
-    /// <summary>Sets what no message can change.</summary>
-    public void SetFixed(PutOptions options)
+    /// <summary>Tags need a right of their own, so a probe carries them. A value that depends on the message has a stand-in.</summary>
+    public PutOptions CreateForProbe()
     {
-        options.StorageClass = settings.StorageClass;
-        options.Encryption = settings.Encryption;
-        options.KmsKeyId = settings.KmsKeyId;
+        var options = new PutOptions { Metadata = WithStandIns(settings.Metadata), Tags = WithStandIns(settings.Tags) };
+        SetFixed(options);
+        return options;
     }
 
     public void Render(PutOptions options, in TemplateInput input)
@@ -29,6 +29,9 @@ internal sealed class OptionsRenderer(ObjectSettings settings)
         RenderPairs(settings.Metadata, "Metadata", input, options.Metadata!);
         RenderPairs(settings.Tags, "Tags", input, options.Tags!);
     }
+
+    private static Dictionary<string, string> WithStandIns(KeyValuePair<string, TextTemplate>[] templates) =>
+        templates.ToDictionary(pair => pair.Key, pair => pair.Value.Constant ?? "probe");
 
     private static string? RenderHeader(TextTemplate? template, string setting, in TemplateInput input)
     {
@@ -58,5 +61,13 @@ internal sealed class OptionsRenderer(ObjectSettings settings)
                 pairs[name] = value;
             }
         }
+    }
+
+    /// <summary>Sets what no message can change.</summary>
+    private void SetFixed(PutOptions options)
+    {
+        options.StorageClass = settings.StorageClass;
+        options.Encryption = settings.Encryption;
+        options.KmsKeyId = settings.KmsKeyId;
     }
 }

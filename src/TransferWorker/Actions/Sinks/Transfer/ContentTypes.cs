@@ -19,9 +19,12 @@ internal static class ContentTypes
             return fromSource;
         }
 
-        var lookup = ByExtension.Value.GetAlternateLookup<ReadOnlySpan<char>>();
-        return lookup.TryGetValue(Path.GetExtension(path), out var type) ? type : Unknown;
+        return Find(Path.GetExtension(path)) ?? Unknown;
     }
+
+    /// <summary>The type of an extension with its dot, or null.</summary>
+    public static string? Find(ReadOnlySpan<char> extension) =>
+        ByExtension.Value.GetAlternateLookup<ReadOnlySpan<char>>().TryGetValue(extension, out var type) ? type : null;
 
     private static bool IsUsable(string type) =>
         type.Length is > 0 and <= MaxLength && type != Unknown && type != UnknownInS3 && HeaderText.IsValue(type);

@@ -15,6 +15,9 @@ internal sealed class FilePlan(int objects, ObjectPool<FilePlan> pool) : IDispos
     /// <summary>Space for the first bytes of the file, which tell its type.</summary>
     public byte[] Head => field ??= new byte[ImageTypes.HeadLength];
 
+    /// <summary>Space for the bytes that are inspected. They are still in use while <see cref="Head"/> is read.</summary>
+    public byte[] InspectedHead => field ??= new byte[ContentInspector.HeadLength];
+
     public bool IsComplete => Array.TrueForAll(Targets, static target => target.Result is not null);
 
     public Completion Total
@@ -40,6 +43,17 @@ internal sealed class FilePlan(int objects, ObjectPool<FilePlan> pool) : IDispos
                 receipt.AddObject(target.Key.Span, result, target.Sha256);
             }
         }
+    }
+
+    public Failure HideKeysIn(Failure failure)
+    {
+        var detail = failure.Detail;
+        foreach (var target in Targets)
+        {
+            detail = detail.Replace(target.Key.ToString(), target.ShownKey, StringComparison.Ordinal);
+        }
+
+        return failure with { Detail = detail };
     }
 
     public void Dispose() => pool.Return(this);

@@ -20,7 +20,13 @@ internal sealed class FilePlanner
             new ObjectLayout(settings with { Key = rendition.Key, ContentType = new TextTemplate(rendition.Shape.MediaType) }));
         _layouts = [new ObjectLayout(settings), .. renditions];
         _isUniquePerPath = Array.ConvertAll(_layouts, layout => layout.IsUniquePerPath && !OverlapsAnother(layout));
+        ReadsServedName = settings.Templates.Any(template => template.ReadsServedName);
+        HasSecretKeys = _layouts.Any(layout => layout.IsKeySecret);
     }
+
+    public bool ReadsServedName { get; }
+
+    public bool HasSecretKeys { get; }
 
     public ObjectLayout Original => _layouts[0];
 
@@ -53,7 +59,7 @@ internal sealed class FilePlanner
                 throw TransferException.Permanent(
                     Stage.Message,
                     Reason.Collision,
-                    $"A rendition would replace another object of this file, at {target.Key}. Give its Key a folder of its own.");
+                    $"A rendition would replace another object of this file, at {target.ShownKey}. Give its Key a folder of its own.");
             }
         }
     }

@@ -1,13 +1,19 @@
 using System.Runtime.CompilerServices;
 using TransferWorker.Model;
+using TransferWorker.Sources;
 using TransferWorker.Stores;
 
 namespace TransferWorker.Actions.Sinks.Transfer;
 
 /// <summary>Stores one file as a route describes, with its renditions, from a single reading.</summary>
 internal sealed class FileSink(
-    Destination destination, IObjectStore store, FilePlanner planner, OriginalWriter originals, ImageWriter? images)
-    : ISink
+    Destination destination,
+    IObjectStore store,
+    FilePlanner planner,
+    ContentInspector inspector,
+    OriginalWriter originals,
+    ImageWriter? images,
+    SharedKeyWatch sharedKeys) : ISink
 {
     public FilePlanner Planner => planner;
 
@@ -15,22 +21,31 @@ internal sealed class FileSink(
 
     public bool MakesRenditions => images is not null;
 
+    public bool HasAcceptRule => inspector.HasRule;
+
     public OutputArea Area { get; } = new(destination, store, planner.KeyStarts);
 
     [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder))]
     public async ValueTask WriteAsync(Item item, Receipt receipt, CancellationToken cancellationToken)
     {
-        using var plan = planner.Plan(item);
+        // Only the source knows the name that it serves, so such keys must wait for it.
+        using var opened = planner.ReadsServedName ? await item.OpenAsync(cancellationToken) : null;
+        using var plan = Plan(item with { ServedName = (opened as INamedFile)?.GetServedName() });
         try
         {
+            sharedKeys.Record(plan.Original, item.Address!);
             await SkipExistingAsync(plan, cancellationToken);
             if (!plan.IsComplete)
             {
-                using var file = await item.OpenAsync(cancellationToken);
-                await (images is null ? originals.StreamAsync(plan.Original, file, cancellationToken) : images.WriteAsync(plan, file, cancellationToken));
+                using var file = opened ?? await item.OpenAsync(cancellationToken);
+                await WriteFileAsync(plan, file, cancellationToken);
             }
 
             receipt.Add(plan.Total);
+        }
+        catch (TransferException exception) when (planner.HasSecretKeys)
+        {
+            throw new TransferException(plan.HideKeysIn(exception.Failure));
         }
         finally
         {
@@ -41,7 +56,7 @@ internal sealed class FileSink(
 
     public string Describe(in Item item)
     {
-        using var plan = planner.Plan(item);
+        using var plan = Plan(item);
         return string.Join(", ", plan.Targets.Select(target => destination.Locate(target.Key.Span)));
     }
 
@@ -49,6 +64,17 @@ internal sealed class FileSink(
     {
         var (key, options) = planner.Original.RenderProbe();
         return store.ProbeAsync(key, options, cancellationToken);
+    }
+
+    private FilePlan Plan(in Item item)
+    {
+        var plan = planner.Plan(item);
+        foreach (var target in plan.Targets)
+        {
+            Area.RefuseOverwrite(item.Address!, target);
+        }
+
+        return plan;
     }
 
     /// <summary>With <c>IfExists: skip</c>, marks the objects that are there already. If all are, the file need not be read.</summary>
@@ -62,6 +88,25 @@ internal sealed class FileSink(
                 target.ExistingLength = length;
                 target.Result = Completion.Skipped;
             }
+        }
+    }
+
+    [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder))]
+    private async ValueTask WriteFileAsync(FilePlan plan, SourceStream file, CancellationToken cancellationToken)
+    {
+        using var inspected = inspector.Applies(file, plan.Original.Key.Span) ? new PeekableStream(file, leaveOpen: false) : null;
+        if (inspected is not null)
+        {
+            await inspector.InspectAsync(inspected, plan, cancellationToken);
+        }
+
+        if (images is null)
+        {
+            await originals.StreamAsync(plan.Original, inspected ?? file, cancellationToken);
+        }
+        else
+        {
+            await images.WriteAsync(plan, inspected ?? file, cancellationToken);
         }
     }
 }

@@ -1,16 +1,19 @@
+using Microsoft.Extensions.Logging;
 using Storage.Core.Buffers;
 using TransferWorker.Actions.Sinks.Objects;
 using TransferWorker.Images;
 
 namespace TransferWorker.Actions.Sinks.Transfer;
 
-internal sealed class FileSinkFactory(BlockPool pool, ImageRenderer renderer, IServiceProvider services)
+internal sealed class FileSinkFactory(BlockPool pool, ImageRenderer renderer, ILogger<FileSink> log, IServiceProvider services)
 {
-    public FileSink Create(ObjectSettings settings)
+    public FileSink Create(string route, ObjectSettings settings)
     {
         var store = settings.Destination.CreateStore(services);
         var originals = new OriginalWriter(store, settings.Destination);
         var images = settings.Images.Renditions.Count == 0 ? null : new ImageWriter(settings.Images, originals, store, pool, renderer);
-        return new FileSink(settings.Destination, store, new FilePlanner(settings), originals, images);
+        var inspector = new ContentInspector(settings.Accept, undoesCoding: images is not null || !settings.Destination.KeepsHeaders);
+        var planner = new FilePlanner(settings);
+        return new FileSink(settings.Destination, store, planner, inspector, originals, images, new SharedKeyWatch(route, log));
     }
 }

@@ -18,6 +18,7 @@ internal sealed class TransferAction : IActionKind
     {
         var settings = ObjectSettings.Read(section, queue, stores);
         var images = ImageSettings.Read(section);
+        var accept = AcceptRule.Read(section);
         var keys = images.Renditions.Select(rendition => rendition.Key).Append(settings?.Key);
         var repeated = keys.GroupBy(key => $"{key}").FirstOrDefault(uses => uses.Count() > 1);
         if (repeated is not null)
@@ -26,12 +27,12 @@ internal sealed class TransferAction : IActionKind
                 "Renditions", $"The key \"{repeated.Key}\" is used twice, so one object would replace the other. Give each its own.");
         }
 
-        return settings is null ? null : settings with { Images = images };
+        return settings is null ? null : settings with { Images = images, Accept = accept };
     }
 
     public RouteOutput CreateOutput(RouteSettings route, IServiceProvider services)
     {
-        var sink = services.GetRequiredService<FileSinkFactory>().Create((ObjectSettings)route.Output);
+        var sink = services.GetRequiredService<FileSinkFactory>().Create(route.Name, (ObjectSettings)route.Output);
         return new RouteOutput(sink, sink.Area);
     }
 }
