@@ -15,6 +15,16 @@ internal static class JsonConfig
 
     public static ConfigNode Read(string text)
     {
+        if (string.IsNullOrWhiteSpace(text))
+        {
+            throw new FormatException("It is empty. 'transfer-worker demo' writes an example.");
+        }
+
+        if (text.AsSpan().TrimStart().StartsWith("```", StringComparison.Ordinal))
+        {
+            throw new FormatException("It starts with a Markdown code fence, which is not valid JSON. Remove each line with ```.");
+        }
+
         try
         {
             using var document = JsonDocument.Parse(text, Options);
