@@ -64,6 +64,12 @@ internal sealed class FileEndpoints(GatewaySettings settings)
                 Status409Conflict, $"Route {call.Route.Name} makes renditions, which a direct upload would lack. PUT the file here.");
         }
 
+        if (sink.HasAcceptRule)
+        {
+            throw new GatewayException(
+                Status409Conflict, $"Route {call.Route.Name} has Accept, which a direct upload would escape. PUT the file here.");
+        }
+
         var size = ReadUploadSize(call);
         var fields = new RequestFields(call.Http.Request.Query);
         var item = fields.CreateItem(new MessageContent(), call.AddressOf(call.Key), NoContentOpener.Instance);

@@ -57,5 +57,17 @@ public sealed class GatewayPresignTests(MinioServer minio) : GatewayTest(minio)
         await Http.PostAsync("/upload-urls/r/old?size=5", null).GivesAsync(409);
     }
 
+    [Fact]
+    public async Task Accept_holds_for_uploads_and_cannot_be_escaped_by_a_URL()
+    {
+        await StartAsync(route: "Accept: application/pdf");
+
+        await Http.PutAsync("/files/r/a.pdf", new StringContent("%PDF-1.7")).GivesAsync(201);
+        await Http.PutAsync("/files/r/b.pdf", new StringContent("<html>")).GivesAsync(415);
+        await Http.PostAsync("/upload-urls/r/c.pdf?size=5", null).GivesAsync(409);
+
+        Assert.Equal(["in/a.pdf"], await Bucket.KeysAsync());
+    }
+
     private static string UrlOf(JsonElement reply) => reply.GetProperty("url").GetString()!;
 }

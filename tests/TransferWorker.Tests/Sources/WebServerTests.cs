@@ -2,6 +2,7 @@ using System.IO.Compression;
 using System.Text;
 using TransferWorker.Model;
 using TransferWorker.Sources.Http;
+using TransferWorker.Stores;
 
 namespace TransferWorker.Tests.Sources;
 
@@ -245,6 +246,18 @@ public sealed class WebServerTests : Rig
         await RunAsync("check", status: 1);
 
         Assert.Contains("team=shop", s3.Requests.First()["x-amz-tagging"]);
+    }
+
+    [Fact]
+    public async Task Check_tries_the_lookup_that_skip_depends_on()
+    {
+        await using var s3 = new ScriptedServer(exchange => exchange.ReplyAsync(exchange.Request.Method == "HEAD"
+            ? new Reply(403)
+            : new Reply(200, "<InitiateMultipartUploadResult><UploadId>1</UploadId></InitiateMultipartUploadResult>")));
+        UseS3(s3.Url);
+        ConfigureRoute("Action: archive, Destination: 's3://bucket', Key: k, IfExists: skip", "Stores: { s: { Buckets: bucket, ConditionalWrites: false } }");
+
+        Assert.Contains("s3:ListBucket", await RunAsync("check", status: 1));
     }
 
     private static byte[] Gzip(byte[] bytes)

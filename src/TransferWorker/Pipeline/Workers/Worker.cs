@@ -1,9 +1,10 @@
+using System.Diagnostics.CodeAnalysis;
 using TransferWorker.Pipeline.Consuming;
 
 namespace TransferWorker.Pipeline.Workers;
 
 /// <summary>One of the fixed pool: runs one message at a time, from any route, or helps with another worker's.</summary>
-[System.Diagnostics.CodeAnalysis.SuppressMessage("Design", "CA1001", Justification = "The source has no timer, and an interruption may still hold it.")]
+[SuppressMessage("Design", "CA1001", Justification = "The source has no timer, and an interruption may still hold it.")]
 internal sealed class Worker
 {
     // It serves one message after another, until one is interrupted.

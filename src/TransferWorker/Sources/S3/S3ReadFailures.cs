@@ -17,8 +17,10 @@ internal static class S3ReadFailures
             "InvalidArgument" or "InvalidBucketName" or "XMinioInvalidObjectName" or "XMinioInvalidResourceName" =>
                 (FailureKind.Permanent, Reason.Rejected, ""),
             "PreconditionFailed" or "InvalidRange" => (FailureKind.Transient, Reason.Changed, " It changed while it was being read."),
-            "AccessDenied" =>
-                (FailureKind.Transient, Reason.Forbidden, " It needs s3:GetObject. Without s3:ListBucket, a missing object looks like this too."),
+            "AccessDenied" => (
+                FailureKind.Transient,
+                Reason.Forbidden,
+                " It needs s3:GetObject. Without s3:ListBucket, a missing object looks like this too."),
 
             // The store is down, or refuses our keys: every message would fail alike, so none is to blame.
             "SlowDown" => (FailureKind.Deferred, Reason.Throttled, ""),

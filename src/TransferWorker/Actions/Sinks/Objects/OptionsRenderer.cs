@@ -22,7 +22,6 @@ internal sealed class OptionsRenderer(ObjectSettings settings)
     public void Render(PutOptions options, in TemplateInput input)
     {
         SetFixed(options);
-        options.IfNotExists = settings.IfExists == IfExists.Skip;
         options.ContentEncoding = null;
         options.ContentType = RenderHeader(settings.ContentType, "ContentType", input);
         options.CacheControl = RenderHeader(settings.CacheControl, "CacheControl", input);
@@ -66,6 +65,7 @@ internal sealed class OptionsRenderer(ObjectSettings settings)
     /// <summary>Sets what no message can change.</summary>
     private void SetFixed(PutOptions options)
     {
+        options.IfNotExists = settings.IfExists == IfExists.Skip;
         options.StorageClass = settings.StorageClass;
         options.Encryption = settings.Encryption;
         options.KmsKeyId = settings.KmsKeyId;
