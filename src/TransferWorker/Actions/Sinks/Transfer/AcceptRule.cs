@@ -39,11 +39,11 @@ internal sealed partial class AcceptRule(string[] patterns)
         }
 
         var what = type == Unknown && claimed != Unknown ? $"is sent as {claimed}, but does not start like one" : $"is {type}";
+        var accepted = string.Join(", ", patterns);
         throw TransferException.Permanent(
             Stage.Source,
             Reason.UnexpectedType,
-            $"{file.Address} {what}, and the route accepts {string.Join(",
-            ", patterns)}. Check its URL.");
+            $"{file.Address} {what}, and the route accepts {accepted}. Check its URL.");
     }
 
     private static string Judge(ReadOnlySpan<byte> head, string claimed)
