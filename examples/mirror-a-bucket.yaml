@@ -14,4 +14,4 @@ Stores:
     Buckets: [mirror]
     Endpoint: https://s3.example.com
     Checksum: md5
-    # Give its keys as Stores__other__AccessKeyId and Stores__other__SecretAccessKey, or in files.
+    # Give its keys in files, or as TRANSFER_WORKER__Stores__other__AccessKeyId and so on.

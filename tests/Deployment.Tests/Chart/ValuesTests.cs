@@ -90,6 +90,8 @@ public sealed class ValuesTests
     [InlineData("config: { Routes: { events: { Key: '{a|default:<no value>}' } } }", "config.Routes.events.Key: Helm deletes the text")]
     [InlineData("env: [{ name: MEMORYBUDGET, value: 1GiB }]", "Set it under config")]
     [InlineData("env: [{ name: ImageMemory, value: 1GiB }]", "Set it under config")]
+    [InlineData("env: [{ name: TRANSFER_WORKER__MemoryBudget, value: 1GiB }]", "Set it under config")]
+    [InlineData("env: [{ name: TRANSFER_WORKER__Gateway__Clients__portal__Access, value: write }]", "Turn it on under config")]
     [InlineData("env: [{ name: Routes__events__Renditions__web__Key, value: web.jpg }]", "Turn it on under config")]
     [InlineData("env: [{ name: Gateway__Clients__portal__Access, value: write }]", "Turn it on under config")]
     [InlineData("gateway: { service: { enabled: true } }", "needs a Gateway under config")]

@@ -12,11 +12,12 @@
 {{- end -}}
 {{- $sizing := "(?i)^(MemoryBudget|ImageMemory|PartSize|Workers|ShutdownGrace|Gateway__(Urls(__.+)?|MaxConnections))$" -}}
 {{- range .Values.env -}}
+  {{- $setting := regexReplaceAll "(?i)^TRANSFER_WORKER__" .name "" -}}
   {{- if has .name (list "TRANSFER_WORKER_CONFIG" "ASPNETCORE_URLS") -}}
     {{- fail (printf "env: The chart sets %s itself. Remove it." .name) -}}
-  {{- else if or (regexMatch $sizing .name) (and $.Values.keda.enabled (regexMatch "(?i)^Routes__.+__Queue$" .name)) -}}
+  {{- else if or (regexMatch $sizing $setting) (and $.Values.keda.enabled (regexMatch "(?i)^Routes__.+__Queue$" $setting)) -}}
     {{- fail (printf "env: %s would override a setting from which the chart sizes or scales the pods. Set it under config." .name) -}}
-  {{- else if or (and (not $hasGateway) (regexMatch "(?i)^Gateway__" .name)) (and (not (include "transfer-worker.imageMemory" $)) (regexMatch "(?i)^Routes__.+__Renditions__" .name)) -}}
+  {{- else if or (and (not $hasGateway) (regexMatch "(?i)^Gateway__" $setting)) (and (not (include "transfer-worker.imageMemory" $)) (regexMatch "(?i)^Routes__.+__Renditions__" $setting)) -}}
     {{- fail (printf "env: %s would turn on a feature for which the chart has not sized the pods. Turn it on under config." .name) -}}
   {{- end -}}
 {{- end -}}
