@@ -5,6 +5,7 @@ using System.Text;
 using System.Text.Json.Nodes;
 using TransferWorker.Actions.Sinks.Index.Bulk;
 using TransferWorker.Actions.Sinks.Index.Logs;
+using TransferWorker.Model;
 
 namespace TransferWorker.Tests.Actions.Index;
 
@@ -18,6 +19,7 @@ public sealed class LogFormTests
     [InlineData(Text + Text)]
     [InlineData(Text + "\uFEFF" + Text + "\t\t\r\n \r\n\u001A")]
     [InlineData(Json + "\n" + Text)]
+    [InlineData(Json + "\r" + Json + "\r")]
     [InlineData("\uFEFF" + Json + Json + "\r\n")]
     [InlineData("#fields: DATE TIME SC-STATUS cs(user-agent)\n2026-01-01 00:00:01 000 A,%2520B\n2026-01-01 00:00:01 0 A,%20B")]
     [InlineData("date,time,sc-status,cs(User-Agent)\n2026-01-01,00:00:01,000,\"A,%20B\"\ndate,time,sc-status,cs(User-Agent)\n2026-01-01,00:00:01,0,\"A,%20B\"")]
@@ -28,6 +30,20 @@ public sealed class LogFormTests
 
         Assert.Equal($"{Expected}\n{Expected}\nmalformed: ", parsed.ToString());
         Assert.NotEqual(parsed.Ids[0], parsed.Ids[1]);
+    }
+
+    [Theory]
+    [InlineData("#Version: 1.0\r#Fields: date time sc-status\r", 1)]
+    [InlineData("#Fields: date time sc-status\r", 1)]
+    [InlineData("date\ttime\tsc-status\r", 1)]
+    [InlineData("#Fields: date time sc-status\r", 10_000)]
+    public async Task Lines_that_end_in_a_carriage_return_alone_are_refused_as_such(string header, int rows)
+    {
+        var log = header + string.Concat(Enumerable.Repeat("2026-01-01\t00:00:01\t200\r", rows));
+
+        var refusal = await Assert.ThrowsAsync<TransferException>(() => ParsedLog.OfAsync(log));
+
+        Assert.Contains("with LF or CRLF", refusal.Message);
     }
 
     [Theory]

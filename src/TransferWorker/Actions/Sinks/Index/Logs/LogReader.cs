@@ -64,6 +64,12 @@ internal sealed class LogReader(PipeReader pipe, ColumnChoice choice, string fil
         {
             var line = _restOfLine;
             _restOfLine = default;
+            if (_lines.IsTooLong && !_isLog)
+            {
+                throw LogLayout.Unsupported(
+                    $"Its line {Line} is over {LineReader.MaxLineLength} bytes long. A CloudFront log ends each line with LF or CRLF.");
+            }
+
             if (_lines.IsTooLong)
             {
                 ReportMalformed($"It is over {LineReader.MaxLineLength} bytes long.");
@@ -155,6 +161,12 @@ internal sealed class LogReader(PipeReader pipe, ColumnChoice choice, string fil
 
     private bool TryAdoptHeader(ReadOnlySpan<byte> line)
     {
+        // Such a file would pass for one long header or comment, with no rows.
+        if (!_isLog && line.Trim((byte)'\r').Contains((byte)'\r'))
+        {
+            throw LogLayout.Unsupported("Its lines end with a carriage return alone. Save it with LF or CRLF.");
+        }
+
         var header = LogHeader.Read(line, choice);
         if (header is null)
         {
@@ -208,7 +220,7 @@ internal sealed class LogReader(PipeReader pipe, ColumnChoice choice, string fil
         _isLog = true;
 
         // Files that were joined without a line feed leave two objects on a line.
-        _restOfLine = line[length..].TrimStart((byte)' ');
+        _restOfLine = line[length..].TrimStart(" \r"u8);
 
         var layout = _json.Layout!;
         var values = _json.Values.Span;
