@@ -86,7 +86,7 @@ internal static partial class Log
     [LoggerMessage(LogLevel.Information, "{Route}: waiting for {Count} message(s) that are delayed, or held by another receiver")]
     public static partial void WaitingForHiddenMessages(this ILogger log, string route, long count);
 
-    [LoggerMessage(LogLevel.Error, "{Path} is not a message, and was set aside under this name. {Detail}")]
+    [LoggerMessage(LogLevel.Error, "{Path} could not be read as a message, and was set aside under this name. {Detail}")]
     public static partial void UnreadableMessageFile(this ILogger log, string path, string detail);
 
     [LoggerMessage(LogLevel.Information, "Stopping: running work has {GraceSeconds} s to finish. A second signal exits at once")]

@@ -2,7 +2,6 @@ using System.IO.Compression;
 using System.Text;
 using TransferWorker.Model;
 using TransferWorker.Sources.Http;
-using TransferWorker.Stores;
 
 namespace TransferWorker.Tests.Sources;
 
