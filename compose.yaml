@@ -4,7 +4,7 @@ name: transfer-worker
 services:
   worker:
     build: .
-    image: transfer-worker
+    image: ${WORKER_IMAGE:-transfer-worker}
     depends_on: [s3, sqs]
     read_only: true
     tmpfs: [/tmp]
@@ -21,28 +21,28 @@ services:
     ports: ["127.0.0.1:9464:9464"]
 
   s3:
-    image: minio/minio:RELEASE.2025-01-20T14-49-07Z
-    entrypoint: [sh, -c, "mkdir -p /data/playground && exec minio server /data --console-address :9001"]
+    image: ${S3_IMAGE:-pgsty/silo:RELEASE.2026-09-03T13-18-01Z}
+    entrypoint: [sh, -c, "mkdir -p /data/playground && exec /usr/bin/docker-entrypoint.sh server /data --console-address :9001"]
     environment:
       MINIO_ROOT_USER: playground
       MINIO_ROOT_PASSWORD: playground
     ports: ["127.0.0.1:9000:9000", "127.0.0.1:9001:9001"]
 
   sqs:
-    image: softwaremill/elasticmq-native:1.6.11
+    image: ${SQS_IMAGE:-softwaremill/elasticmq-native:1.6.11}
     volumes:
       - ./deploy/compose/elasticmq.conf:/opt/elasticmq.conf:ro
     ports: ["127.0.0.1:9324:9324"]
 
   prometheus:
-    image: prom/prometheus:v3.5.0
+    image: ${PROMETHEUS_IMAGE:-prom/prometheus:v3.5.0}
     volumes:
       - ./grafana/prometheus.yaml:/etc/prometheus/prometheus.yml:ro
       - ./grafana/rules.yaml:/etc/prometheus/rules.yaml:ro
     ports: ["127.0.0.1:9090:9090"]
 
   grafana:
-    image: grafana/grafana:12.1.0
+    image: ${GRAFANA_IMAGE:-grafana/grafana:12.1.0}
     depends_on: [prometheus]
     environment:
       GF_AUTH_ANONYMOUS_ENABLED: "true"

@@ -31,7 +31,7 @@ public class MinioServer : S3Server
     }
 
     protected override ContainerBuilder DescribeContainer() => CertificateFiles.Aggregate(
-        new ContainerBuilder("minio/minio:RELEASE.2025-01-20T14-49-07Z").WithEnvironment(Variables).WithCommand("server", "/data", "--address", $":{Port}", "--certs-dir", "/certs"),
+        new ContainerBuilder("pgsty/silo:RELEASE.2026-09-03T13-18-01Z").WithEnvironment(Variables).WithCommand("server", "/data", "--address", $":{Port}", "--certs-dir", "/certs"),
         (container, file) => container.WithResourceMapping(Encoding.ASCII.GetBytes(file.Value), FilePath.Of($"/certs/{file.Key}")));
 }
 

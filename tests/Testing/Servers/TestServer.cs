@@ -35,11 +35,19 @@ public abstract class TestServer : IAsyncDisposable
     /// <summary>Throws until the server does its job.</summary>
     protected abstract Task ProbeAsync();
 
+    /// <summary>A variable such as <c>TEST_IMAGE_MINIO</c> names another image for the server.</summary>
+    private ContainerBuilder ReplaceImage(ContainerBuilder container)
+    {
+        var name = GetType().Name.Replace("Tls", "").Replace("Server", "").ToUpperInvariant();
+        var image = Environment.GetEnvironmentVariable($"TEST_IMAGE_{name}");
+        return string.IsNullOrEmpty(image) ? container : container.WithImage(image);
+    }
+
     private async Task StartOnceAsync()
     {
         if (Tools.UsesContainers)
         {
-            var container = DescribeContainer()
+            var container = ReplaceImage(DescribeContainer())
                 .WithPortBinding(Port, Port)
                 .WithCreateParameterModifier(create => create.HostConfig!.PortBindings!.Values.SelectMany(bindings => bindings).ToList().ForEach(binding => binding.HostIP = "127.0.0.1"))
                 .Build();
