@@ -24,6 +24,7 @@ internal sealed class IndexSink(
 
     private readonly RouteMetrics _metrics = metrics.ForRoute(route);
     private readonly ObjectPool<BulkBatch> _batches = new();
+    private readonly SuspectLogs _suspects = new();
 
     public async ValueTask WriteAsync(Item item, Receipt receipt, CancellationToken cancellationToken)
     {
@@ -53,7 +54,7 @@ internal sealed class IndexSink(
         using var plain = new PlainLog();
         await plain.OpenAsync(file, settings.MaxLogSize, cancellationToken);
 
-        var tally = new LogTally(name, _metrics, log);
+        var tally = new LogTally(name, _suspects, _metrics, log);
         var sender = new BulkSender(cluster, tally, clock);
         using var rows = new LogReader(plain.Pipe, settings.Columns, name, tally.AddMalformed);
         var bytes = 0L;

@@ -5,13 +5,15 @@ using TransferWorker.Telemetry;
 namespace TransferWorker.Actions.Sinks.Index;
 
 /// <summary>Accounts for one log's rows. All are counted, and the first of each kind of trouble are logged.</summary>
-internal sealed class LogTally(string file, RouteMetrics metrics, ILogger log)
+internal sealed class LogTally(string file, SuspectLogs suspects, RouteMetrics metrics, ILogger log)
 {
     private const int MaxLogged = 20;
 
     private readonly long[] _counts = new long[Enum.GetValues<RowOutcome>().Length];
     private string? _firstRejection;
     private string? _firstMalformed;
+    private string? _errorType;
+    private bool _hasSeveralErrorTypes;
 
     private long this[RowOutcome outcome] => Interlocked.Read(ref _counts[(int)outcome]);
 
@@ -34,6 +36,13 @@ internal sealed class LogTally(string file, RouteMetrics metrics, ILogger log)
 
     public void AddRejected(long line, string id, string error)
     {
+        var type = error.Split(':')[0];
+        var firstType = Interlocked.CompareExchange(ref _errorType, type, comparand: null) ?? type;
+        if (type != firstType)
+        {
+            _hasSeveralErrorTypes = true;
+        }
+
         var total = Add(RowOutcome.Rejected, 1);
         if (total <= MaxLogged)
         {
@@ -47,11 +56,14 @@ internal sealed class LogTally(string file, RouteMetrics metrics, ILogger log)
     /// <summary>Call it once every batch has been answered.</summary>
     public Completion Conclude(long rows, long bytes)
     {
-        var rejected = this[RowOutcome.Rejected];
-        if (rejected > 0)
+        if (this[RowOutcome.Indexed] > 0)
         {
-            throw TransferException.Permanent(
-                Stage.Store, Reason.Rejected, $"The cluster rejected {rejected} of the {rows} rows of {file}, such as {_firstRejection}");
+            suspects.RecordIndexed();
+        }
+
+        if (this[RowOutcome.Rejected] > 0)
+        {
+            throw ExplainRejections(rows);
         }
 
         if (this[RowOutcome.Malformed] > rows)
@@ -66,5 +78,15 @@ internal sealed class LogTally(string file, RouteMetrics metrics, ILogger log)
         }
 
         return this[RowOutcome.Indexed] == 0 ? Completion.Skipped : Completion.Stored(bytes);
+    }
+
+    private TransferException ExplainRejections(long rows)
+    {
+        var rejected = this[RowOutcome.Rejected];
+        var detail = $"The cluster rejected {rejected} of the {rows} rows of {file}, such as {_firstRejection}";
+        var isOneErrorForAll = rejected == rows && !_hasSeveralErrorTypes;
+        return isOneErrorForAll && !suspects.IsAtFault(file, rows)
+            ? TransferException.Outage(Reason.Rejected, detail)
+            : TransferException.Permanent(Stage.Store, Reason.Rejected, detail);
     }
 }

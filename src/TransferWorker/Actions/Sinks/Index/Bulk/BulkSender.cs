@@ -121,6 +121,7 @@ internal sealed class BulkSender(SearchCluster cluster, LogTally tally, TimeProv
                     duplicates++;
                     break;
                 case 429 or >= 500:
+                case 403 when RefusalText.IsThrottling(403, batch.Reply.ErrorOf(i)):
                     lastError = batch.Reply.ErrorOf(i);
                     items[left] = items[i];
                     left++;

@@ -1,7 +1,6 @@
 using System.IO.Pipelines;
 using System.Net;
 using System.Security.Cryptography;
-using System.Text;
 using System.Text.Json;
 using Storage.Common;
 using Storage.Core.S3;
@@ -14,7 +13,6 @@ namespace TransferWorker.Actions.Sinks.Index.Bulk;
 internal sealed class SearchCluster : IDisposable
 {
     private const long MaxJsonTokenLength = 1 << 20;
-    private const int MaxQuotedBytes = 300;
 
     private readonly IndexSettings _settings;
     private readonly IS3CredentialsProvider _credentials;
@@ -22,6 +20,7 @@ internal sealed class SearchCluster : IDisposable
     private readonly HttpMessageInvoker _invoker;
     private readonly RequestSigner? _signer;
     private readonly Uri _url;
+    private readonly Uri _probeUrl;
 
     public SearchCluster(IndexSettings settings, IS3Clients aws, TimeProvider clock)
     {
@@ -39,26 +38,33 @@ internal sealed class SearchCluster : IDisposable
         var filter = Uri.EscapeDataString("errors,items.*.status,items.*.error");
         var root = settings.Cluster.GetLeftPart(UriPartial.Authority) + settings.Cluster.AbsolutePath.TrimEnd('/');
         _url = new Uri($"{root}/_bulk?filter_path={filter}", HttpHandlers.Verbatim);
+        _probeUrl = new Uri($"{root}/_bulk?filter_path={filter}&require_alias=true", HttpHandlers.Verbatim);
     }
 
     /// <summary>Reads every item's status into the reply. Returns false if the request is too large for the cluster.</summary>
     public Task<bool> SendAsync(List<ReadOnlyMemory<byte>> body, BulkReply reply, bool isRetry, CancellationToken cancellationToken) =>
         ExchangeAsync(body, reply, isRetry, cancellationToken);
 
-    /// <summary>Sends an empty bulk request, which needs the same rights as a real one.</summary>
-    public Task ProbeAsync(CancellationToken cancellationToken) => ExchangeAsync([], reply: null, isRetry: false, cancellationToken);
+    /// <summary>Sends a row that cannot be stored, since an empty request is refused before any right is checked.</summary>
+    /// <remarks>With <c>require_alias</c>, the cluster creates no index for it.</remarks>
+    public Task ProbeAsync(CancellationToken cancellationToken)
+    {
+        var action = _settings.Index.ActionStart(_clock.GetUtcNow().UtcDateTime);
+        var rest = "transfer-worker-probe\"}}\n{\"probe\":}\n"u8.ToArray();
+        return ExchangeAsync([action, rest], reply: null, isRetry: false, cancellationToken);
+    }
 
     public void Dispose() => _invoker.Dispose();
 
     // AWS names its clusters NAME.REGION.es.amazonaws.com, with aoss in place of es for serverless ones.
-    private static string? RegionInHost(string host)
+    internal static string? RegionInHost(string host) => host.Split('.') switch
     {
-        var isAws = host.EndsWith(".es.amazonaws.com", StringComparison.Ordinal)
-            || host.EndsWith(".aoss.amazonaws.com", StringComparison.Ordinal);
-        return isAws ? host.Split('.')[^4] : null;
-    }
+        [.., var region, "es" or "aoss", "amazonaws", "com" or "eu"] => region,
+        [.., var region, "es" or "aoss", "amazonaws", "com", "cn"] => region,
+        _ => null,
+    };
 
-    // A cluster that accepts our credentials complains only that the request is empty, and does so in JSON.
+    // A cluster that accepts our credentials complains only of the probe itself, and does so in JSON.
     private static bool IsProbeAccepted(HttpResponseMessage response) =>
         response.StatusCode is HttpStatusCode.OK or HttpStatusCode.BadRequest
         && response.Content.Headers.ContentType?.MediaType == "application/json";
@@ -98,7 +104,8 @@ internal sealed class SearchCluster : IDisposable
         CancellationToken cancellationToken)
     {
         using var silence = new SilenceTimer(_clock);
-        using var request = new HttpRequestMessage(HttpMethod.Post, _url) { Content = new BulkContent(body, silence) };
+        var url = reply is null ? _probeUrl : _url;
+        using var request = new HttpRequestMessage(HttpMethod.Post, url) { Content = new BulkContent(body, silence) };
         request.Content.Headers.TryAddWithoutValidation("Content-Type", "application/x-ndjson");
 
         // A 413 in mid-body looks like a broken connection. With Expect: 100-continue, a retry receives it.
@@ -129,11 +136,7 @@ internal sealed class SearchCluster : IDisposable
     {
         if (reply is null)
         {
-            if (!IsProbeAccepted(response))
-            {
-                throw await ReadRefusalAsync(response, cancellationToken);
-            }
-
+            await ReadProbeResponseAsync(response, cancellationToken);
             return true;
         }
 
@@ -153,6 +156,23 @@ internal sealed class SearchCluster : IDisposable
         }
 
         return true;
+    }
+
+    private async Task ReadProbeResponseAsync(HttpResponseMessage response, CancellationToken cancellationToken)
+    {
+        if (!IsProbeAccepted(response))
+        {
+            throw await ReadRefusalAsync(response, cancellationToken);
+        }
+
+        var items = new BulkItem[1];
+        var reply = new BulkReply();
+        reply.Start(items);
+        var hasStatus = await TryReadReplyAsync(response, reply, cancellationToken);
+        if (hasStatus && items[0].Status is 401 or 403)
+        {
+            throw Refused(items[0].Status, reply.ErrorOf(0));
+        }
     }
 
     private async ValueTask AuthorizeAsync(HttpRequestMessage request, List<ReadOnlyMemory<byte>> body, CancellationToken cancellationToken)
@@ -181,23 +201,25 @@ internal sealed class SearchCluster : IDisposable
 
     private async Task<TransferException> ReadRefusalAsync(HttpResponseMessage response, CancellationToken cancellationToken)
     {
-        var start = new byte[MaxQuotedBytes];
-        var content = await response.Content.ReadAsStreamAsync(cancellationToken);
-        var length = await content.ReadAtLeastAsync(start, start.Length, throwOnEndOfStream: false, cancellationToken);
-        var status = (int)response.StatusCode;
-        var isForbidden = status is 401 or 403;
+        var reason = await RefusalText.ReadAsync(response, _settings.Authorization, cancellationToken);
+        return Refused((int)response.StatusCode, reason);
+    }
 
-        // A refusal of our credentials may quote them.
-        var detail = isForbidden
-            ? "Check the route's credentials, and that they may write to its index."
-            : Encoding.UTF8.GetString(start, 0, length);
-        var answer = $"answered HTTP {status}. {detail}";
-        if (status is 408 or 429 or >= 500)
+    private TransferException Refused(int status, string reason)
+    {
+        var answer = $"answered HTTP {status}. {reason}";
+        if (RefusalText.IsThrottling(status, reason))
         {
-            return Transient(status == 429 ? Reason.Throttled : Reason.Unavailable, answer);
+            return Transient(Reason.Throttled, answer);
         }
 
-        return TransferException.Outage(isForbidden ? Reason.Forbidden : Reason.Rejected, $"{_settings.Cluster} {answer}");
+        return status switch
+        {
+            408 or >= 500 => Transient(Reason.Unavailable, answer),
+            401 or 403 => TransferException.Outage(
+                Reason.Forbidden, $"{_settings.Cluster} {answer} (Check the route's credentials, and that they may write to its index.)"),
+            _ => TransferException.Outage(Reason.Rejected, $"{_settings.Cluster} {answer}"),
+        };
     }
 
     private TransferException Transient(Reason reason, string what) =>
