@@ -8,8 +8,7 @@ namespace TransferWorker.Actions;
 /// <summary>Runs a message through a route's own stages, and says what they would write.</summary>
 internal static class DryRun
 {
-    /// <summary>A line for each item.</summary>
-    public static async Task<IReadOnlyList<string>> DescribeAsync(Route route, QueueMessage message, CancellationToken cancellationToken)
+    public static async Task<Proof> DescribeAsync(Route route, QueueMessage message, CancellationToken cancellationToken)
     {
         var sink = new DescribingSink(route.Sink);
         var dryRoute = route with
@@ -19,6 +18,7 @@ internal static class DryRun
             AfterSteps = [],
         };
         await new MessageFlow(dryRoute, lender: null, TimeProvider.System).RunAsync(message, new Receipt(), cancellationToken);
-        return sink.Lines;
+        var writes = sink.Lines.Count == 0 ? "asks for nothing, and would be ignored" : string.Join("; ", sink.Lines);
+        return new Proof(writes, sink.HasSeenFolder ? "that the folder exists, and that each of its files gets a key of its own" : null);
     }
 }

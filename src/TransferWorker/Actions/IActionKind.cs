@@ -27,6 +27,9 @@ internal abstract record OutputSettings
     /// <summary>The destination, as <c>check</c> names it.</summary>
     public abstract string Description { get; }
 
+    /// <summary>What it shows when the sink's probe succeeds.</summary>
+    public virtual Proof ProofOfProbe => new($"{Description} takes writes");
+
     /// <summary>All that it renders for an item.</summary>
     public virtual IEnumerable<TextTemplate> Templates => [];
 

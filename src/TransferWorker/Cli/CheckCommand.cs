@@ -57,29 +57,32 @@ internal sealed class CheckCommand(Invocation invocation, Settings settings, Rou
     {
         if (route.Queue is not null)
         {
-            yield return CheckQueueAsync($"{route.Name} queue", route.Queue);
+            yield return CheckQueueAsync($"{route.Name} queue", route.Queue, QueueUse.Receiving);
         }
 
         if (route.DeadLetterQueue is not null)
         {
-            yield return CheckQueueAsync($"{route.Name} dead letters", route.DeadLetterQueue);
+            yield return CheckQueueAsync($"{route.Name} dead letters", route.DeadLetterQueue, QueueUse.Sending);
         }
 
         yield return TryAsync($"{route.Name} destination", async token =>
         {
             await routes[route.Name].Sink.ProbeAsync(token);
-            return $"{route.Output.Description} takes writes";
+            return route.Output.ProofOfProbe;
         });
     }
 
-    private Task<Finding> CheckQueueAsync(string subject, QueueLocation location) => TryAsync(subject, async token =>
+    private Task<Finding> CheckQueueAsync(string subject, QueueLocation location, QueueUse use) => TryAsync(subject, async token =>
     {
-        var depth = await queues.GetOrCreate(location).CountAsync(token);
-        return $"{location.Description} has {depth.Visible:N0} waiting and {depth.Hidden:N0} in flight or delayed";
+        var proof = await queues.GetOrCreate(location).CheckAsync(use, token);
+        return proof with { Proved = $"{location.Description} {proof.Proved}" };
     });
 
-    private Task<Finding> CheckSourceAsync(AllowedSource source) =>
-        TryAsync($"source {source.Settings.Name}", async token => $"{source.Settings.Prefix}: {await source.Reader.CheckAsync(token)}");
+    private Task<Finding> CheckSourceAsync(AllowedSource source) => TryAsync($"source {source.Settings.Name}", async token =>
+    {
+        var proof = await source.Reader.CheckAsync(token);
+        return proof with { Proved = $"{source.Settings.Prefix}: {proof.Proved}" };
+    });
 
     private async Task PreviewAsync(Route route, string file, MessageAttribute[] attributes)
     {
@@ -87,21 +90,20 @@ internal sealed class CheckCommand(Invocation invocation, Settings settings, Rou
         foreach (var (index, body) in input.Read().Index())
         {
             var message = new QueueMessage { Id = Guid.Empty.ToString(), Body = body, Sent = DateTimeOffset.UtcNow, Attributes = attributes };
-            Print(await TryAsync($"message {index + 1}", async token =>
-            {
-                var lines = await DryRun.DescribeAsync(route, message, token);
-                return lines.Count == 0 ? "asks for nothing, and would be ignored" : string.Join("; ", lines);
-            }));
+            Print(await TryAsync($"message {index + 1}", token => DryRun.DescribeAsync(route, message, token)));
         }
     }
 
-    private async Task<Finding> TryAsync(string subject, Func<CancellationToken, Task<string>> check)
+    private async Task<Finding> TryAsync(string subject, Func<CancellationToken, Task<Proof>> check)
     {
         using var deadline = CancellationTokenSource.CreateLinkedTokenSource(invocation.Stop);
         deadline.CancelAfter(CheckTimeout);
         try
         {
-            return new Finding("ok", subject, await check(deadline.Token));
+            var (proved, notProved) = await check(deadline.Token);
+            return notProved is null
+                ? new Finding("ok", subject, proved)
+                : new Finding("maybe", subject, $"{proved}. Not proved: {notProved}");
         }
         catch (Exception failure) when (!invocation.Stop.IsCancellationRequested)
         {
@@ -111,7 +113,7 @@ internal sealed class CheckCommand(Invocation invocation, Settings settings, Rou
     }
 
     private void Print(Finding finding) =>
-        invocation.Terminal.WriteLine($"{finding.Verdict,-4}  {finding.Subject}: {SafeText.OneLine(finding.Detail)}");
+        invocation.Terminal.WriteLine($"{finding.Verdict,-5} {finding.Subject}: {SafeText.OneLine(finding.Detail)}");
 
     private sealed record Finding(string Verdict, string Subject, string Detail);
 }

@@ -4,6 +4,14 @@ namespace TransferWorker.Model;
 internal readonly record struct QueueDepth(long Visible, long Hidden)
 {
     public long Total => Visible + Hidden;
+
+    public string Description => $"{Visible:N0} waiting and {Hidden:N0} in flight or delayed";
+}
+
+internal enum QueueUse
+{
+    Receiving,
+    Sending,
 }
 
 internal readonly record struct ReceiveRequest(int MaxMessages, TimeSpan Wait, TimeSpan InvisibleFor);
@@ -28,4 +36,7 @@ internal interface IMessageQueue : IDisposable
     Task SendAsync(IReadOnlyList<OutgoingMessage> batch, CancellationToken cancellationToken);
 
     Task<QueueDepth> CountAsync(CancellationToken cancellationToken);
+
+    /// <summary>Tries what can be tried without receiving or sending a message.</summary>
+    Task<Proof> CheckAsync(QueueUse use, CancellationToken cancellationToken);
 }

@@ -9,5 +9,5 @@ internal interface ISource : IDisposable
     ValueTask<SourceStream> OpenAsync(SourceAddress address, CancellationToken cancellationToken);
 
     /// <summary>Tries what can be tried without a file's name, and says what it found.</summary>
-    Task<string> CheckAsync(CancellationToken cancellationToken);
+    Task<Proof> CheckAsync(CancellationToken cancellationToken);
 }

@@ -34,7 +34,7 @@ internal sealed class ToySourceKind : ISourceKind
         public ValueTask<SourceStream> OpenAsync(SourceAddress address, CancellationToken cancellationToken) =>
             new(new ToyStream(Encoding.UTF8.GetBytes($"{settings.Greeting}, {address.Path}"), address, settings, clock));
 
-        public Task<string> CheckAsync(CancellationToken cancellationToken) => Task.FromResult($"says {settings.Greeting}");
+        public Task<Proof> CheckAsync(CancellationToken cancellationToken) => Task.FromResult(new Proof($"says {settings.Greeting}"));
 
         public void Dispose()
         {

@@ -92,7 +92,8 @@ public sealed class CommandTests(MinioServer minio, SqsServer sqs) : Rig
         var output = await RunAsync("check --route r --message - --attribute a=1", input: Bodies.Url($"{files.Url}/x/a%20b.jpg?sig=hunter2"));
 
         Assert.Contains($"message 1: {files.Url}/x/a b.jpg -> s3://{bucket}/p/1/a b.jpg\n", output);
-        Assert.Equal(7, output.Split('\n').Count(line => line.StartsWith("ok", StringComparison.Ordinal)));
+        var verdicts = output.TrimEnd().Split('\n').Select(line => line.Split(' ')[0]);
+        Assert.Equal(["maybe", "maybe", "maybe", "ok", "ok", "ok", "ok"], verdicts.Order());
         Assert.Equal(((1, 0), 0, 0), (await queue.CountAsync(), (await bucket.KeysAsync()).Count, await bucket.CountOpenUploadsAsync("p/transfer-worker-probe")));
     }
 

@@ -8,9 +8,12 @@ internal sealed class DescribingSink(ISink sink) : ISink
 {
     public List<string> Lines { get; } = [];
 
+    public bool HasSeenFolder { get; private set; }
+
     public ValueTask WriteAsync(Item item, Receipt receipt, CancellationToken cancellationToken)
     {
         Lines.Add(Describe(item));
+        HasSeenFolder |= item.Folder is not null;
         return ValueTask.CompletedTask;
     }
 

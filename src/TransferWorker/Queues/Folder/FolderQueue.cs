@@ -106,6 +106,13 @@ internal sealed class FolderQueue : IMessageQueue
 
     public Task<QueueDepth> CountAsync(CancellationToken cancellationToken) => Task.FromResult(RunLocked(CountFiles));
 
+    public Task<Proof> CheckAsync(QueueUse use, CancellationToken cancellationToken)
+    {
+        var depth = RunLocked(CountFiles);
+        RunLocked(() => _staging.CreateFile().Dispose());
+        return Task.FromResult(new Proof($"has {depth.Description}, and takes files"));
+    }
+
     public void Dispose() => _receiverLock?.Dispose();
 
     // ENOMEM, ENFILE and EMFILE say nothing of the file, and would set the whole queue aside.

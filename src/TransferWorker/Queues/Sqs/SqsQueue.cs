@@ -103,6 +103,18 @@ internal sealed class SqsQueue(IAmazonSQS client, string url) : IMessageQueue
         return new QueueDepth(visible, invisible);
     }
 
+    public async Task<Proof> CheckAsync(QueueUse use, CancellationToken cancellationToken)
+    {
+        var depth = await CountAsync(cancellationToken);
+        if (use == QueueUse.Sending)
+        {
+            return new Proof($"has {depth.Description}", "sqs:SendMessage");
+        }
+
+        await RequireRightToDeleteAsync(cancellationToken);
+        return new Proof($"has {depth.Description}", "sqs:ReceiveMessage, sqs:ChangeMessageVisibility and any KMS key");
+    }
+
     public void Dispose() => client.Dispose();
 
     private static int ToWholeSeconds(TimeSpan time) => (int)Math.Ceiling(time.TotalSeconds);
@@ -130,6 +142,22 @@ internal sealed class SqsQueue(IAmazonSQS client, string url) : IMessageQueue
             {
                 entry.Status = failure.SenderFault == true ? EntryStatus.Refused : EntryStatus.Unconfirmed;
                 entry.Error = $"{failure.Code}: {failure.Message}";
+            }
+        }
+    }
+
+    // A made-up receipt deletes nothing, and any refusal but a denial is about that receipt.
+    private async Task RequireRightToDeleteAsync(CancellationToken cancellationToken)
+    {
+        try
+        {
+            await client.DeleteMessageBatchAsync(url, [new(EntryIds[0], "transfer-worker-probe")], cancellationToken);
+        }
+        catch (AmazonServiceException refusal)
+        {
+            if (refusal.ErrorCode is "AccessDenied" or "AccessDeniedException")
+            {
+                throw new QueueException($"{url} denies sqs:DeleteMessage. {refusal.Message}", refusal);
             }
         }
     }

@@ -52,7 +52,19 @@ internal sealed class FileSource(SourceSettings settings, TimeProvider clock) : 
         }
     }
 
-    public Task<string> CheckAsync(CancellationToken cancellationToken) => Task.FromResult($"found, as the folder {RealRoot()}");
+    public Task<Proof> CheckAsync(CancellationToken cancellationToken)
+    {
+        var found = $"found, as the folder {RealRoot()}";
+        try
+        {
+            _ = Directory.EnumerateFileSystemEntries(RealRoot(), "*", EveryEntry).FirstOrDefault();
+            return Task.FromResult(new Proof($"{found}, and can be listed"));
+        }
+        catch (Exception refusal) when (refusal is IOException or UnauthorizedAccessException)
+        {
+            return Task.FromResult(new Proof(found, "that its files may be read. It cannot be listed"));
+        }
+    }
 
     public void Dispose()
     {

@@ -66,11 +66,11 @@ internal sealed class HttpSource : ISource
         throw TransferException.Permanent(Stage.Source, Reason.Rejected, $"{first} redirects more than {MaxRedirects} times.");
     }
 
-    public async Task<string> CheckAsync(CancellationToken cancellationToken)
+    public async Task<Proof> CheckAsync(CancellationToken cancellationToken)
     {
         if (_settings.Prefix.Root is not { } root)
         {
-            return "any host, at public addresses only";
+            return new Proof("any host, at public addresses only", "anything, as it names no host");
         }
 
         var request = new SourceRequest(this, root, _headers);
@@ -83,7 +83,7 @@ internal sealed class HttpSource : ISource
             throw HttpFailures.ForStatus(response, root, _clock);
         }
 
-        return $"answers (HTTP {status} for the prefix itself)";
+        return new Proof($"answers (HTTP {status} for the prefix itself)", "that its files may be read");
     }
 
     [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder<>))]

@@ -96,11 +96,11 @@ internal sealed class RemoteSource(RemoteSettings settings, Func<Task<RemoteConn
         return path;
     }
 
-    public async Task<string> CheckAsync(CancellationToken cancellationToken)
+    public async Task<Proof> CheckAsync(CancellationToken cancellationToken)
     {
         var (connection, handle) = await OpenFolderAsync(_root, cancellationToken);
         Close(connection, handle);
-        return $"readable by {settings.User}, over {connection.Description}";
+        return new Proof($"readable by {settings.User}, over {connection.Description}");
     }
 
     public ValueTask<(RemoteConnection Connection, RemoteFile File)> OpenFileAsync(

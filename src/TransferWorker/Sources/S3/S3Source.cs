@@ -53,34 +53,10 @@ internal sealed class S3Source(SourceSettings settings, IS3Clients clients, Time
         while (await MoveNextAsync(objects, folder));
     }
 
-    public async Task<string> CheckAsync(CancellationToken cancellationToken)
-    {
-        if (settings.Prefix.Root is not { } root)
-        {
-            return "any bucket that the credentials may read";
-        }
-
-        try
-        {
-            var key = $"{root.Path}/transfer-worker-probe".TrimStart('/');
-            var download = await clients.For(root.Host).GetAsync(root.Host, key, default, cancellationToken);
-            download.Dispose();
-        }
-        catch (S3Exception refusal) when (refusal.Code == "AccessDenied")
-        {
-            return "answers, but without s3:ListBucket the right to read cannot be confirmed";
-        }
-        catch (S3Exception refusal) when (refusal.Code != "NoSuchKey")
-        {
-            throw new TransferException(S3ReadFailures.Explain(refusal, root));
-        }
-        catch (S3Exception)
-        {
-            // The expected answer: we may look, and nothing is there.
-        }
-
-        return "readable";
-    }
+    public Task<Proof> CheckAsync(CancellationToken cancellationToken) =>
+        settings.Prefix.Root is { } root
+            ? S3SourceCheck.RunAsync(clients.For(root.Host), root, cancellationToken)
+            : Task.FromResult(new Proof("any bucket that the credentials may read", "anything, as it names no bucket"));
 
     public void Dispose()
     {

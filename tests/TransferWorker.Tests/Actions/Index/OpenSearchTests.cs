@@ -47,7 +47,7 @@ public sealed class OpenSearchTests(OpenSearchServer search, MinioServer minio, 
         await AnnounceAsync("a.gz", CloudFrontLogs.Log(0, 3000));
         await AnnounceAsync("overlaps.gz", CloudFrontLogs.Log(2990, 20));
 
-        Assert.Contains("takes writes", await RunAsync("check"));
+        Assert.Contains("accepts the credentials for bulk requests", await RunAsync("check"));
         await RunAsync("run --until-empty");
 
         Assert.Equal(3010, await search.CountAsync("stream"));

@@ -66,6 +66,8 @@ internal sealed class SimulatedQueue(World world, Replica replica, SimulatedRout
 
     public Task<QueueDepth> CountAsync(CancellationToken cancellationToken) => Task.FromResult(new QueueDepth(route.InQueue.Count, 0));
 
+    public Task<Proof> CheckAsync(QueueUse use, CancellationToken cancellationToken) => throw new NotSupportedException();
+
     public void Dispose()
     {
     }

@@ -3,6 +3,7 @@ using System.Text;
 using Storage.Common;
 using TransferWorker.Actions.Sinks.Index.Logs;
 using TransferWorker.Configuration;
+using TransferWorker.Model;
 using TransferWorker.Platform;
 
 namespace TransferWorker.Actions.Sinks.Index;
@@ -27,6 +28,9 @@ internal sealed record IndexSettings(Uri Cluster, IndexName Index, ColumnChoice 
     public required X509Certificate2Collection? TrustedRoots { get; init; }
 
     public override string Description => Cluster.ToString();
+
+    public override Proof ProofOfProbe =>
+        new($"{Cluster} accepts the credentials for bulk requests", $"that {Index} may be created and written to, and takes these rows");
 
     public static IndexSettings? Read(Section section)
     {
