@@ -11,6 +11,7 @@ internal enum FilterKind
     Sha256,
     Url,
     UrlPath,
+    From,
 }
 
 /// <summary>One <c>|filter</c> of a placeholder.</summary>

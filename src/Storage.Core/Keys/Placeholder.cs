@@ -17,6 +17,12 @@ internal sealed class Placeholder
 
     public DateFormat? DateFormat { get; init; }
 
+    /// <summary>The .NET format in which <c>|from</c> reads the date.</summary>
+    public string? FromFormat { get; init; }
+
+    /// <summary>The unit in which <c>|from</c> reads the time since 1970.</summary>
+    public decimal? FromTicksPerUnit { get; init; }
+
     public required Filter[] Filters { get; init; }
 
     /// <summary>Whether a filter stands in for an absent value, which the date 0001-01-01 then counts as.</summary>

@@ -184,7 +184,7 @@ internal static class PlaceholderWriter
         }
 
         var date = DateTime.MinValue;
-        if (!value.IsEmpty && !TemplateDates.TryParse(value, out date))
+        if (!value.IsEmpty && !TemplateDates.TryParse(value, placeholder, out date))
         {
             return TemplateProblem.NotADate;
         }

@@ -15,7 +15,10 @@ public readonly record struct TemplateError(TemplateProblem Problem, string? Pla
             $"The message is not valid JSON, or is nested more than {JsonFieldReader.MaxDepth} levels deep.",
         TemplateProblem.MissingValue => ExplainMissingValue(),
         TemplateProblem.NotAValue => $"{Placeholder} is an object or an array. Name a string, number or boolean inside it.",
-        TemplateProblem.NotADate => $"{Placeholder} is not a date. Send ISO 8601, or epoch seconds or milliseconds.",
+        TemplateProblem.NotADate when Placeholder?.Contains("from:", StringComparison.OrdinalIgnoreCase) == true =>
+            $"{Placeholder} is not a date in the form that |from names. Correct the value, or that form.",
+        TemplateProblem.NotADate =>
+            $"{Placeholder} is not a date, or could be more than one. Send ISO 8601, or name its form, as in |from:dd/MM/yyyy.",
         TemplateProblem.InvalidCharacter when Placeholder is not null => $"{Placeholder} is not valid Unicode text.",
         TemplateProblem.InvalidCharacter =>
             "The key holds a control character or invalid Unicode. Correct the value, or encode it with |url.",

@@ -10,9 +10,10 @@ internal sealed partial class TemplateParser
     private const string AttributePrefix = "$attr.";
     private const string QueryPrefix = "$query.";
     private const string EnvelopeName = "$envelope";
-    private const string DefaultSentFormat = "yyyy-MM-ddTHH:mm:ssZ";
+    private const string IsoFormat = "yyyy-MM-ddTHH:mm:ssZ";
 
     private readonly List<TemplatePart> _parts = [];
+    private readonly List<(string Name, string Format, string Placeholder)> _dates = [];
     private readonly StringBuilder _literal = new();
 
     public TemplateParser(string template)
@@ -24,6 +25,7 @@ internal sealed partial class TemplateParser
         }
 
         EndSegment();
+        CheckDateFormats();
     }
 
     public List<TemplatePart[]> Segments { get; } = [];
@@ -98,6 +100,17 @@ internal sealed partial class TemplateParser
         }
 
         var filters = pieces[1..].Select(filter => ParseFilter(filter, text)).ToArray();
+        var from = FindFrom(filters, source, text);
+        var fromTicksPerUnit = from is null ? null : NumericDates.FindTicksPerUnit(from);
+        if (format is not null)
+        {
+            _dates.Add((name, format, text));
+        }
+        else if (source == ValueSource.Sent || from is not null)
+        {
+            format = IsoFormat;
+        }
+
         return new Placeholder
         {
             Text = text,
@@ -105,7 +118,9 @@ internal sealed partial class TemplateParser
             FieldIndex = fields.Count - 1,
             IndirectField = path is null ? null : new IndirectField(path),
             Name = source is ValueSource.Attribute or ValueSource.Query ? name[(name.IndexOf('.') + 1)..] : "",
-            DateFormat = format is null ? DefaultDateFormat(source) : ParseDateFormat(format, text),
+            DateFormat = format is null ? null : new DateFormat(DateFormatParser.Parse(format, text)),
+            FromFormat = from is null || fromTicksPerUnit is not null ? null : DateFormatParser.ParseInput(from, text),
+            FromTicksPerUnit = fromTicksPerUnit,
             Filters = filters,
             HasFallback = filters.Any(filter => filter.Kind is FilterKind.Default or FilterKind.Optional),
         };
@@ -173,10 +188,11 @@ internal sealed partial class TemplateParser
             ("url", 2) when pieces[1].Equals("path", StringComparison.OrdinalIgnoreCase) => new Filter(FilterKind.UrlPath),
             ("sha256", 1) => new Filter(FilterKind.Sha256, Digits: EncodingFilters.MaxHashDigits),
             ("sha256", 2) => new Filter(FilterKind.Sha256, Digits: ParseHashDigits(pieces[1], text)),
+            ("from", 2) => new Filter(FilterKind.From, pieces[1]),
             ("default", 2) => new Filter(FilterKind.Default, pieces[1]),
             _ => throw new FormatException(
                 $"'{filter}' in {text} is not a filter. "
-                + "The filters are lower, slug, token, trim, url, url:path, sha256:12, default:x and optional."),
+                + "The filters are lower, slug, token, trim, url, url:path, sha256:12, from:format, default:x and optional."),
         };
     }
 
@@ -190,37 +206,39 @@ internal sealed partial class TemplateParser
         return digits;
     }
 
+    private static string? FindFrom(Filter[] filters, ValueSource source, string text)
+    {
+        var last = Array.FindLastIndex(filters, filter => filter.Kind == FilterKind.From);
+        if (last < 0)
+        {
+            return null;
+        }
+
+        if (source == ValueSource.Sent)
+        {
+            throw new FormatException($"$sent is already a date. Remove |from from {text}.");
+        }
+
+        if (last > 0)
+        {
+            throw new FormatException($"|from in {text} reads the value as it was sent. Write it once, as the first filter.");
+        }
+
+        return filters[0].Argument;
+    }
+
+    private void CheckDateFormats()
+    {
+        foreach (var dates in _dates.GroupBy(date => date.Name, StringComparer.OrdinalIgnoreCase))
+        {
+            foreach (var (_, format, placeholder) in dates)
+            {
+                DateFormatParser.RequireMeantAsWritten(format, placeholder, dates.Select(date => date.Format));
+            }
+        }
+    }
+
     // All before the first ':' or '|' that is not part of a quoted name.
     [GeneratedRegex("""^(\["[^"]+"\]|\['[^']+'\]|[^:|])*""", RegexOptions.ExplicitCapture)]
     private static partial Regex ValueName();
-
-    private static DateFormat? DefaultDateFormat(ValueSource source) => source == ValueSource.Sent ? new(DefaultSentFormat) : null;
-
-    private static DateFormat ParseDateFormat(string format, string text)
-    {
-        if (!IsUsableDateFormat(format))
-        {
-            throw new FormatException($"'{format}' in {text} is not a date format. Build one from yyyy, MM, dd, HH, mm and ss.");
-        }
-
-        return new DateFormat(format);
-    }
-
-    private static bool IsUsableDateFormat(string format)
-    {
-        // .NET would copy these into the key as letters, and 'U' alone reads the machine's time zone.
-        if (format.Length < 2 || format.Contains("YY", StringComparison.Ordinal) || format.Contains("DD", StringComparison.Ordinal))
-        {
-            return false;
-        }
-
-        try
-        {
-            return DateTime.UnixEpoch.ToString(format, CultureInfo.InvariantCulture).Length <= DateFormat.MaxLength / 2;
-        }
-        catch (FormatException)
-        {
-            return false;
-        }
-    }
 }

@@ -59,7 +59,7 @@ public sealed class KeyTemplateTests
     [InlineData("{a|default:x}", """{"a":{}}""", TemplateProblem.NotAValue)]
     [InlineData("{a:yyyy|optional}", """{"a":"04/11/2019"}""", TemplateProblem.NotADate)]
     [InlineData("{a:yyyy}", """{"a":"2019-02-30"}""", TemplateProblem.NotADate)]
-    [InlineData("{a:yyyy}", """{"a":1554948184999999}""", TemplateProblem.NotADate)]
+    [InlineData("{a:yyyy}", """{"a":155494818499999}""", TemplateProblem.NotADate)]
     [InlineData("{a|default:x}", """{"b":""", TemplateProblem.InvalidJson)]
     [InlineData("{a|default:x}", "{} {}", TemplateProblem.InvalidJson)]
     [InlineData("{a|default:x}", "", TemplateProblem.InvalidJson)]

@@ -77,9 +77,15 @@ internal static class ReferenceTemplate
     }
 
     private static DateTime? ParseDate(string text) =>
-        long.TryParse(text, out var epoch) ? DateTime.UnixEpoch.AddMilliseconds(epoch >= 100_000_000_000 ? epoch : epoch * 1000)
+        long.TryParse(text, out var epoch) ? FromEpoch(epoch)
         : Regex.IsMatch(text, @"^\d{4}-\d\d-\d\d") ? DateTimeOffset.Parse(text, CultureInfo.InvariantCulture, DateTimeStyles.AssumeUniversal).UtcDateTime
         : null;
+
+    private static DateTime? FromEpoch(long epoch)
+    {
+        var date = DateTime.UnixEpoch.AddMilliseconds(epoch >= 100_000_000_000 ? epoch : epoch * 1000);
+        return date.Year < 2200 ? date : null;
+    }
 
     // Every match, best first: at each level, exact names come before those in another case.
     private static IEnumerable<JsonElement> Find(JsonElement root, string[] path) =>

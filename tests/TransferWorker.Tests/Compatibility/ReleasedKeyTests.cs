@@ -5,6 +5,12 @@ namespace TransferWorker.Tests.Compatibility;
 
 public sealed partial class ReleasedKeyTests : ReleaseRig
 {
+    // The keys that were plainly wrong, each with what its message gives instead.
+    private static readonly Dictionary<string, string> Corrected = new()
+    {
+        ["5138/11/16/09-46-39.000"] = Refusal("message/bad_message: {a:yyyy/MM/dd/HH-mm-ss.fff}"),
+    };
+
     [Fact]
     public async Task Every_template_gives_the_key_or_the_refusal_that_the_release_gave()
     {
@@ -24,8 +30,11 @@ public sealed partial class ReleasedKeyTests : ReleaseRig
 
         await RunAsync("run --until-empty", status: 1);
 
-        Assert.All(cases, (item, number) => Assert.Equal(item.Key ?? Refusal(item.Refusal!), OutcomeOf(number)));
+        Assert.All(cases, (item, number) => Assert.Equal(Expected(item), OutcomeOf(number)));
     }
+
+    private static string Expected(KeyCase item) =>
+        item.Key is null ? Refusal(item.Refusal!) : Corrected.GetValueOrDefault(item.Key, item.Key);
 
     private static string Route(int number, KeyCase item)
     {
