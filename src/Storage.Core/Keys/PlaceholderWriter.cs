@@ -25,14 +25,14 @@ internal static class PlaceholderWriter
         {
             ValueSource.Field => AppendField(ref text, placeholder, field, input.Json, out isFound),
             ValueSource.Envelope => AppendField(ref text, placeholder, field, input.Envelope, out _),
-            ValueSource.Body => AppendBody(ref text, input.Json),
+            ValueSource.Body => AppendUtf8(ref text, input.Json[Ascii.Trim(input.Json)]),
             ValueSource.Url => AppendText(ref text, input.Url),
             ValueSource.Host => AppendText(ref text, input.Host),
             ValueSource.Query => UrlQuery.AppendParameter(ref text, input.Url, placeholder.Name),
             ValueSource.Served => AppendText(ref text, input.ServedName),
             ValueSource.Sent => AppendDate(ref text, input.Sent.UtcDateTime, placeholder.DateFormat!),
             ValueSource.Id => AppendText(ref text, input.Id),
-            ValueSource.Attribute => AppendText(ref text, FindAttribute(input.Attributes, placeholder.Name)),
+            ValueSource.Attribute => AppendAttribute(ref text, input, placeholder.Name),
             _ => AppendText(ref text, CutFromPath(placeholder.Source, input.Path, input.RelativePath)),
         };
 
@@ -109,17 +109,21 @@ internal static class PlaceholderWriter
         return field.AppendValue(ref text, json);
     }
 
-    private static TemplateProblem AppendBody(ref TextBuilder text, scoped ReadOnlySpan<byte> body)
+    private static TemplateProblem AppendAttribute(ref TextBuilder text, scoped in TemplateInput input, string name) =>
+        AttributeLookup.Find(input.Attributes, name) is { } value
+            ? AppendText(ref text, value)
+            : AppendUtf8(ref text, AttributeLookup.Find(input.Utf8Attributes, name).Span);
+
+    private static TemplateProblem AppendUtf8(ref TextBuilder text, scoped ReadOnlySpan<byte> value)
     {
-        body = body[Ascii.Trim(body)];
-        var status = Utf8.ToUtf16(body, text.Reserve(body.Length), out _, out var written, replaceInvalidSequences: false);
+        var status = Utf8.ToUtf16(value, text.Reserve(value.Length), out _, out var written, replaceInvalidSequences: false);
         if (status != OperationStatus.Done)
         {
             return TemplateProblem.InvalidCharacter;
         }
 
         text.Length += written;
-        return body.IsEmpty ? TemplateProblem.MissingValue : TemplateProblem.None;
+        return value.IsEmpty ? TemplateProblem.MissingValue : TemplateProblem.None;
     }
 
     private static TemplateProblem AppendText(ref TextBuilder text, scoped ReadOnlySpan<char> value)
@@ -143,30 +147,6 @@ internal static class PlaceholderWriter
             ValueSource.Relative when !relativePath.IsEmpty => relativePath,
             _ => name,
         };
-    }
-
-    private static string? FindAttribute(ReadOnlySpan<KeyValuePair<string, string>> attributes, string name)
-    {
-        string? inOtherCase = null;
-        foreach (ref readonly var attribute in attributes)
-        {
-            if (attribute.Key.Length != name.Length)
-            {
-                continue;
-            }
-
-            if (attribute.Key == name)
-            {
-                return attribute.Value;
-            }
-
-            if (inOtherCase is null && attribute.Key.Equals(name, StringComparison.OrdinalIgnoreCase))
-            {
-                inOtherCase = attribute.Value;
-            }
-        }
-
-        return inOtherCase;
     }
 
     /// <summary>Replaces the value at <paramref name="start"/> with its formatted date, or removes it if it is an unset date.</summary>

@@ -27,6 +27,10 @@ public readonly ref struct TemplateInput
     [Experimental(Experiments.DiagnosticId)]
     public ReadOnlySpan<byte> Envelope { get; init; }
 
+    /// <summary>More values of <c>{$attr.Name}</c>, with their names, as UTF-8. <see cref="Attributes"/> is searched first.</summary>
+    [Experimental(Experiments.DiagnosticId)]
+    public ReadOnlySpan<KeyValuePair<ReadOnlyMemory<byte>, ReadOnlyMemory<byte>>> Utf8Attributes { get; init; }
+
     /// <summary>The value of <c>{$url}</c>, with its query, from which <c>{$query.id}</c> is cut.</summary>
     [Experimental(Experiments.DiagnosticId)]
     public ReadOnlySpan<char> Url { get; init; }

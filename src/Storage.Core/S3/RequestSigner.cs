@@ -10,13 +10,17 @@ namespace Storage.Core.S3;
 [Experimental(Experiments.DiagnosticId)]
 public sealed class RequestSigner(string region, string service)
 {
+    private static readonly string[] AddedHeaders = ["host", "authorization", "x-amz-date", "x-amz-content-sha256", "x-amz-security-token"];
+    private static readonly QueryList NoQuery = new();
+
     private readonly SigV4Signer _signer = new(region, service);
+    private readonly ObjectPool<HeaderList> _headerLists = new();
 
     /// <summary>
     /// Sets <c>Host</c>, <c>Authorization</c> and the <c>x-amz-</c> headers for the date, payload hash and session token.
     /// </summary>
     /// <param name="request">
-    /// A request with an absolute URL. Its path is signed as it is sent, and its other headers are not signed.
+    /// A request with an absolute URL. Its path is signed as it is sent, and of its own headers those that start with <c>x-amz</c>.
     /// </param>
     /// <param name="payloadSha256Hex">The body's SHA-256 in lower-case hex.</param>
     /// <param name="credentials">The keys to sign with.</param>
@@ -31,14 +35,21 @@ public sealed class RequestSigner(string region, string service)
             throw new ArgumentException("The request needs an absolute URL.", nameof(request));
         }
 
-        var headers = new HeaderList();
+        // A request that is signed again may have new keys, without a token.
+        foreach (var name in AddedHeaders)
+        {
+            request.Headers.Remove(name);
+        }
+
+        var headers = _headerLists.Take() ?? new HeaderList();
         headers.Add("host", url.Authority);
         headers.Add("x-amz-content-sha256", HeaderText.Checked(payloadSha256Hex, nameof(payloadSha256Hex)));
+        AddServiceHeaders(request, headers);
         var signable = new SignableRequest
         {
             Method = request.Method.Method,
             Path = url.AbsolutePath.Length == 0 ? "/" : url.AbsolutePath,
-            Query = ParseQuery(url.Query),
+            Query = url.Query.Length == 0 ? NoQuery : ParseQuery(url.Query),
             Headers = headers,
             PayloadHash = payloadSha256Hex,
         };
@@ -47,13 +58,26 @@ public sealed class RequestSigner(string region, string service)
         _signer.Authorize(signable, credentials, now.UtcDateTime, ref authorization);
         headers.Add("authorization", authorization.ToString());
         authorization.Dispose();
-
-        // A request that is signed again may have new keys, without a token.
-        request.Headers.Remove("x-amz-security-token");
         foreach (var (name, value) in headers.Sorted)
         {
-            request.Headers.Remove(name);
-            request.Headers.TryAddWithoutValidation(name, value);
+            if (AddedHeaders.Contains(name))
+            {
+                request.Headers.TryAddWithoutValidation(name, value);
+            }
+        }
+
+        headers.Clear();
+        _headerLists.Return(headers);
+    }
+
+    private static void AddServiceHeaders(HttpRequestMessage request, HeaderList headers)
+    {
+        foreach (var (name, values) in request.Headers.NonValidated)
+        {
+            if (name.StartsWith("x-amz", StringComparison.OrdinalIgnoreCase))
+            {
+                headers.Add(name, values.ToString());
+            }
         }
     }
 
