@@ -89,7 +89,7 @@ internal sealed class CheckCommand(Invocation invocation, Settings settings, Rou
         using var input = await MessageFiles.OpenAsync([file], invocation.Terminal, invocation.Stop);
         foreach (var (index, body) in input.Read().Index())
         {
-            var message = new QueueMessage { Id = Guid.Empty.ToString(), Body = body, Sent = DateTimeOffset.UtcNow, Attributes = attributes };
+            var message = new QueueMessage(MessageFields.Pack(body, attributes)) { Id = Guid.Empty.ToString(), Sent = DateTimeOffset.UtcNow };
             Print(await TryAsync($"message {index + 1}", token => DryRun.DescribeAsync(route, message, token)));
         }
     }

@@ -1,6 +1,6 @@
 using Microsoft.Extensions.Hosting;
-using Storage.Core.Buffers;
 using TransferWorker.Configuration;
+using TransferWorker.Hosting;
 using TransferWorker.Model;
 using TransferWorker.Pipeline;
 using TransferWorker.Telemetry;
@@ -8,7 +8,7 @@ using TransferWorker.Telemetry;
 namespace TransferWorker.Cli;
 
 /// <summary>On a terminal, keeps one line of totals up to date.</summary>
-internal sealed class ProgressService(TransferPipeline pipeline, BlockPool pool, Terminal terminal) : BackgroundService
+internal sealed class ProgressService(TransferPipeline pipeline, MemoryUse memory, Terminal terminal) : BackgroundService
 {
     private static readonly TimeSpan Interval = TimeSpan.FromMilliseconds(250);
 
@@ -37,5 +37,5 @@ internal sealed class ProgressService(TransferPipeline pipeline, BlockPool pool,
         $"{_totals[Outcome.Stored]:N0} stored ({Quantities.FormatSize(_totals.Bytes)}), "
         + $"{_totals[Outcome.Skipped] + _totals[Outcome.Ignored]:N0} skipped, "
         + $"{_totals[Outcome.Retried]:N0} retried, {_totals[Outcome.DeadLettered]:N0} dead | {_totals.Running} running | "
-        + $"buffers {Quantities.FormatSize(pool.BytesInUse)} of {Quantities.FormatSize(pool.Budget)}";
+        + $"buffers {Quantities.FormatSize(memory.BytesInUse)} of {Quantities.FormatSize(memory.Budget)}";
 }

@@ -6,7 +6,8 @@ using TransferWorker.Queues;
 namespace TransferWorker.Cli;
 
 /// <summary>Moves a route's dead letters back. Each is deleted only once the route's queue has it.</summary>
-internal sealed class RedriveCommand(string route, IMessageQueue queue, IMessageQueue deadLetters, bool isQueueShared, bool isDryRun)
+internal sealed class RedriveCommand(
+    string route, IMessageQueue queue, IMessageQueue deadLetters, CopyingInbox inbox, bool isQueueShared, bool isDryRun)
 {
     // SQS lets about 120,000 messages be in flight.
     private const int MaxHeld = 100_000;
@@ -30,7 +31,8 @@ internal sealed class RedriveCommand(string route, IMessageQueue queue, IMessage
         var queues = services.GetRequiredService<MessageQueues>();
         var deadLetters = queues.GetOrCreate(location);
         var queue = queues.GetOrCreate(route.Queue!);
-        var command = new RedriveCommand(route.Name, queue, deadLetters, isQueueShared, isDryRun);
+        var inbox = new CopyingInbox(services.GetRequiredService<MessageMemory>());
+        var command = new RedriveCommand(route.Name, queue, deadLetters, inbox, isQueueShared, isDryRun);
         var expected = (await WithTimeoutAsync(deadLetters.CountAsync)).Total;
         var report = new RedriveReport(queue.Address, expected, isDryRun);
         try
@@ -75,12 +77,12 @@ internal sealed class RedriveCommand(string route, IMessageQueue queue, IMessage
         while (emptyPolls < MaxEmptyPolls && _held.Count < MaxHeld && seen < expected + MaxHeld)
         {
             stop.ThrowIfCancellationRequested();
-            var letters = await WithTimeoutAsync(token => deadLetters.ReceiveAsync(Poll, token));
+            var letters = await WithTimeoutAsync(token => inbox.ReceiveAsync(deadLetters, Poll, token));
             var unseen = letters.Where(letter => !_held.ContainsKey(letter.Id) && letter.Sent <= startedAt).ToList();
             Hold(letters);
 
             // A poll that gives only repeats and newer letters counts as empty once all the expected ones have been seen.
-            var isEmptyPoll = unseen.Count == 0 && (letters.Count == 0 || seen >= expected);
+            var isEmptyPoll = unseen.Count == 0 && (letters.Length == 0 || seen >= expected);
             emptyPolls = isEmptyPoll ? emptyPolls + 1 : 0;
             seen += unseen.Count;
 
@@ -95,12 +97,12 @@ internal sealed class RedriveCommand(string route, IMessageQueue queue, IMessage
         }
     }
 
-    private void Hold(IReadOnlyList<QueueMessage> letters)
+    private void Hold(QueueMessage[] letters)
     {
         foreach (var letter in letters)
         {
             // Releasing a letter takes only its receipt, so its body is not kept in memory.
-            _held[letter.Id] = new QueueMessage { Id = letter.Id, Receipt = letter.Receipt, Body = "" };
+            _held[letter.Id] = new QueueMessage(packed: default, letter.Receipt) { Id = letter.Id };
         }
     }
 

@@ -57,7 +57,8 @@ internal sealed class RequestFields
     /// <summary>Loads the fields into <paramref name="content"/>, as a message with a new id that was sent now.</summary>
     public Item CreateItem(MessageContent content, SourceAddress file, IFileOpener opener)
     {
-        content.Load(new QueueMessage { Id = Guid.NewGuid().ToString(), Sent = DateTimeOffset.UtcNow, Body = _root.ToJsonString() });
+        var fields = MessageFields.Pack(MessageField.Body, _root.ToJsonString());
+        content.Load(new QueueMessage(fields) { Id = Guid.NewGuid().ToString(), Sent = DateTimeOffset.UtcNow });
         content.IsJson = true;
         return new Item(content, opener) { Kind = ItemKind.File, Address = file };
     }

@@ -1,19 +1,18 @@
 using Microsoft.Extensions.Hosting;
-using Storage.Core.Buffers;
 using TransferWorker.Images;
 using TransferWorker.Telemetry;
 
 namespace TransferWorker.Hosting;
 
 /// <summary>Publishes the instruments that watch the process's bounded resources.</summary>
-internal sealed class ResourceGauges(TransferMetrics metrics, BlockPool pool, ImageRenderer images, Terminal terminal) : IHostedService
+internal sealed class ResourceGauges(TransferMetrics metrics, MemoryUse memory, ImageRenderer images, Terminal terminal) : IHostedService
 {
     public Task StartAsync(CancellationToken cancellationToken)
     {
         var meter = metrics.Meter;
-        meter.CreateObservableGauge("transfer.buffer.in_use", () => pool.BytesInUse, "By", "Payload buffers that are rented or reserved.");
-        meter.CreateObservableGauge("transfer.buffer.budget", () => pool.Budget, "By", "The MemoryBudget setting.");
-        meter.CreateObservableCounter("transfer.buffer.waits", () => pool.WaitCount, "{wait}", "Times a transfer had to wait for buffers.");
+        meter.CreateObservableGauge("transfer.buffer.in_use", () => memory.BytesInUse, "By", "Buffers that are rented or reserved.");
+        meter.CreateObservableGauge("transfer.buffer.budget", () => memory.Budget, "By", "The MemoryBudget setting.");
+        meter.CreateObservableCounter("transfer.buffer.waits", () => memory.WaitCount, "{wait}", "Times work had to wait for buffers.");
         meter.CreateObservableGauge(
             "transfer.memory.limit", () => MemoryLimit.Bytes, "By", "The container's memory limit, or else the machine's memory.");
         meter.CreateObservableGauge(

@@ -2,7 +2,9 @@ using Microsoft.Extensions.Logging;
 using TransferWorker.Actions;
 using TransferWorker.Configuration;
 using TransferWorker.Gateway;
+using TransferWorker.Model;
 using TransferWorker.Platform;
+using TransferWorker.Queues.Sqs;
 using TransferWorker.Sources;
 using TransferWorker.Stores.S3;
 
@@ -23,6 +25,8 @@ internal sealed record Settings
 
     public required LogLevel LogLevel { get; init; }
 
+    public required SqsOptions Sqs { get; init; }
+
     public required IReadOnlyList<RouteSettings> Routes { get; init; }
 
     public required SourceKinds SourceKinds { get; init; }
@@ -34,6 +38,12 @@ internal sealed record Settings
     public required GatewaySettings? Gateway { get; init; }
 
     public required AwsEnvironment Aws { get; init; }
+
+    /// <summary>The part of the budget that holds messages. A worker without a queue needs none.</summary>
+    public int MessageBudget => Routes.Any(route => route.Queue is not null) ? MessageMemory.CapacityFor(MemoryBudget) : 0;
+
+    /// <summary>The rest, which holds files and bulk requests.</summary>
+    public long PayloadBudget => MemoryBudget - MessageBudget;
 
     /// <summary>The warnings about how the file and the variables were written.</summary>
     public IReadOnlyList<string> LoadWarnings { get; init; } = [];

@@ -5,6 +5,7 @@ using TransferWorker.Configuration;
 using TransferWorker.Gateway;
 using TransferWorker.Model;
 using TransferWorker.Platform;
+using TransferWorker.Queues.Sqs;
 using TransferWorker.Sources;
 using TransferWorker.Stores.S3;
 
@@ -16,7 +17,10 @@ internal static class SettingsLoader
     private const long MaxMemory = 1L << 40;
 
     private static readonly string[] RootNames =
-        ["Workers", "MemoryBudget", "ImageMemory", "PartSize", "ShutdownGrace", "LogLevel", "Routes", "Sources", "Stores", "Gateway"];
+    [
+        "Workers", "MemoryBudget", "ImageMemory", "PartSize", "ShutdownGrace", "LogLevel", "SqsClient",
+        "Routes", "Sources", "Stores", "Gateway",
+    ];
 
     private static readonly (string, LogLevel)[] LogLevels =
     [
@@ -89,6 +93,7 @@ internal static class SettingsLoader
             PartSize = root.Size("PartSize", 8L << 20, S3Rules.MinPartSize, S3Rules.MaxPartSize),
             ShutdownGrace = root.Duration("ShutdownGrace", TimeSpan.FromSeconds(20), 0, 12 * 3600),
             LogLevel = root.Choice("LogLevel", LogLevel.Information, LogLevels),
+            Sqs = SqsOptions.Read(root),
             Routes = root.Entries(
                 "Routes", route => routes.Read(route, isServedByGateway: gateway is not null && gateway.Serves(route.Name))),
             SourceKinds = sourceKinds,

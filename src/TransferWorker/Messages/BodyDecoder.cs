@@ -1,7 +1,6 @@
 using System.Buffers.Binary;
 using System.Buffers.Text;
 using System.IO.Compression;
-using System.Runtime.InteropServices;
 using System.Text;
 using TransferWorker.Model;
 
@@ -69,10 +68,15 @@ internal static class BodyDecoder
             Stage.Message, Reason.TooLarge, $"Decoded, the body is over {MaxMebibytes} MiB. Store it, and send its URL.");
     }
 
-    private static bool TryInflate(ReadOnlyMemory<byte> compressed, Span<byte> space, out int length)
+    private static unsafe bool TryInflate(ReadOnlyMemory<byte> compressed, Span<byte> space, out int length)
     {
-        MemoryMarshal.TryGetArray(compressed, out var array);
-        using var gzip = new GZipStream(new MemoryStream(array.Array!, array.Offset, array.Count), CompressionMode.Decompress);
+        if (compressed.Length < sizeof(uint))
+        {
+            throw NotEncoded("gzip");
+        }
+
+        using var pinned = compressed.Pin();
+        using var gzip = new GZipStream(new UnmanagedMemoryStream((byte*)pinned.Pointer, compressed.Length), CompressionMode.Decompress);
         try
         {
             length = gzip.ReadAtLeast(space, space.Length, throwOnEndOfStream: false);
@@ -87,7 +91,7 @@ internal static class BodyDecoder
         }
 
         // GZipStream silently drops what follows the last member. Such data is unlikely to end in a plausible length.
-        if (compressed.Length < sizeof(uint) || BinaryPrimitives.ReadUInt32LittleEndian(compressed.Span[^sizeof(uint)..]) > length)
+        if (BinaryPrimitives.ReadUInt32LittleEndian(compressed.Span[^sizeof(uint)..]) > length)
         {
             throw NotEncoded("gzip");
         }

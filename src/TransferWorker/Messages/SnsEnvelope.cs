@@ -33,9 +33,9 @@ internal static class SnsEnvelope
     }
 
     /// <summary>Reads <c>{"name": {"Type": "String", "Value": "…"}}</c>.</summary>
-    private static void ReadAttributes(ReadOnlySpan<byte> json, List<KeyValuePair<string, string>> attributes)
+    private static void ReadAttributes(ReadOnlySpan<byte> json, MessageAttributes attributes)
     {
-        var name = "";
+        ReadOnlyMemory<byte> name = default;
         var reader = new Utf8JsonReader(json);
         reader.Read();
         while (reader.Read() && reader.CurrentDepth > 0)
@@ -47,14 +47,14 @@ internal static class SnsEnvelope
 
             if (reader.CurrentDepth == 1)
             {
-                name = reader.GetString()!;
+                name = attributes.Copy(reader);
             }
             else if (reader.CurrentDepth == 2 && Ascii.EqualsIgnoreCase(reader.ValueSpan, "Value"u8))
             {
                 reader.Read();
                 if (reader.TokenType == JsonTokenType.String)
                 {
-                    attributes.Add(new(name, reader.GetString()!));
+                    attributes.Add(name, attributes.Copy(reader));
                 }
             }
         }

@@ -26,7 +26,8 @@ internal interface IMessageQueue : IDisposable
 
     bool IsFifo { get; }
 
-    Task<IReadOnlyList<QueueMessage>> ReceiveAsync(ReceiveRequest request, CancellationToken cancellationToken);
+    /// <summary>Puts the messages in the inbox, which the caller must close.</summary>
+    Task ReceiveAsync(ReceiveRequest request, Inbox inbox, CancellationToken cancellationToken);
 
     Task DeleteAsync(IReadOnlyList<BatchEntry> batch, CancellationToken cancellationToken);
 

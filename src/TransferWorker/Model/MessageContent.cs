@@ -1,4 +1,3 @@
-using System.Runtime.InteropServices;
 using System.Text;
 using Storage.Core.Keys;
 
@@ -43,7 +42,7 @@ internal sealed class MessageContent
     public int Depth { get; private set; }
 
     /// <summary>The queue's attributes, and those of SNS envelopes.</summary>
-    public List<KeyValuePair<string, string>> Attributes { get; } = [];
+    public MessageAttributes Attributes { get; } = new();
 
     public List<S3Event> Events { get; } = [];
 
@@ -59,20 +58,14 @@ internal sealed class MessageContent
         Envelope = _envelope.Span,
         Id = Received.Id,
         Sent = Received.Sent,
-        Attributes = CollectionsMarshal.AsSpan(Attributes),
+        Utf8Attributes = Attributes.All,
     };
 
     public void Load(QueueMessage message)
     {
         Received = message;
-        foreach (var attribute in message.Attributes)
-        {
-            Attributes.Add(new(attribute.Name, attribute.Value));
-        }
-
-        var body = ReserveInner(Encoding.UTF8.GetByteCount(message.Body));
-        Encoding.UTF8.GetBytes(message.Body, body.Span);
-        Enter(body);
+        Attributes.AddOf(message);
+        Enter(message.Body);
         Depth = 0;
     }
 

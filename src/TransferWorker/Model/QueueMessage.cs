@@ -1,3 +1,5 @@
+using System.Text;
+
 namespace TransferWorker.Model;
 
 /// <summary>A message attribute. A binary one has its bytes in <paramref name="Value"/> as base64.</summary>
@@ -8,19 +10,22 @@ internal sealed record MessageAttribute(string Name, string Type, string Value)
     public bool IsBinary() => Type.StartsWith("Binary", StringComparison.Ordinal);
 }
 
-/// <summary>One delivery of a message.</summary>
-internal sealed class QueueMessage
+/// <summary>One delivery of a message. Its texts are UTF-8, in <see cref="MessageMemory"/> if it came from a queue.</summary>
+/// <param name="packed">Its <see cref="MessageFields"/>.</param>
+/// <param name="receiptCopy">If it has one, the fields can be released before the message is acknowledged.</param>
+internal sealed class QueueMessage(ReadOnlyMemory<byte> packed, ReadOnlyMemory<byte> receiptCopy = default)
 {
     /// <summary>SQS's limit for a body and its attributes together.</summary>
     public const int MaxBytes = 1 << 20;
     public const int MaxAttributes = 10;
 
+    /// <summary>The most memory that a message takes: binary attributes are kept as base64, and a receipt comes on top.</summary>
+    public const int MaxSize = (MaxBytes / 3 * 4) + (32 * 1024);
+
+    private ReadOnlyMemory<byte> _packed = packed;
+    private ReadOnlyMemory<byte> _receiptCopy = receiptCopy;
+
     public required string Id { get; init; }
-
-    public required string Body { get; init; }
-
-    /// <summary>What the queue knows this delivery by.</summary>
-    public string Receipt { get; init; } = "";
 
     public DateTimeOffset Sent { get; init; }
 
@@ -30,21 +35,64 @@ internal sealed class QueueMessage
     /// <summary>Messages of standard queues can have a group too, so this does not imply an order.</summary>
     public string? Group { get; init; }
 
-    /// <summary>The X-Ray trace header that the producer or AWS attached.</summary>
-    public string? AwsTraceHeader { get; init; }
+    public MessageFields Fields =>
+        _packed.IsEmpty ? throw new InvalidOperationException("A message was read after its release.") : new(_packed);
 
-    public MessageAttribute[] Attributes { get; init; } = [];
+    public ReadOnlyMemory<byte> Body => Fields.Find(MessageField.Body);
 
-    public string? FindAttribute(string name)
+    /// <summary>What the queue knows this delivery by.</summary>
+    public ReadOnlyMemory<byte> Receipt => _receiptCopy.IsEmpty ? Fields.Find(MessageField.Receipt) : _receiptCopy;
+
+    /// <summary>The memory that it holds now.</summary>
+    public int Size => _packed.Length + _receiptCopy.Length;
+
+    /// <summary>Null if the message has no attribute with this name, which must be ASCII.</summary>
+    public ReadOnlyMemory<byte>? FindAttribute(string name)
     {
-        foreach (var attribute in Attributes)
+        var isWanted = false;
+        foreach (var (kind, text) in Fields)
         {
-            if (attribute.Name == name)
+            if (kind == MessageField.AttributeName)
             {
-                return attribute.Value;
+                isWanted = Ascii.Equals(text.Span, name);
+            }
+            else if (kind == MessageField.AttributeValue && isWanted)
+            {
+                return text;
             }
         }
 
         return null;
+    }
+
+    /// <summary>A copy on the heap, which needs no release.</summary>
+    public QueueMessage Copy() => new(_packed.ToArray(), Receipt.ToArray())
+    {
+        Id = Id,
+        Sent = Sent,
+        ReceiveCount = ReceiveCount,
+        Group = Group,
+    };
+
+    /// <summary>Keeps only what acknowledging needs.</summary>
+    public void ReleaseContent()
+    {
+        if (!_receiptCopy.IsEmpty)
+        {
+            Return(ref _packed);
+        }
+    }
+
+    public void Release()
+    {
+        Return(ref _packed);
+        Return(ref _receiptCopy);
+    }
+
+    private static void Return(ref ReadOnlyMemory<byte> bytes)
+    {
+        var returned = bytes;
+        bytes = default;
+        MessageMemory.Return(returned);
     }
 }

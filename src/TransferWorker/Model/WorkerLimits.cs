@@ -1,7 +1,7 @@
 namespace TransferWorker.Model;
 
 /// <summary>The process-wide settings that other parts size themselves by.</summary>
-internal sealed record WorkerLimits(long PartSize, TimeSpan ShutdownGrace)
+internal sealed record WorkerLimits(long MemoryBudget, long PartSize, TimeSpan ShutdownGrace)
 {
     public const int MaxWorkers = 1024;
 }

@@ -1,5 +1,6 @@
 using Microsoft.Extensions.Logging;
 using Storage.Common;
+using TransferWorker.Model;
 
 namespace TransferWorker.Pipeline;
 
@@ -9,9 +10,12 @@ namespace TransferWorker.Pipeline;
 internal sealed record PipelineOptions(int Workers, TimeSpan ShutdownGrace, bool UntilEmpty);
 
 /// <summary>What every part of the pipeline shares. A simulation supplies its own clock and random numbers.</summary>
-internal sealed class PipelineContext(PipelineOptions options, TimeProvider clock, Supervisor supervisor, ILogger<TransferPipeline> log)
+internal sealed class PipelineContext(
+    PipelineOptions options, MessageMemory memory, TimeProvider clock, Supervisor supervisor, ILogger<TransferPipeline> log)
 {
     public PipelineOptions Options => options;
+
+    public MessageMemory Memory => memory;
 
     public TimeProvider Clock => clock;
 

@@ -27,7 +27,8 @@ internal sealed class TransferPipeline
         foreach (var subscription in subscriptions)
         {
             var routeMetrics = metrics.ForRoute(subscription.Route.Name);
-            var consumer = new QueueConsumer(subscription.Queue, subscription.Policy, routeMetrics, context);
+            var share = new MemoryShare(context.Memory, subscriptions.Count);
+            var consumer = new QueueConsumer(subscription.Queue, subscription.Policy, share, routeMetrics, context);
             _consumers.Add(consumer);
             _routes.Add(new RouteRunner(subscription, consumer, _dispatcher, routeMetrics, context));
         }

@@ -18,9 +18,9 @@ internal static partial class DeadLetter
     public static IEnumerable<OutgoingMessage> Forms(
         QueueMessage message, string route, Failure failure, bool toFifo, bool toFairQueue = false)
     {
-        var bare = new OutgoingMessage(message.Body)
+        var bare = new OutgoingMessage(message.ReadBody())
         {
-            Attributes = message.Attributes,
+            Attributes = message.ReadAttributes(),
             Group = toFifo ? message.Group ?? message.Id : null,
             DeduplicationId = message.Id,
         };
@@ -58,16 +58,9 @@ internal static partial class DeadLetter
         var hasStandInGroup = fromFifo && !toFifo && LooksLikeId(letter.Group);
         var group = extra?.Group ?? (hasStandInGroup ? null : letter.Group);
 
-        // An attribute that has the extra one's name but not its format is the producer's own.
-        var own = letter.Attributes.Where(attribute => attribute.Name switch
+        return new OutgoingMessage(letter.ReadBody())
         {
-            ErrorAttribute => false,
-            ExtraAttribute => extra is null,
-            _ => true,
-        });
-        return new OutgoingMessage(letter.Body)
-        {
-            Attributes = [.. own, .. extra?.Attributes ?? []],
+            Attributes = RestoreAttributes(letter, extra),
             Group = toFifo ? group ?? letter.Id : group,
             DeduplicationId = letter.Id,
         };
@@ -76,7 +69,7 @@ internal static partial class DeadLetter
     /// <summary>Null for a letter that the queue's own redrive policy moved.</summary>
     public static (string Label, string Route, string Detail)? ReadReason(QueueMessage letter)
     {
-        var match = ReasonSyntax().Match(letter.FindAttribute(ErrorAttribute) ?? "");
+        var match = ReasonSyntax().Match(letter.ReadAttribute(ErrorAttribute) ?? "");
         if (!match.Success)
         {
             return null;
@@ -85,10 +78,22 @@ internal static partial class DeadLetter
         return (match.Groups["label"].Value, match.Groups["route"].Value, match.Groups["detail"].Value);
     }
 
+    private static MessageAttribute[] RestoreAttributes(QueueMessage letter, DeadLetterExtra? extra)
+    {
+        // An attribute that has the extra one's name but not its format is the producer's own.
+        var own = letter.ReadAttributes().Where(attribute => attribute.Name switch
+        {
+            ErrorAttribute => false,
+            ExtraAttribute => extra is null,
+            _ => true,
+        });
+        return [.. own, .. extra?.Attributes ?? []];
+    }
+
     private static MessageAttribute[] Annotate(QueueMessage message, string reason, bool toFifo)
     {
         // A letter moved back by other means still has the attributes of its last failure.
-        var own = Restore(message).Attributes.OrderBy(attribute => attribute.Name, StringComparer.Ordinal).ToArray();
+        var own = RestoreAttributes(message, ReadExtra(message)).OrderBy(attribute => attribute.Name, StringComparer.Ordinal).ToArray();
         var error = MessageAttribute.Text(ErrorAttribute, reason);
 
         // A FIFO queue keeps the group itself, but one that looks like an id would be taken for a stand-in.
@@ -110,7 +115,7 @@ internal static partial class DeadLetter
     {
         try
         {
-            var json = letter.FindAttribute(ExtraAttribute);
+            var json = letter.ReadAttribute(ExtraAttribute);
             return json is null ? null : JsonSerializer.Deserialize(json, QueueJson.Default.DeadLetterExtra);
         }
         catch (JsonException)

@@ -51,25 +51,25 @@ internal static partial class MessageTraces
     /// <summary>A W3C context from the attributes or an SNS envelope, else X-Ray's. One that is malformed starts a new trace.</summary>
     public static ActivityContext FindParent(QueueMessage message)
     {
-        var parent = message.FindAttribute("traceparent");
-        var context = parent is null ? ReadSnsContext(message.Body) : Parse(parent, message.FindAttribute("tracestate"));
-        return context ?? ReadXRayContext(message.AwsTraceHeader ?? "") ?? default;
+        var parent = message.ReadAttribute("traceparent");
+        var context = parent is null ? ReadSnsContext(message.Body.Span) : Parse(parent, message.ReadAttribute("tracestate"));
+        var xRayHeader = message.Fields.Find(MessageField.AwsTraceHeader);
+        return context ?? ReadXRayContext(Encoding.UTF8.GetString(xRayHeader.Span)) ?? default;
     }
 
-    private static ActivityContext? ReadSnsContext(string body)
+    private static ActivityContext? ReadSnsContext(ReadOnlySpan<byte> json)
     {
-        if (!body.Contains("\"traceparent\"", StringComparison.Ordinal))
+        if (json.IndexOf("\"traceparent\""u8) < 0)
         {
             return null;
         }
 
-        var json = Encoding.UTF8.GetBytes(body);
         Span<JsonField> fields = stackalloc JsonField[SnsFields.Count];
         SnsFields.TryRead(json, isPartial: false, fields);
         return Parse(ReadText(fields[0], json), ReadText(fields[1], json));
     }
 
-    private static string? ReadText(JsonField field, byte[] json) =>
+    private static string? ReadText(JsonField field, ReadOnlySpan<byte> json) =>
         field.Type == System.Text.Json.JsonTokenType.String && field.TryGetText(json, out var text) ? text : null;
 
     private static ActivityContext? ReadXRayContext(string header)

@@ -1,6 +1,7 @@
 using Microsoft.Extensions.DependencyInjection;
 using Microsoft.Extensions.Hosting;
 using Microsoft.Extensions.Logging;
+using TransferWorker.Model;
 using TransferWorker.Pipeline;
 
 namespace TransferWorker.Tests.Hosting;
@@ -27,7 +28,13 @@ public sealed class CrashTests : Rig
         Variables["LogLevel"] = "debug";
         await RunAsync("send --route r", input: body);
 
-        var command = Start("run", configure: services => services.AddSingleton<ILogger<TransferPipeline>>(new CrashingLogger(loggedEvent)));
+        var command = Start("run", configure: services =>
+        {
+            services.AddSingleton<ILogger<TransferPipeline>>(new CrashingLogger(loggedEvent));
+
+            // The task that crashes never returns its message's memory, which an audit would report.
+            services.AddSingleton(_ => new MessageMemory(3 << 20));
+        });
 
         await AssertCrashedAsync(command);
         Assert.Single(Directory.GetFiles(Folder["queue"], "*.msg"));

@@ -208,7 +208,7 @@ public sealed class EnvelopeTests(MinioServer minio) : Rig
         var (record, content) = (Bodies.S3Event(Bodies.Record("b", "k"), 7), new MessageContent());
         foreach (var body in ((string[])[record, Bodies.Sns(record), Bodies.EventBridge("b", "k"), Bodies.LargePayload("b", "k")]).SelectMany(body => Mangler.Texts(body, 4000)))
         {
-            content.Load(new QueueMessage { Id = "id", Body = body });
+            content.Load(new QueueMessage(MessageFields.Pack(body)) { Id = "id" });
 
             Assert.True(Record.Exception(() => Envelopes.Open(content)) is null or TransferException { Failure.Reason: Reason.BadMessage }, body);
             content.Clear();

@@ -17,7 +17,7 @@ public sealed class FaultScheduleTests
 
     private static List<TimeSpan?> Simulate(int seed)
     {
-        var world = new World(seed);
+        var world = new World(seed) { MessageBudget = 3 << 20 };
         var routes = Enumerable.Range(0, world.Random.Next(1, 3)).Select(number => CreateRoute(world, $"r{number}")).ToArray();
         world.Run(async () =>
         {
@@ -62,6 +62,7 @@ public sealed class FaultScheduleTests
             Group = $"g{random.Next(4)}",
             Seconds = world.Chance(0.05) ? 50 * random.NextDouble() : 0.5 * random.NextDouble(),
             Size = world.Chance(0.7) ? 0 : random.Next(1_200_000),
+            BodyLength = world.Chance(0.95) ? 1 : random.Next(1, 1 << 20),
             HasKnownLength = world.Chance(0.5),
             Fails = world.Chance(0.8) ? null : (FailureKind)random.Next(4),
             FailingRuns = random.Next(1, 7),

@@ -1,13 +1,12 @@
 using Microsoft.Extensions.Logging.Abstractions;
 using TransferWorker.Model;
-using TransferWorker.Platform;
 using TransferWorker.Queues;
 using TransferWorker.Queues.Folder;
 using TransferWorker.Queues.Sqs;
 
 namespace TransferWorker.Tests.Queues;
 
-/// <summary>The same behaviour is asked of SQS and of the folder queue.</summary>
+/// <summary>The same behaviour is asked of SQS, through either client, and of the folder queue.</summary>
 public abstract class QueueContractTests : Rig
 {
     private static readonly ReceiveRequest Poll = new(10, TimeSpan.Zero, TimeSpan.FromMinutes(5));
@@ -28,8 +27,8 @@ public abstract class QueueContractTests : Rig
         await queue.ChangeVisibilityAsync([stale], default);
         await queue.DeleteAsync([deleted], default);
 
-        Assert.Equal((first.Id, first.Sent, "caf\u00e9\r\n日本", 2), (second.Id, second.Sent, second.Body, second.ReceiveCount));
-        Assert.Equal(attributes, second.Attributes);
+        Assert.Equal((first.Id, first.Sent, "caf\u00e9\r\n日本", 2), (second.Id, second.Sent, second.ReadBody(), second.ReceiveCount));
+        Assert.Equal(attributes, second.ReadAttributes());
         Assert.Equal((EntryStatus.Refused, EntryStatus.Done, 0), (stale.Status, deleted.Status, (await queue.CountAsync(default)).Total));
     }
 
@@ -79,8 +78,8 @@ public abstract class QueueContractTests : Rig
         Assert.Contains("Moved 1 dead letter", moved);
         using IMessageQueue source = Open(from), deadLetters = Open(to);
         var back = Assert.Single(await source.ReceiveAsync(Poll, default));
-        Assert.Equal((sent.Body, fromFifo ? "g1" : null, 0), (back.Body, back.Group, (await deadLetters.CountAsync(default)).Total));
-        Assert.Equal(sent.Attributes, back.Attributes.OrderBy(attribute => attribute.Name, StringComparer.Ordinal));
+        Assert.Equal((sent.Body, fromFifo ? "g1" : null, 0), (back.ReadBody(), back.Group, (await deadLetters.CountAsync(default)).Total));
+        Assert.Equal(sent.Attributes, back.ReadAttributes().OrderBy(attribute => attribute.Name, StringComparer.Ordinal));
     }
 
     [Fact]
@@ -96,7 +95,7 @@ public abstract class QueueContractTests : Rig
 
         using var deadLetters = Open(to);
         Assert.Equal((QueueMessage.MaxBytes, good), (good.Length, File.ReadAllText(Folder["store/k"])));
-        Assert.Equal(bad, Assert.Single(await deadLetters.ReceiveAsync(Poll, default)).Body);
+        Assert.Equal(bad, Assert.Single(await deadLetters.ReceiveAsync(Poll, default)).ReadBody());
     }
 
     [Fact]
@@ -108,13 +107,13 @@ public abstract class QueueContractTests : Rig
         using (var queue = Open(shared))
         {
             await queue.SendAsync(
-                [new("no reason"), .. ((string[])["r", "other"]).Select(route => DeadLetter.Forms(new() { Id = route, Body = route }, route, failure, toFifo: false).First())], default);
+                [new("no reason"), .. ((string[])["r", "other"]).Select(route => DeadLetter.Forms(new(MessageFields.Pack(route)) { Id = route }, route, failure, toFifo: false).First())], default);
         }
 
         Assert.Contains("Moved 1 dead letter", await RunAsync("redrive --route r"));
 
         using var after = Open(shared);
-        Assert.Equal(["no reason", "other"], (await after.ReceiveAsync(Poll, default)).Select(letter => letter.Body).Order());
+        Assert.Equal(["no reason", "other"], (await after.ReceiveAsync(Poll, default)).Select(letter => letter.ReadBody()).Order());
     }
 
     /// <summary>Returns the new queue's URL or folder.</summary>
@@ -123,16 +122,21 @@ public abstract class QueueContractTests : Rig
     internal abstract IMessageQueue Open(string address);
 }
 
-public sealed class SqsContractTests(SqsServer sqs) : QueueContractTests
+public abstract class SqsContractTests(SqsServer sqs, string client) : QueueContractTests
 {
     protected override async Task<string> CreateAsync(bool fifo)
     {
         UseSqs(sqs.Url);
+        Variables["SqsClient"] = client;
         return (await sqs.CreateQueueAsync(fifo)).Url;
     }
 
-    internal override IMessageQueue Open(string address) => new SqsQueue(new SqsQueueLocation(address).CreateClient(new AwsEnvironment(null, null, null)), address);
+    internal override IMessageQueue Open(string address) => TestQueues.OpenSqs(address, Enum.Parse<SqsClient>(client, ignoreCase: true));
 }
+
+public sealed class TunedSqsContractTests(SqsServer sqs) : SqsContractTests(sqs, "tuned");
+
+public sealed class SdkSqsContractTests(SqsServer sqs) : SqsContractTests(sqs, "sdk");
 
 public sealed class FolderContractTests : QueueContractTests
 {

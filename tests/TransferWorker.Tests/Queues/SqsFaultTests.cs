@@ -3,8 +3,16 @@ using System.Text.Json.Nodes;
 
 namespace TransferWorker.Tests.Queues;
 
+public sealed class TunedSqsFaultTests(SqsServer sqs, MinioServer minio) : SqsFaultTests(sqs, minio);
+
+public sealed class SdkSqsFaultTests : SqsFaultTests
+{
+    public SdkSqsFaultTests(SqsServer sqs, MinioServer minio)
+        : base(sqs, minio) => Variables["SqsClient"] = "sdk";
+}
+
 /// <summary>The whole worker, on the emulator behind a proxy that answers as SQS can.</summary>
-public sealed class SqsFaultTests(SqsServer sqs, MinioServer minio) : Rig
+public abstract class SqsFaultTests(SqsServer sqs, MinioServer minio) : Rig
 {
     private const string Archive = "Action: archive, Destination: ./store, Key: '{id}'";
 

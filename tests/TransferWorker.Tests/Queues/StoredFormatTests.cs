@@ -24,22 +24,17 @@ public sealed class StoredFormatTests : Rig
 
         var message = Assert.Single(await queue.ReceiveAsync(Poll, default));
 
-        Assert.Equal(("the-id", "first line\nsecond line", 3, 2026, "1"), (message.Id, message.Body, message.ReceiveCount, message.Sent.Year, message.FindAttribute("a")));
+        Assert.Equal(("the-id", "first line\nsecond line", 3, 2026, "1"), (message.Id, message.ReadBody(), message.ReceiveCount, message.Sent.Year, message.ReadAttribute("a")));
     }
 
     [Fact]
     public void A_version_1_dead_letter_is_read()
     {
-        var letter = new QueueMessage
-        {
-            Id = "id",
-            Body = "body",
-            Attributes =
-            [
-                MessageAttribute.Text("transfer.error", "source/not_found on route photos: https://cdn.example.com/a.jpg answered HTTP 404."),
-                MessageAttribute.Text("transfer.extra", """{"group":"g","attributes":[{"name":"z","type":"Binary","value":"AP8="}]}"""),
-            ],
-        };
+        var fields = MessageFields.Pack(
+            "body",
+            MessageAttribute.Text("transfer.error", "source/not_found on route photos: https://cdn.example.com/a.jpg answered HTTP 404."),
+            MessageAttribute.Text("transfer.extra", """{"group":"g","attributes":[{"name":"z","type":"Binary","value":"AP8="}]}"""));
+        var letter = new QueueMessage(fields) { Id = "id" };
 
         Assert.Equal(("source/not_found", "photos", "https://cdn.example.com/a.jpg answered HTTP 404."), DeadLetter.ReadReason(letter));
         Assert.Equal(("g", new MessageAttribute("z", "Binary", "AP8=")), (DeadLetter.Restore(letter).Group, DeadLetter.Restore(letter).Attributes.Single()));
@@ -52,7 +47,7 @@ public sealed class StoredFormatTests : Rig
         using var queue = Open();
         await queue.SendAsync([new("good")], default);
 
-        Assert.Equal("good", Assert.Single(await queue.ReceiveAsync(Poll, default)).Body);
+        Assert.Equal("good", Assert.Single(await queue.ReceiveAsync(Poll, default)).ReadBody());
         Assert.True(File.Exists(Folder[$"{Stem}.1.msg.bad"]));
     }
 
@@ -69,7 +64,7 @@ public sealed class StoredFormatTests : Rig
 
         var message = Assert.Single(await next.ReceiveAsync(Poll, default));
 
-        Assert.Equal(("held", 2), (message.Body, message.ReceiveCount));
+        Assert.Equal(("held", 2), (message.ReadBody(), message.ReceiveCount));
     }
 
     private FolderQueue Open() => new(Folder["queue"], TimeProvider.System, NullLogger<FolderQueue>.Instance);

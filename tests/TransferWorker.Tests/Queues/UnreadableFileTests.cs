@@ -56,7 +56,7 @@ public sealed class UnreadableFileTests : Rig
         }
 
         var messages = await queue.ReceiveAsync(Poll, default);
-        Assert.Equal([("first", 1), ("second", 1)], messages.Select(message => (message.Body, message.ReceiveCount)));
+        Assert.Equal([("first", 1), ("second", 1)], messages.Select(message => (message.ReadBody(), message.ReceiveCount)));
     }
 
     [Fact]
@@ -93,7 +93,7 @@ public sealed class UnreadableFileTests : Rig
     private static FileStream Lock(string path) => new(path, FileMode.Open, FileAccess.ReadWrite, FileShare.None);
 
     private static async Task<IEnumerable<string>> ReceiveAsync(FolderQueue queue) =>
-        (await queue.ReceiveAsync(Poll, default)).Select(message => message.Body);
+        (await queue.ReceiveAsync(Poll, default)).Select(message => message.ReadBody());
 
     private FolderQueue Open(string name) => new(Folder[name], _clock, NullLogger<FolderQueue>.Instance);
 

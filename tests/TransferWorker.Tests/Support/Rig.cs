@@ -77,7 +77,7 @@ public abstract class Rig : IAsyncDisposable
         _services ??= TestServices.Build(Variables);
         var route = _services.GetRequiredService<RouteTable>()[_services.GetRequiredService<Settings>().Routes[0].Name];
         var receipt = new Receipt();
-        await new MessageFlow(route, lender: null, TimeProvider.System).RunAsync(new QueueMessage { Id = "id", Body = body, Attributes = attributes }, receipt, default);
+        await new MessageFlow(route, lender: null, TimeProvider.System).RunAsync(new QueueMessage(MessageFields.Pack(body, attributes)) { Id = "id" }, receipt, default);
         return receipt.Total;
     }
 

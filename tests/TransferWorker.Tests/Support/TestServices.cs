@@ -1,11 +1,14 @@
+using System.Diagnostics.Metrics;
 using Microsoft.Extensions.DependencyInjection;
 using Microsoft.Extensions.DependencyInjection.Extensions;
 using Microsoft.Extensions.Logging;
 using Microsoft.Extensions.Logging.Abstractions;
 using Microsoft.Extensions.Logging.Console;
+using OpenTelemetry.Metrics;
 using Storage.Core.Buffers;
 using TransferWorker.Cli;
 using TransferWorker.Hosting;
+using TransferWorker.Model;
 using TransferWorker.Telemetry;
 using TransferWorker.Telemetry.Logging;
 
@@ -27,7 +30,15 @@ internal static class TestServices
     private static void Replace(IServiceCollection services)
     {
         // A leaked or misused buffer fails the command.
-        services.AddSingleton(provider => new BlockPool(provider.GetRequiredService<Settings>().MemoryBudget, audited: true));
+        services.AddSingleton(provider => new BlockPool(provider.GetRequiredService<Settings>().PayloadBudget, audited: true));
+        services.AddSingleton<MessageMemory>(provider => new AuditedMessageMemory(provider.GetRequiredService<Settings>().MessageBudget));
+
+        // An exporter listens to every meter of its name in the process, and other tests' workers have routes of the same name.
+        services.ConfigureOpenTelemetryMeterProvider((provider, metrics) =>
+        {
+            var own = provider.GetRequiredService<IMeterFactory>();
+            metrics.AddView(instrument => instrument.Meter.Name == TransferMetrics.MeterName && instrument.Meter.Scope != own ? MetricStreamConfiguration.Drop : null);
+        });
 
         // Tests run side by side, and the process has one console.
         services.RemoveAll<ILoggerProvider>().AddSingleton<ILoggerProvider, TerminalLogger>();

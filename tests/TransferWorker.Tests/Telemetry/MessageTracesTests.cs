@@ -13,7 +13,7 @@ public sealed class MessageTracesTests
     [Fact]
     public void Without_a_listener_tracing_allocates_nothing()
     {
-        var message = new QueueMessage { Id = "id", Body = "{}", Attributes = [MessageAttribute.Text("traceparent", TraceParent)] };
+        var message = new QueueMessage(MessageFields.Pack("{}", MessageAttribute.Text("traceparent", TraceParent))) { Id = "id" };
 
         Assert.Equal(0, Allocation.OfThousand(() => MessageTraces.Start("route", message)));
     }
@@ -23,9 +23,9 @@ public sealed class MessageTracesTests
     {
         QueueMessage[] messages =
         [
-            new() { Id = "", Body = "{}", Attributes = [MessageAttribute.Text("traceparent", TraceParent)] },
-            new() { Id = "", Body = JsonSerializer.Serialize(new { MessageAttributes = new { traceparent = new { Value = TraceParent } } }) },
-            new() { Id = "", Body = "{}", AwsTraceHeader = $"Root=1-{Trace[..8]}-{Trace[8..]};Parent={Span};Sampled=1" },
+            new(MessageFields.Pack("{}", MessageAttribute.Text("traceparent", TraceParent))) { Id = "" },
+            new(MessageFields.Pack(JsonSerializer.Serialize(new { MessageAttributes = new { traceparent = new { Value = TraceParent } } }))) { Id = "" },
+            WithXRay("{}", $"Root=1-{Trace[..8]}-{Trace[8..]};Parent={Span};Sampled=1"),
         ];
 
         Assert.All(messages.Select(MessageTraces.FindParent), parent => Assert.Equal((Trace, Span), (parent.TraceId.ToString(), parent.SpanId.ToString())));
@@ -34,5 +34,8 @@ public sealed class MessageTracesTests
     [Fact]
     public void A_malformed_context_starts_a_new_trace() => Assert.Equal(
         default,
-        MessageTraces.FindParent(new() { Id = "", Body = """{"MessageAttributes":{"traceparent":{"Value":"\ud800""", AwsTraceHeader = "Root=1-2" }));
+        MessageTraces.FindParent(WithXRay("""{"MessageAttributes":{"traceparent":{"Value":"\ud800""", "Root=1-2")));
+
+    private static QueueMessage WithXRay(string body, string header) =>
+        new((byte[])[.. MessageFields.Pack(body), .. MessageFields.Pack(MessageField.AwsTraceHeader, header)]) { Id = "" };
 }

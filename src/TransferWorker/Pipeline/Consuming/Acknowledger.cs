@@ -32,12 +32,17 @@ internal sealed class Acknowledger(IMessageQueue queue, HeldMessages held, Route
         _returns.Writer.Complete();
     }
 
-    public void Delete(Delivery delivery) => Enqueue(_deletes, delivery);
+    public void Delete(Delivery delivery)
+    {
+        held.ReleaseContent(delivery);
+        Enqueue(_deletes, delivery);
+    }
 
     public void Return(Delivery delivery, TimeSpan delay) => context.Supervisor.Watch(ReturnAsync(delivery, delay));
 
     private async Task ReturnAsync(Delivery delivery, TimeSpan delay)
     {
+        held.ReleaseContent(delivery);
         var maxTicks = Math.Max(0, (delivery.MaxHiddenUntil - context.Now).Ticks);
         await held.StopRenewalsAsync(delivery, TimeSpan.FromTicks(Math.Clamp(delay.Ticks, 0, maxTicks)));
         if (delivery.IsLost)

@@ -25,6 +25,8 @@ internal sealed class Delivery(QueueMessage message, IDeliveryHandler handler, T
     /// <summary>Whether the queue may have given the message to someone else.</summary>
     public bool IsLost { get; set; }
 
+    public bool IsSettled { get; set; }
+
     /// <summary>How long to hide the message when it is returned. Null while it is ours, or is to be deleted.</summary>
     public TimeSpan? ReturnDelay { get; set; }
 

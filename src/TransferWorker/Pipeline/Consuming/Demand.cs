@@ -9,26 +9,15 @@ namespace TransferWorker.Pipeline.Consuming;
 /// </remarks>
 internal sealed class Demand(int workers)
 {
-    // Bodies are strings outside the memory budget, and one can have a million characters.
-    private const long MaxBodyCharacters = 8 << 20;
-
     private long _second;
     private int _finishedInSecond;
     private int _finishedInSecondBefore;
-    private int _typicalBodyLength = 1;
 
     /// <summary>Messages asked for by polls that have not returned.</summary>
     public int Requested { get; set; }
 
     /// <summary>A FIFO receive can bring ten messages that have use for just one worker.</summary>
     public static int MaxHeld(int workers) => IMessageQueue.MaxBatchSize * (workers + 4);
-
-    public void RecordReceived(int bodyLength)
-    {
-        // The estimate follows a large body at once, and forgets it slowly.
-        var decayed = _typicalBodyLength - (_typicalBodyLength / 16);
-        _typicalBodyLength = Math.Max(bodyLength + 1, decayed);
-    }
 
     public void RecordFinished(TimeSpan now)
     {
@@ -44,7 +33,7 @@ internal sealed class Demand(int workers)
     }
 
     /// <summary>The size of the next receive, or 0 if none is due.</summary>
-    public int GetBatchSize(int room, int held, long heldCharacters, TimeSpan now)
+    public int GetBatchSize(int room, int held, int allowedBySize, TimeSpan now)
     {
         var prefetch = Math.Min(GetPace(now), (2 * workers) + IMessageQueue.MaxBatchSize);
         var wanted = room + prefetch - Requested;
@@ -57,9 +46,8 @@ internal sealed class Demand(int workers)
         }
 
         var allowedByCount = MaxHeld(workers) - held;
-        var allowedBySize = (MaxBodyCharacters - heldCharacters) / _typicalBodyLength;
         var allowed = Math.Min(allowedByCount, allowedBySize) - Requested;
-        return (int)Math.Clamp(Math.Min(wanted, allowed), 0, IMessageQueue.MaxBatchSize);
+        return Math.Clamp(Math.Min(wanted, allowed), 0, IMessageQueue.MaxBatchSize);
     }
 
     /// <summary>The messages finished in this second or the one before, whichever had more.</summary>

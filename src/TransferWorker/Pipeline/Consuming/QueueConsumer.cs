@@ -12,12 +12,12 @@ internal sealed class QueueConsumer
     private readonly Acknowledger _acknowledger;
     private readonly Signal _wakeReceiver = new();
 
-    public QueueConsumer(IMessageQueue queue, DeliveryPolicy policy, RouteMetrics metrics, PipelineContext context)
+    public QueueConsumer(IMessageQueue queue, DeliveryPolicy policy, MemoryShare share, RouteMetrics metrics, PipelineContext context)
     {
         IsFifo = queue.IsFifo;
         Polls = new PollHealth(metrics, context);
         _held = new HeldMessages(_wakeReceiver);
-        _receiver = new Receiver(queue, policy, _held, Polls, _wakeReceiver, metrics.Route, context);
+        _receiver = new Receiver(queue, policy, _held, share, Polls, _wakeReceiver, metrics.Route, context);
         _heartbeat = new Heartbeat(queue, policy.VisibilityTimeout, _held, metrics, context);
         _acknowledger = new Acknowledger(queue, _held, metrics, context);
     }

@@ -1,3 +1,4 @@
+using Storage.Common;
 using TransferWorker.Model;
 using TransferWorker.Telemetry;
 
@@ -5,18 +6,28 @@ namespace TransferWorker.Pipeline.Consuming;
 
 /// <summary>Long-polls one queue: with one poll while it is idle, and with as many as the workers need while it is not.</summary>
 internal sealed class Receiver(
-    IMessageQueue queue, DeliveryPolicy policy, HeldMessages held, PollHealth health, Signal wake, string name, PipelineContext context)
+    IMessageQueue queue,
+    DeliveryPolicy policy,
+    HeldMessages held,
+    MemoryShare share,
+    PollHealth health,
+    Signal wake,
+    string name,
+    PipelineContext context)
 {
     private static readonly TimeSpan ReplyTimeout = TimeSpan.FromSeconds(10);
     private static readonly TimeSpan MaxBackoff = TimeSpan.FromSeconds(20);
+    private static readonly TimeSpan MaxWaitForSpace = TimeSpan.FromMinutes(1);
     private static readonly TimeSpan Tick = TimeSpan.FromSeconds(1);
 
     private readonly Lock _lock = new();
     private readonly Demand _demand = new(context.Options.Workers);
+    private readonly ObjectPool<DeliveryInbox> _inboxes = new();
     private readonly TimeSpan _pollWait = context.Options.UntilEmpty ? TimeSpan.FromSeconds(1) : policy.PollWait;
     private readonly int _maxPolls = (context.Options.Workers / 2) + 2;
     private int _polls;
     private int _pollsAllowed = 1;
+    private volatile bool _expectsLargeMessages;
     private volatile bool _lastPollDrained;
     private bool _hasAnnouncedWait;
 
@@ -26,7 +37,7 @@ internal sealed class Receiver(
     /// <summary>Ends when told to stop or, with <c>--until-empty</c>, when the queue is done. Its last polls have returned by then.</summary>
     public async Task RunAsync(IDeliveryHandler handler, CancellationToken stopping)
     {
-        // The tick notices workers that other routes have freed.
+        // The tick notices workers and memory that other routes have freed.
         using var tick = context.Clock.CreateTimer(static signal => ((Signal)signal!).Set(), wake, Tick, Tick);
         using var onStop = stopping.Register(wake.Set);
         while (true)
@@ -77,7 +88,7 @@ internal sealed class Receiver(
 
             var count = handler.Intake switch
             {
-                Intake.Open => _demand.GetBatchSize(handler.Room, held.Count, held.BodyCharacters, context.Now),
+                Intake.Open => _demand.GetBatchSize(handler.Room, held.Count, share.CountFitting(held.Bytes), context.Now),
                 Intake.OneAtATime when _polls == 0 && held.Count == 0 => 1,
                 _ => 0,
             };
@@ -93,14 +104,63 @@ internal sealed class Receiver(
 
     private async Task PollAsync(IDeliveryHandler handler, int count, CancellationToken stopping)
     {
-        IReadOnlyList<QueueMessage> messages = [];
+        var inbox = _inboxes.Take() ?? new DeliveryInbox(handler, held, policy.VisibilityTimeout, queue.IsFifo, context);
+        var request = new ReceiveRequest(count, _pollWait, policy.VisibilityTimeout);
+        int? received = null;
+        try
+        {
+            if (_expectsLargeMessages)
+            {
+                // It does not wait for a message, since the space would lie idle meanwhile.
+                request = request with { MaxMessages = await ReserveSpaceAsync(inbox.Draft, count, stopping), Wait = TimeSpan.Zero };
+            }
+
+            if (request.MaxMessages > 0 && handler.Intake != Intake.Closed)
+            {
+                received = await ReceiveAsync(handler, request, inbox, stopping);
+            }
+        }
+        finally
+        {
+            EndPoll(count, received, inbox);
+        }
+    }
+
+    /// <summary>Finds space for large messages before they are asked for, so that none waits with its time running.</summary>
+    /// <returns>How many there is space for.</returns>
+    private async Task<int> ReserveSpaceAsync(MessageDraft draft, int count, CancellationToken stopping)
+    {
+        for (; count > 0; count--)
+        {
+            if (draft.TryReserve(share.GetSpaceFor(count)))
+            {
+                return count;
+            }
+        }
+
+        using var deadline = context.StartDeadline(MaxWaitForSpace);
+        using var onStop = stopping.Register(deadline.Cancel);
+        try
+        {
+            await draft.ReserveAsync(share.GetSpaceFor(1), deadline.Token);
+            return 1;
+        }
+        catch (OperationCanceledException)
+        {
+            return 0;
+        }
+    }
+
+    /// <returns>How many messages it gave the handler.</returns>
+    private async Task<int> ReceiveAsync(IDeliveryHandler handler, ReceiveRequest request, DeliveryInbox inbox, CancellationToken stopping)
+    {
         try
         {
             // A poll is never cancelled for a shutdown: the queue would still hide what it was about to deliver.
             using var deadline = context.StartDeadline(_pollWait + ReplyTimeout);
-            messages = await queue.ReceiveAsync(new ReceiveRequest(count, _pollWait, policy.VisibilityTimeout), deadline.Token);
+            await queue.ReceiveAsync(request, inbox, deadline.Token);
             _lastPollDrained = false;
-            if (context.Options.UntilEmpty && messages.Count == 0)
+            if (context.Options.UntilEmpty && inbox.Count == 0 && request.Wait > TimeSpan.Zero)
             {
                 await CheckDrainedAsync(handler, deadline.Token);
             }
@@ -110,50 +170,34 @@ internal sealed class Receiver(
         catch (Exception exception)
         {
             _pollsAllowed = 1;
+            var received = inbox.Close();
             health.RecordFailure(Failure.From(exception, Stage.Receive), isOnlyPoll: Volatile.Read(ref _polls) == 1);
             await context.TryDelayAsync(context.NextBackoff(health.ConsecutiveFailures, Tick, MaxBackoff), stopping);
+            return received;
         }
 
-        try
-        {
-            Deliver(messages, handler);
-        }
-        finally
-        {
-            EndPoll(count, messages);
-        }
+        return inbox.Close();
     }
 
-    private void Deliver(IReadOnlyList<QueueMessage> messages, IDeliveryHandler handler)
-    {
-        if (messages.Count == 0)
-        {
-            return;
-        }
-
-        var now = context.Now;
-        var deliveries = new Delivery[messages.Count];
-        for (var i = 0; i < deliveries.Length; i++)
-        {
-            deliveries[i] = new Delivery(messages[i], handler, now) { HiddenUntil = now + policy.VisibilityTimeout };
-            held.Add(deliveries[i]);
-        }
-
-        handler.Accept(deliveries);
-    }
-
-    private void EndPoll(int requested, IReadOnlyList<QueueMessage> messages)
+    private void EndPoll(int requested, int? received, DeliveryInbox inbox)
     {
         lock (_lock)
         {
-            for (var i = 0; i < messages.Count; i++)
+            if (received > 0)
             {
-                _demand.RecordReceived(messages[i].Body.Length);
+                share.RecordReceived(received.Value, inbox.LargestSize);
+            }
+
+            if (received is not null)
+            {
+                _expectsLargeMessages = received > 0 && share.HasLargeMessages;
             }
 
             _demand.Requested -= requested;
-            _pollsAllowed = messages.Count > 0 ? Math.Min(_pollsAllowed + 2, _maxPolls) : 1;
+            _pollsAllowed = received > 0 ? Math.Min(_pollsAllowed + 2, _maxPolls) : 1;
             health.RecordProgress();
+            inbox.Reset();
+            _inboxes.Return(inbox);
             _polls--;
         }
 

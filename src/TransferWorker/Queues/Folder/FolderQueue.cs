@@ -40,16 +40,16 @@ internal sealed class FolderQueue : IMessageQueue
 
     private DateTime Now => _clock.GetUtcNow().UtcDateTime;
 
-    public async Task<IReadOnlyList<QueueMessage>> ReceiveAsync(ReceiveRequest request, CancellationToken cancellationToken)
+    public async Task ReceiveAsync(ReceiveRequest request, Inbox inbox, CancellationToken cancellationToken)
     {
-        var messages = RunLocked(() => ClaimVisible(request));
-        if (messages.Count > 0 || request.Wait == TimeSpan.Zero)
+        await ClaimAsync(request, inbox, cancellationToken);
+        if (inbox.Count > 0 || request.Wait == TimeSpan.Zero)
         {
-            return messages;
+            return;
         }
 
         await Task.Delay(PollInterval, _clock, cancellationToken);
-        return RunLocked(() => ClaimVisible(request));
+        await ClaimAsync(request, inbox, cancellationToken);
     }
 
     public Task DeleteAsync(IReadOnlyList<BatchEntry> batch, CancellationToken cancellationToken)
@@ -142,41 +142,54 @@ internal sealed class FolderQueue : IMessageQueue
         return new QueueDepth(visible, hidden);
     }
 
-    private List<QueueMessage> ClaimVisible(ReceiveRequest request)
+    private async Task ClaimAsync(ReceiveRequest request, Inbox inbox, CancellationToken cancellationToken)
+    {
+        while (RunLocked(() => ClaimVisible(request, inbox)) is { } roomNeeded)
+        {
+            await inbox.MakeRoomAsync(roomNeeded, cancellationToken);
+        }
+    }
+
+    /// <returns>The room that the first message needs, if the memory has too little.</returns>
+    private int? ClaimVisible(ReceiveRequest request, Inbox inbox)
     {
         _receiverLock ??= AcquireReceiverLock();
-        var messages = new List<QueueMessage>();
-        var failure = ClaimKnown(request, messages);
-        if (messages.Count == 0 && Now >= _nextScan)
+        var (roomNeeded, failure) = ClaimKnown(request, inbox);
+        if (inbox.Count == 0 && roomNeeded is null && Now >= _nextScan)
         {
             // A huge folder is listed for at most a tenth of the time.
             var started = Now;
             _index.Scan();
             var scanTime = Now - started;
-            failure = ClaimKnown(request, messages);
-            _nextScan = messages.Count > 0 ? default : Now + (9 * scanTime);
+            (roomNeeded, failure) = ClaimKnown(request, inbox);
+            _nextScan = inbox.Count > 0 ? default : Now + (9 * scanTime);
+        }
+
+        if (inbox.Count > 0)
+        {
+            return null;
         }
 
         // A file that fails is tried at every poll, but fails only a poll that has nothing else to give.
-        if (messages.Count == 0 && failure is not null)
+        if (roomNeeded is null && failure is not null)
         {
             throw new QueueException($"{Address}: {failure.Message}", failure);
         }
 
-        return messages;
+        return roomNeeded;
     }
 
-    /// <returns>Why the first file that had to stay could not be claimed, if there is one.</returns>
-    private Exception? ClaimKnown(ReceiveRequest request, List<QueueMessage> messages)
+    /// <returns>The room that it stopped for, and why the first file that had to stay could not be claimed.</returns>
+    private (int? RoomNeeded, Exception? Failure) ClaimKnown(ReceiveRequest request, Inbox inbox)
     {
         Exception? firstFailure = null;
         foreach (var file in _index.EnumerateVisible(Now))
         {
             try
             {
-                if (TryClaim(file, request.InvisibleFor) is { } message)
+                if (Claim(file, request.InvisibleFor, inbox) is { } roomNeeded)
                 {
-                    messages.Add(message);
+                    return (roomNeeded, firstFailure);
                 }
             }
             catch (Exception failure) when (failure is IOException or UnauthorizedAccessException)
@@ -184,13 +197,13 @@ internal sealed class FolderQueue : IMessageQueue
                 firstFailure ??= failure;
             }
 
-            if (messages.Count == request.MaxMessages)
+            if (inbox.Count == request.MaxMessages)
             {
                 break;
             }
         }
 
-        return firstFailure;
+        return (null, firstFailure);
     }
 
     private FileStream AcquireReceiverLock()
@@ -207,29 +220,39 @@ internal sealed class FolderQueue : IMessageQueue
         }
     }
 
-    /// <summary>Null if the file has left the queue. If this throws, the file is as it was.</summary>
-    private QueueMessage? TryClaim(MessageFile file, TimeSpan invisibleFor)
+    /// <summary>Puts the file's message in the inbox, unless the file has left the queue. If this throws, the file is as it was.</summary>
+    /// <returns>The room that the message needs, if it had to stay for that.</returns>
+    private int? Claim(MessageFile file, TimeSpan invisibleFor, Inbox inbox)
     {
         var path = PathOf(file);
         var claimed = new MessageFile(file.Stem, file.ReceiveCount + 1, default);
-        if (TryRead(file, path, claimed) is not { } message)
+        if (!TryRead(file, path, claimed, inbox.Draft, out var header, out var size))
         {
             _index.Remove(file);
             return null;
+        }
+
+        if (header is null)
+        {
+            return size;
         }
 
         File.Move(path, PathOf(claimed), overwrite: true);
         file.ReceiveCount = claimed.ReceiveCount;
         file.VisibleAt = Now + invisibleFor;
         file.FailingSince = null;
-        return message;
+        inbox.Add(inbox.Draft.Finish(header.Id, header.Sent, claimed.ReceiveCount, header.Group));
+        return null;
     }
 
-    private QueueMessage? TryRead(MessageFile file, string path, MessageFile claimed)
+    /// <summary>False if the file was set aside. The header is null if the draft had no room.</summary>
+    private bool TryRead(MessageFile file, string path, MessageFile claimed, MessageDraft draft, out MessageFileHeader? header, out int size)
     {
+        (header, size) = (null, 0);
         try
         {
-            return claimed.Read(path);
+            header = MessageFileReader.TryRead(path, claimed.Name, draft, out size);
+            return true;
         }
         catch (InvalidDataException failure)
         {
@@ -246,7 +269,7 @@ internal sealed class FolderQueue : IMessageQueue
             SetAside(path, PathOf(claimed), $"{failure.Message} Once it can be read, take '.bad' off its name to queue it again.");
         }
 
-        return null;
+        return false;
     }
 
     private void SetAside(string path, string claimedPath, string reason)
@@ -275,7 +298,7 @@ internal sealed class FolderQueue : IMessageQueue
     {
         foreach (var entry in batch)
         {
-            if (_index.Find(entry.Message.Receipt) is { } file && File.Exists(PathOf(file)))
+            if (_index.Find(entry.Message.ReadReceipt()) is { } file && File.Exists(PathOf(file)))
             {
                 change(file, entry);
                 entry.Status = EntryStatus.Done;

@@ -21,10 +21,9 @@ internal sealed record MessageFileHeader(
 internal sealed partial class MessageFile(string stem, int receiveCount, DateTime visibleAt)
 {
     public const string Pattern = "*.msg";
+    public const int Version = 1;
 
-    private const int Version = 1;
     private const int GroupHashLength = 16;
-    private const int MaxFileSize = 8 * QueueMessage.MaxBytes;
 
     private static long s_lastSequence;
 
@@ -62,62 +61,6 @@ internal sealed partial class MessageFile(string stem, int receiveCount, DateTim
         var headerLine = JsonSerializer.SerializeToUtf8Bytes(header, QueueJson.Default.MessageFileHeader);
         byte[] content = [.. headerLine, (byte)'\n', .. Encoding.UTF8.GetBytes(message.Body)];
         return ($"{TakeSequenceNumber(now):D19}-{id:N}-{groupHash}.0.msg", content);
-    }
-
-    /// <summary>Reads the file at <paramref name="path"/>, as the delivery that this name stands for.</summary>
-    /// <exception cref="InvalidDataException">The file is not a message.</exception>
-    public QueueMessage Read(string path)
-    {
-        var content = ReadContent(path);
-
-        // A file that has no line feed is refused for its empty header.
-        var headerLength = Math.Max(content.AsSpan().IndexOf((byte)'\n'), 0);
-        var header = ParseHeader(content.AsSpan(0, headerLength));
-        return new QueueMessage
-        {
-            Id = header.Id,
-            Body = Encoding.UTF8.GetString(content.AsSpan(headerLength + 1)),
-            Receipt = Name,
-            Sent = header.Sent,
-            ReceiveCount = ReceiveCount,
-            Group = header.Group,
-            Attributes = header.Attributes ?? [],
-        };
-    }
-
-    private static byte[] ReadContent(string path)
-    {
-        var file = new FileInfo(path);
-        if (file.Exists && file.Attributes.HasFlag(FileAttributes.ReparsePoint))
-        {
-            file = file.ResolveLinkTarget(returnFinalTarget: true) as FileInfo ?? file;
-        }
-
-        // A pipe or a device has no length, and opening one could block for ever.
-        if (!file.Exists || file.Length is 0 or > MaxFileSize)
-        {
-            throw new InvalidDataException("It is empty, too large, or not a regular file.");
-        }
-
-        return File.ReadAllBytes(path);
-    }
-
-    private static MessageFileHeader ParseHeader(ReadOnlySpan<byte> line)
-    {
-        try
-        {
-            var header = JsonSerializer.Deserialize(line, QueueJson.Default.MessageFileHeader);
-            if (header is null || header.Version != Version)
-            {
-                throw new InvalidDataException($"It is not in format {Version}.");
-            }
-
-            return header;
-        }
-        catch (JsonException)
-        {
-            throw new InvalidDataException("Its first line is not a message's header.");
-        }
     }
 
     // Rises even when the clock stands still or steps back.

@@ -1,4 +1,3 @@
-using System.Globalization;
 using Amazon.SQS.Model;
 using TransferWorker.Model;
 
@@ -7,18 +6,6 @@ namespace TransferWorker.Queues.Sqs;
 /// <summary>Converts between the SDK's messages and ours.</summary>
 internal static class SqsMessages
 {
-    public static QueueMessage Read(Message message) => new()
-    {
-        Id = message.MessageId,
-        Body = message.Body ?? "",
-        Receipt = message.ReceiptHandle,
-        Sent = ReadNumber(message, "SentTimestamp") is { } sent ? DateTimeOffset.FromUnixTimeMilliseconds(sent) : default,
-        ReceiveCount = (int)(ReadNumber(message, "ApproximateReceiveCount") ?? 1),
-        Group = message.Attributes?.GetValueOrDefault("MessageGroupId"),
-        AwsTraceHeader = message.Attributes?.GetValueOrDefault("AWSTraceHeader"),
-        Attributes = ReadAttributes(message.MessageAttributes),
-    };
-
     public static SendMessageBatchRequestEntry Write(OutgoingMessage message, string entryId, bool toFifo) => new(entryId, message.Body)
     {
         MessageGroupId = message.GroupIn(toFifo),
@@ -26,13 +13,7 @@ internal static class SqsMessages
         MessageAttributes = WriteAttributes(message.Attributes),
     };
 
-    private static long? ReadNumber(Message message, string name)
-    {
-        var text = message.Attributes?.GetValueOrDefault(name);
-        return long.TryParse(text, NumberStyles.None, CultureInfo.InvariantCulture, out var number) ? number : null;
-    }
-
-    private static MessageAttribute[] ReadAttributes(Dictionary<string, MessageAttributeValue>? attributes)
+    public static MessageAttribute[] ReadAttributes(Dictionary<string, MessageAttributeValue>? attributes)
     {
         if (attributes is not { Count: > 0 })
         {
@@ -44,7 +25,7 @@ internal static class SqsMessages
         foreach (var (name, value) in attributes)
         {
             var text = value.StringValue ?? Convert.ToBase64String(value.BinaryValue?.ToArray() ?? []);
-            read[next] = new MessageAttribute(name, value.DataType, text);
+            read[next] = new MessageAttribute(name, value.DataType ?? "String", text);
             next++;
         }
 

@@ -2,10 +2,12 @@ using System.Text.RegularExpressions;
 using Amazon;
 using Amazon.Runtime;
 using Amazon.SQS;
+using Amazon.SQS.Model;
 using Microsoft.Extensions.DependencyInjection;
 using TransferWorker.Configuration;
 using TransferWorker.Model;
 using TransferWorker.Platform;
+using TransferWorker.Queues.Sqs.Tuned;
 
 namespace TransferWorker.Queues.Sqs;
 
@@ -19,26 +21,46 @@ internal sealed partial record SqsQueueLocation(string Url) : QueueLocation(Url)
 {
     public override bool IsRemote => true;
 
-    public override IMessageQueue CreateQueue(IServiceProvider services) =>
-        new SqsQueue(CreateClient(services.GetRequiredService<AwsEnvironment>()), Url);
+    public override IMessageQueue CreateQueue(IServiceProvider services)
+    {
+        var aws = services.GetRequiredService<AwsEnvironment>();
+        var client = CreateClient(aws);
+        if (services.GetRequiredService<SqsOptions>().Client == SqsClient.Sdk)
+        {
+            return new SqsQueue(client, new SdkMessageCalls(client, Url), Url);
+        }
+
+        var credentials = services.GetRequiredService<IS3Clients>().Credentials;
+        var clock = services.GetRequiredService<TimeProvider>();
+        var calls = new TunedMessageCalls(Url, () => new SqsSender(new SqsTransport(FindEndpoint(client), GetRegion(aws)), credentials, clock));
+        return new SqsQueue(client, calls, Url);
+    }
+
+    /// <summary>Where the SDK would send a call.</summary>
+    public Uri FindEndpoint(AmazonSQSClient client)
+    {
+        var endpoint = client.Config.ServiceURL ?? client.DetermineServiceOperationEndpoint(new ReceiveMessageRequest(Url)).URL;
+        return new Uri(endpoint.TrimEnd('/') + "/");
+    }
 
     public AmazonSQSClient CreateClient(AwsEnvironment aws)
     {
         var config = new AmazonSQSConfig
         {
-            // The pipeline has its own deadlines and backoff. One retry covers a connection that closed while idle.
             RetryMode = RequestRetryMode.Standard,
-            MaxErrorRetry = 1,
-            MaxConnectionsPerServer = 512,
+            MaxErrorRetry = SqsSender.MaxRetries,
+            MaxConnectionsPerServer = SqsTransport.MaxConnections,
         };
         SetEndpoint(config, aws);
         return new AmazonSQSClient(config);
     }
 
+    private string GetRegion(AwsEnvironment aws) => AwsEnvironment.RegionOfQueue(Url) ?? aws.Region ?? AwsEnvironment.DefaultRegion;
+
     private void SetEndpoint(AmazonSQSConfig config, AwsEnvironment aws)
     {
         var url = new Uri(Url);
-        var region = AwsEnvironment.RegionOfQueue(Url) ?? aws.Region ?? AwsEnvironment.DefaultRegion;
+        var region = GetRegion(aws);
         var publicHost = PublicHost().Match(url.Host);
         if (aws.SqsEndpoint is null && publicHost.Success && (aws.UseFips || aws.UseDualStack))
         {

@@ -12,7 +12,7 @@ internal sealed class SimulatedQueue(World world, Replica replica, SimulatedRout
 
     private TimeSpan Now => world.Time.Now;
 
-    public async Task<IReadOnlyList<QueueMessage>> ReceiveAsync(ReceiveRequest request, CancellationToken cancellationToken)
+    public async Task ReceiveAsync(ReceiveRequest request, Inbox inbox, CancellationToken cancellationToken)
     {
         await TravelAsync(cancellationToken);
         List<Job> jobs;
@@ -21,14 +21,27 @@ internal sealed class SimulatedQueue(World world, Replica replica, SimulatedRout
             await world.Time.Sleep(1, cancellationToken);
         }
 
-        var messages = jobs.ConvertAll(job =>
+        var deliveries = jobs.ConvertAll(job =>
         {
             job.ReceivedAt.Add(Now);
             job.HiddenUntil = Now + request.InvisibleFor;
-            return new QueueMessage { Id = job.Id, Body = new string('x', job.BodyLength), Receipt = job.Receipt, ReceiveCount = job.ReceivedAt.Count, Group = job.Group };
+            return (Job: job, job.Receipt, job.ReceivedAt.Count);
         });
         await TravelAsync(cancellationToken);
-        return messages;
+        foreach (var (job, receipt, count) in deliveries)
+        {
+            var size = MessageFields.HeadLength + job.BodyLength + MessageFields.SizeOf(receipt);
+            if (!inbox.Draft.TryReserve(size))
+            {
+                await inbox.MakeRoomAsync(size, cancellationToken);
+            }
+
+            inbox.Draft.StartField(MessageField.Body);
+            inbox.Draft.Free[..job.BodyLength].Fill((byte)'x');
+            inbox.Draft.Advance(job.BodyLength);
+            inbox.Draft.Add(MessageField.Receipt, receipt);
+            inbox.Add(inbox.Draft.Finish(job.Id, default, count, job.Group));
+        }
     }
 
     public Task DeleteAsync(IReadOnlyList<BatchEntry> batch, CancellationToken cancellationToken) => ApplyAsync(batch, (job, entry) =>
@@ -72,7 +85,7 @@ internal sealed class SimulatedQueue(World world, Replica replica, SimulatedRout
     {
     }
 
-    private bool IsCurrent(Job job, BatchEntry entry) => !job.IsDeleted && job.Receipt == entry.Message.Receipt && job.HiddenUntil > Now;
+    private bool IsCurrent(Job job, BatchEntry entry) => !job.IsDeleted && job.Receipt == entry.Message.ReadReceipt() && job.HiddenUntil > Now;
 
     private List<Job> FindVisible(int most)
     {

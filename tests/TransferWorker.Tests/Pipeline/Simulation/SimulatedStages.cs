@@ -19,7 +19,8 @@ internal sealed class SimulatedStages(World world, Replica replica, SimulatedRou
     public ValueTask<Item?> UnwrapAsync(QueueMessage message, MessageContent content, CancellationToken cancellationToken)
     {
         route[message.Id].Runs++;
-        content.Load(new QueueMessage { Id = message.Id, Body = "" });
+        world.Require(message.Body.Span is [(byte)'x', ..] and [.., (byte)'x'], $"The body of {message.Id} was released before its work.");
+        content.Load(message);
         return new(new Item(content, Opener: null!));
     }
 

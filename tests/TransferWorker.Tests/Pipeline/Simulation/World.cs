@@ -17,6 +17,8 @@ internal sealed class World(int seed = 0)
 
     public SimulatedTime Time { get; } = new();
 
+    public int MessageBudget { get; set; } = 8 << 20;
+
     public Random Random { get; } = new(seed);
 
     public bool Chance(double probability) => Random.NextDouble() < probability;
@@ -42,6 +44,9 @@ internal sealed class World(int seed = 0)
             {
                 await scenario();
                 await Task.WhenAll(_replicas.Select(replica => replica.StopAsync()));
+
+                // A renewal that hangs keeps its receipt until its deadline.
+                await Time.Sleep(60);
             },
             mostHours);
         Assert.Empty(_violations);
@@ -63,13 +68,14 @@ internal sealed class Replica : IDisposable
     public Replica(World world, int workers, bool untilEmpty, SimulatedRoute[] routes)
     {
         Workers = workers;
+        Memory = new AuditedMessageMemory(world.MessageBudget);
         var subscriptions = routes.Select(route => new Subscription(
             new SimulatedQueue(world, this, route),
             new SimulatedStages(world, this, route).Route,
             route.HasDeadLetters ? new DeadLetterQueue(new SimulatedQueue(world, this, route, isForDeadLetters: true)) : null,
             route.Policy));
         var options = new PipelineOptions(workers, Grace, untilEmpty);
-        var context = new PipelineContext(options, world.Time, Supervisor, NullLogger<TransferPipeline>.Instance) { Random = world.Random };
+        var context = new PipelineContext(options, Memory, world.Time, Supervisor, NullLogger<TransferPipeline>.Instance) { Random = world.Random };
         Pipeline = new TransferPipeline([.. subscriptions], context, new TransferMetrics(_meters));
         Ended = Pipeline.RunAsync(_stop.Token);
     }
@@ -77,6 +83,8 @@ internal sealed class Replica : IDisposable
     public int Workers { get; }
 
     public BlockPool Pool { get; } = new(1 << 20, audited: true);
+
+    public AuditedMessageMemory Memory { get; }
 
     public TransferPipeline Pipeline { get; }
 
@@ -100,6 +108,14 @@ internal sealed class Replica : IDisposable
         _stop.Dispose();
         _meters.Dispose();
         Pool.Dispose();
+
+        // A replica may end with messages held, or in a poll that hangs. Otherwise all its memory must be back.
+        if (Pipeline.Routes.All(route => route.Consumer.HeldCount == 0))
+        {
+            ((IDisposable)Memory).Dispose();
+        }
+
+        Memory.Abandon();
     }
 
     private sealed class Meters : IMeterFactory

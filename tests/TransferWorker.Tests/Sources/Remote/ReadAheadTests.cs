@@ -28,7 +28,7 @@ public sealed class ReadAheadTests : Rig
     private async Task<int> ReadAsync(ScriptedConnection server, int files, double latency)
     {
         ConfigureRoute("Action: transfer, Destination: ./store, Key: '{$name}'", "Sources: { s: { Prefix: 'smb://127.0.0.1/share/', User: u, MaxConnections: 1 } }");
-        using var source = new RemoteSource((RemoteSettings)SettingsLoader.Load(null, Variables).Sources[0], () => Task.FromResult<RemoteConnection>(server), new WorkerLimits(8 << 20, default), _clock);
+        using var source = new RemoteSource((RemoteSettings)SettingsLoader.Load(null, Variables).Sources[0], () => Task.FromResult<RemoteConnection>(server), new WorkerLimits(64 << 20, 8 << 20, default), _clock);
         var reading = Task.WhenAll(Enumerable.Range(0, files).Select(async _ =>
         {
             using var stream = await source.OpenAsync(SourceAddress.Parse("smb://127.0.0.1/share/a"), default);

@@ -2,16 +2,19 @@ using Microsoft.Extensions.Logging;
 using Storage.Core.Buffers;
 using TransferWorker.Actions.Sinks.Objects;
 using TransferWorker.Images;
+using TransferWorker.Model;
 
 namespace TransferWorker.Actions.Sinks.Transfer;
 
-internal sealed class FileSinkFactory(BlockPool pool, ImageRenderer renderer, ILogger<FileSink> log, IServiceProvider services)
+internal sealed class FileSinkFactory(
+    BlockPool pool, WorkerLimits limits, ImageRenderer renderer, ILogger<FileSink> log, IServiceProvider services)
 {
     public FileSink Create(string route, ObjectSettings settings)
     {
         var store = settings.Destination.CreateStore(services);
         var originals = new OriginalWriter(store, settings.Destination);
-        var images = settings.Images.Renditions.Count == 0 ? null : new ImageWriter(settings.Images, originals, store, pool, renderer);
+        var hasRenditions = settings.Images.Renditions.Count > 0;
+        var images = hasRenditions ? new ImageWriter(settings.Images, originals, store, pool, limits, renderer) : null;
         var inspector = new ContentInspector(settings.Accept, undoesCoding: images is not null || !settings.Destination.KeepsHeaders);
         var planner = new FilePlanner(settings);
         return new FileSink(settings.Destination, store, planner, inspector, originals, images, new SharedKeyWatch(route, log));

@@ -13,7 +13,7 @@ namespace TransferWorker.Actions.Sinks.Transfer;
 
 /// <summary>Holds an image whole, and stores it while its renditions are made.</summary>
 internal sealed class ImageWriter(
-    ImageSettings settings, OriginalWriter originals, IObjectStore store, BlockPool pool, ImageRenderer renderer)
+    ImageSettings settings, OriginalWriter originals, IObjectStore store, BlockPool pool, WorkerLimits limits, ImageRenderer renderer)
 {
     public async ValueTask WriteAsync(FilePlan plan, SourceStream source, CancellationToken cancellationToken)
     {
@@ -74,15 +74,15 @@ internal sealed class ImageWriter(
 
     private long GetMaxLength(SourceStream file)
     {
-        var halfOfPool = pool.Budget / 2;
+        var halfOfBudget = limits.MemoryBudget / 2;
         if (file.Share is not { } share)
         {
-            return halfOfPool;
+            return halfOfBudget;
         }
 
         // An upload that does not say how large it may be claims its limit, and so gets only half of its share.
         var ofShare = file.Ceiling is null ? share.MaxChainLength / 2 : share.MaxChainLength;
-        return Math.Min(halfOfPool, ofShare);
+        return Math.Min(halfOfBudget, ofShare);
     }
 
     private async Task<BlockChain> ReadWholeAsync(SourceStream file, long maxLength, CancellationToken cancellationToken)

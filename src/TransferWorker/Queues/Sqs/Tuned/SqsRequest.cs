@@ -1,0 +1,104 @@
+using System.Buffers;
+using System.Diagnostics.CodeAnalysis;
+using System.Text.Encodings.Web;
+using System.Text.Json;
+using TransferWorker.Model;
+using static TransferWorker.Queues.Sqs.SqsProtocol;
+
+namespace TransferWorker.Queues.Sqs.Tuned;
+
+/// <summary>A call's name and JSON, the same as the SDK sends. One instance serves one call after another.</summary>
+[SuppressMessage("Design", "CA1001", Justification = "The writer holds nothing but the buffer.")]
+internal sealed class SqsRequest
+{
+    private static readonly JsonWriterOptions Options = new() { Encoder = JavaScriptEncoder.UnsafeRelaxedJsonEscaping };
+
+    private readonly ArrayBufferWriter<byte> _buffer = new();
+    private readonly Utf8JsonWriter _json;
+    private readonly string _queueUrl;
+
+    public SqsRequest(string queueUrl)
+    {
+        _queueUrl = queueUrl;
+        _json = new Utf8JsonWriter(_buffer, Options);
+    }
+
+    /// <summary>The value of <c>X-Amz-Target</c>.</summary>
+    public string Target { get; private set; } = "";
+
+    public ReadOnlyMemory<byte> Body => _buffer.WrittenMemory;
+
+    /// <summary>Whether an attempt ended without a reply. It may still be sending the body, so the request is not reused.</summary>
+    public bool WasInterrupted { get; set; }
+
+    public void WriteReceive(ReceiveRequest request)
+    {
+        Start("AmazonSQS.ReceiveMessage");
+        _json.WriteNumber("MaxNumberOfMessages"u8, request.MaxMessages);
+        _json.WriteNumber("WaitTimeSeconds"u8, ToWholeSeconds(request.Wait));
+        _json.WriteNumber("VisibilityTimeout"u8, ToWholeSeconds(request.InvisibleFor));
+        WriteList("MessageAttributeNames"u8, AllAttributes);
+        WriteList("MessageSystemAttributeNames"u8, SystemAttributes);
+        if (IsFifo(_queueUrl))
+        {
+            // When a receive whose reply was lost is repeated, this gets the same messages rather than a blocked group.
+            Span<byte> id = stackalloc byte[32];
+            Guid.NewGuid().TryFormat(id, out _, "N");
+            _json.WriteString("ReceiveRequestAttemptId"u8, id);
+        }
+
+        Finish();
+    }
+
+    public void WriteDelete(IReadOnlyList<BatchEntry> batch) => WriteBatch("AmazonSQS.DeleteMessageBatch", batch, hasTimeouts: false);
+
+    public void WriteChangeVisibility(IReadOnlyList<BatchEntry> batch) =>
+        WriteBatch("AmazonSQS.ChangeMessageVisibilityBatch", batch, hasTimeouts: true);
+
+    private void WriteBatch(string target, IReadOnlyList<BatchEntry> batch, bool hasTimeouts)
+    {
+        Start(target);
+        _json.WriteStartArray("Entries"u8);
+        for (var i = 0; i < batch.Count; i++)
+        {
+            _json.WriteStartObject();
+            _json.WriteString("Id"u8, EntryIds[i]);
+            _json.WriteString("ReceiptHandle"u8, batch[i].Message.Receipt.Span);
+            if (hasTimeouts)
+            {
+                _json.WriteNumber("VisibilityTimeout"u8, ToWholeSeconds(batch[i].InvisibleFor));
+            }
+
+            _json.WriteEndObject();
+        }
+
+        _json.WriteEndArray();
+        Finish();
+    }
+
+    private void WriteList(ReadOnlySpan<byte> name, List<string> values)
+    {
+        _json.WriteStartArray(name);
+        foreach (var value in values)
+        {
+            _json.WriteStringValue(value);
+        }
+
+        _json.WriteEndArray();
+    }
+
+    private void Start(string target)
+    {
+        Target = target;
+        _buffer.ResetWrittenCount();
+        _json.Reset();
+        _json.WriteStartObject();
+        _json.WriteString("QueueUrl"u8, _queueUrl);
+    }
+
+    private void Finish()
+    {
+        _json.WriteEndObject();
+        _json.Flush();
+    }
+}
