@@ -89,10 +89,14 @@ build() {
   dotnet build "$@" --configuration Release --verbosity quiet -p:UseSharedCompilation=false
 }
 
-# With its own intermediate files, so that it and ordinary builds do not undo each other's work.
+# publish_aot PROJECT OUTPUT has its own intermediate files, so that it and ordinary builds do not undo each other's work.
+publish_aot() {
+  dotnet publish "$1" --use-current-runtime -p:PublishAot=true --verbosity quiet \
+    -p:UseSharedCompilation=false -p:RunAnalyzers=false --artifacts-path artifacts/native-build --output "$2"
+}
+
 publish_native() {
-  dotnet publish src/TransferWorker --use-current-runtime -p:PublishAot=true --verbosity quiet \
-    -p:UseSharedCompilation=false -p:RunAnalyzers=false --artifacts-path artifacts/native-build --output artifacts/native
+  publish_aot src/TransferWorker artifacts/native
 }
 
 run_tests() {

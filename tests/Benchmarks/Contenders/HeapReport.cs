@@ -16,6 +16,6 @@ public readonly record struct HeapReport(long Allocated, int Collections, int Fu
         var now = Start();
         var largeObjects = GC.GetGCMemoryInfo().GenerationInfo[LargeObjectGeneration].SizeAfterBytes;
         var change = new HeapReport(now.Allocated - Allocated, now.Collections - Collections, now.FullCollections - FullCollections, largeObjects);
-        Console.WriteLine(Prefix + JsonSerializer.Serialize(change));
+        Console.WriteLine(Prefix + JsonSerializer.Serialize(change, HarnessJson.Default.HeapReport));
     }
 }

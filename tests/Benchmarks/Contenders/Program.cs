@@ -1,16 +1,11 @@
 using System.Text.Json;
 using Benchmarks.Contenders;
 using Benchmarks.Contenders.Operations;
-using Benchmarks.Contenders.Workers;
 
 // One contender to a process, which loads only that contender's libraries.
 var order = JsonSerializer.Deserialize<Order>(args[1])!;
 await (args[0] switch
 {
-    "conventional-archive" => ConventionalWorker.ArchiveAsync(order),
-    "conventional-transfer" => ConventionalWorker.TransferAsync(order),
-    "conventional-gateway" => ConventionalGateway.RunAsync(order),
-    "floor" => FloorLoop.RunAsync(order),
     "fields-template" => WarmLoop.RunAsync(order, Keys.TemplateFromFields()),
     "fields-strings" => WarmLoop.RunAsync(order, Keys.StringsFromFields()),
     "json-template" => WarmLoop.RunAsync(order, Keys.TemplateFromJson(order)),
@@ -20,6 +15,7 @@ await (args[0] switch
     "put-minio" => WarmLoop.RunAsync(order, MinioCalls.Put(order)),
     "put-bare" => WarmLoop.RunAsync(order, BareCalls.Put(order)),
     "get-bare" => WarmLoop.RunAsync(order, BareCalls.Get(order)),
+    "queue-bare" => WarmLoop.RunAsync(order, BareQueueCalls.ReceiveAndDelete(order)),
     "roundtrip-core" => WarmLoop.RunAsync(order, CoreCalls.RoundTrip(order)),
     "roundtrip-sdk" => WarmLoop.RunAsync(order, SdkCalls.RoundTrip(order)),
     "roundtrip-minio" => WarmLoop.RunAsync(order, MinioCalls.RoundTrip(order)),

@@ -6,12 +6,18 @@ var rows = new OrderedDictionary<string, IRow>
     ["keys"] = new KeysRow(),
     ["put"] = new PutRow(),
     ["roundtrip"] = new RoundTripRow(),
-    ["archive"] = new ArchiveRow(),
-    ["transfer"] = new TransferRow(),
+    ["archive"] = new ArchiveRow(Backends.RealServers),
+    ["transfer"] = new TransferRow(Backends.RealServers),
+    ["plain"] = new PlainRow(),
+    ["alone"] = new AloneRow(),
+    ["bodies"] = new BodiesRow(),
+    ["idle"] = new IdleRow(),
     ["files"] = new FilesRow(),
     ["folder"] = new TreeRow(TreeSource.LocalAsync),
     ["sftp"] = new TreeRow(TreeSource.SftpAsync),
     ["smb"] = new TreeRow(TreeSource.SmbAsync),
+    ["sftp-list"] = new TreeRow(TreeSource.SftpAsync, listsOnly: true),
+    ["smb-list"] = new TreeRow(TreeSource.SmbAsync, listsOnly: true),
     ["connects"] = new ConnectsRow(),
     ["renditions"] = new RenditionsRow(),
     ["logs"] = new LogsRow(),
@@ -34,8 +40,9 @@ TestEnvironment.Isolate();
 await using var bench = new Bench(arguments.Runs, arguments.Scale);
 var (status, printedSetup) = (0, default(Setup));
 
-// The row "release" needs a second executable, which scripts/bench builds only when it is named.
-var chosenRows = arguments.Rows.Count > 0 ? arguments.Rows : rows.Keys.Where(name => name != "release");
+// The row "release" needs a second executable, which scripts/bench builds only when it is named. The others are parts of rows.
+string[] onlyWhenNamed = ["release", "sftp-list", "smb-list"];
+var chosenRows = arguments.Rows.Count > 0 ? arguments.Rows : rows.Keys.Except(onlyWhenNamed);
 foreach (var name in chosenRows)
 {
     try
@@ -47,8 +54,18 @@ foreach (var name in chosenRows)
         }
 
         var result = RowResult.Load(name) ?? throw new FileNotFoundException($"It has no results yet. Run scripts/bench {name}.");
-        Console.Write((result.Setup == printedSetup ? "" : Markdown.Of(result.Setup)) + string.Concat(result.Tables.Select(Markdown.Of)));
-        printedSetup = result.Setup;
+        if (result.Setup != printedSetup)
+        {
+            Console.Error.Write(Markdown.Of(result.Setup));
+            printedSetup = result.Setup;
+        }
+
+        // Standard output holds only what docs/performance.md does.
+        foreach (var table in result.Tables)
+        {
+            Console.Write(Markdown.Of(table));
+            Console.Error.Write(string.Concat(table.Targets.Select(target => $"{target.Verdict}\n")));
+        }
     }
     catch (Exception failure)
     {

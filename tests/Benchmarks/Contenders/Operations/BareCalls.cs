@@ -13,11 +13,12 @@ internal static class BareCalls
 {
     private const int BlockSize = 64 << 10;
 
-    private static readonly UriCreationOptions Verbatim = new() { DangerousDisablePathAndQueryCanonicalization = true };
-    private static readonly HttpMessageInvoker Invoker = new(new SocketsHttpHandler { AllowAutoRedirect = false, UseCookies = false, ActivityHeadersPropagator = null });
+    public static readonly HttpMessageInvoker Invoker = new(new SocketsHttpHandler { AllowAutoRedirect = false, UseCookies = false, ActivityHeadersPropagator = null });
 
     // The worker's requests can be cancelled, and registering for that allocates.
-    private static readonly CancellationTokenSource NeverCancelled = new();
+    public static readonly CancellationTokenSource NeverCancelled = new();
+
+    private static readonly UriCreationOptions Verbatim = new() { DangerousDisablePathAndQueryCanonicalization = true };
 
     public static Operation Put(Order order)
     {

@@ -1,5 +1,7 @@
 using System.Security.Cryptography;
 using System.Text;
+using Amazon.S3;
+using Amazon.S3.Transfer;
 using Microsoft.AspNetCore.Builder;
 using Microsoft.AspNetCore.Hosting;
 using Microsoft.AspNetCore.Http;
@@ -33,29 +35,39 @@ public static class ConventionalGateway
             ? next(context)
             : Results.Unauthorized().ExecuteAsync(context));
 
-        // The framework has put the file in a temporary one by now, so the stream seeks and the SDK need not buffer it.
-        app.MapPost("/files/bench", async (IFormFile file, CancellationToken aborted) =>
-        {
-            await using var content = file.OpenReadStream();
-            var upload = SdkClients.Upload(Path.GetFileName(file.FileName));
-            (upload.InputStream, upload.ContentType) = (content, file.ContentType);
-            await transfers.UploadAsync(upload, aborted);
-            return Results.Created($"/files/bench/{Uri.EscapeDataString(upload.Key)}", new { upload.Key, Size = file.Length });
-        }).DisableAntiforgery();
-
-        app.MapGet("/files/bench/{key}", async (string key, HttpResponse response, CancellationToken aborted) =>
-        {
-            var stored = await s3.GetObjectAsync(Order.Bucket, key, aborted);
-            response.RegisterForDispose(stored);
-            (response.ContentLength, response.Headers.ETag) = (stored.ContentLength, stored.ETag);
-            return Results.Stream(stored.ResponseStream, stored.Headers.ContentType, key);
-        });
+        app.MapPost("/files/bench", context => UploadAsync(context, transfers));
+        app.MapGet("/files/bench/{key}", context => DownloadAsync(context, s3));
 
         // For the harness.
-        app.MapGet("/heap", HeapReport.Start);
+        app.MapGet("/heap", context => context.Response.WriteAsJsonAsync(HeapReport.Start(), HarnessJson.Default.HeapReport));
 
         await app.StartAsync();
         Console.WriteLine(UrlPrefix + app.Urls.First());
         await app.WaitForShutdownAsync();
+    }
+
+    private static async Task UploadAsync(HttpContext context, TransferUtility transfers)
+    {
+        // The framework puts the file in a temporary one, so the stream seeks and the SDK need not buffer it.
+        var form = await context.Request.ReadFormAsync(context.RequestAborted);
+        var file = form.Files.Single();
+        await using var content = file.OpenReadStream();
+        var upload = SdkClients.Upload(Path.GetFileName(file.FileName));
+        upload.InputStream = content;
+        upload.ContentType = file.ContentType;
+        await transfers.UploadAsync(upload, context.RequestAborted);
+
+        context.Response.StatusCode = StatusCodes.Status201Created;
+        context.Response.Headers.Location = $"/files/bench/{Uri.EscapeDataString(upload.Key)}";
+        await context.Response.WriteAsJsonAsync(new StoredFile(upload.Key, file.Length), MessageJson.Default.StoredFile);
+    }
+
+    private static async Task DownloadAsync(HttpContext context, AmazonS3Client s3)
+    {
+        var key = (string)context.Request.RouteValues["key"]!;
+        using var stored = await s3.GetObjectAsync(Order.Bucket, key, context.RequestAborted);
+        context.Response.ContentLength = stored.ContentLength;
+        context.Response.Headers.ETag = stored.ETag;
+        await Results.Stream(stored.ResponseStream, stored.Headers.ContentType, key).ExecuteAsync(context);
     }
 }

@@ -1,7 +1,7 @@
 using System.Text;
 using System.Text.Json;
 using System.Threading.Channels;
-using Amazon.S3.Transfer;
+using Amazon.S3;
 using Amazon.SQS;
 using Amazon.SQS.Model;
 
@@ -12,16 +12,16 @@ internal static class ConventionalWorker
 {
     private static readonly TimeSpan BatchWait = TimeSpan.FromMilliseconds(20);
 
-    public static Task ArchiveAsync(Order order) => RunAsync(order, (message, transfers) =>
+    public static Task ArchiveAsync(Order order) => RunAsync(order, (message, s3) =>
     {
         var key = JsonSerializer.Deserialize(message.Body, MessageJson.Default.EventMessage)!.ToKey();
-        return UploadAsync(transfers, key, Encoding.UTF8.GetBytes(message.Body), "application/json");
+        return PutAsync(s3, order, key, Encoding.UTF8.GetBytes(message.Body), "application/json");
     });
 
     public static async Task TransferAsync(Order order)
     {
         using var http = new HttpClient();
-        await RunAsync(order, async (message, transfers) =>
+        await RunAsync(order, async (message, s3) =>
         {
             var url = JsonSerializer.Deserialize(message.Body, MessageJson.Default.FileMessage)!.Url;
             using var response = await http.GetAsync(url, HttpCompletionOption.ResponseHeadersRead);
@@ -29,22 +29,22 @@ internal static class ConventionalWorker
             // One array of the right size: the SDK can retry only a stream that seeks.
             var bytes = new byte[response.EnsureSuccessStatusCode().Content.Headers.ContentLength!.Value];
             await (await response.Content.ReadAsStreamAsync()).ReadExactlyAsync(bytes);
-            await UploadAsync(transfers, Path.GetFileName(url.LocalPath), bytes, response.Content.Headers.ContentType?.MediaType);
+            await PutAsync(s3, order, Path.GetFileName(url.LocalPath), bytes, response.Content.Headers.ContentType?.MediaType);
         });
     }
 
-    private static Task UploadAsync(TransferUtility transfers, string key, byte[] bytes, string? contentType)
+    private static async Task PutAsync(IAmazonS3 s3, Order order, string key, byte[] bytes, string? contentType)
     {
-        var request = SdkClients.Upload(key);
-        (request.InputStream, request.ContentType) = (new MemoryStream(bytes), contentType);
-        return transfers.UploadAsync(request);
+        var request = SdkClients.Put(order, key);
+        request.InputStream = new MemoryStream(bytes);
+        request.ContentType = contentType;
+        await s3.PutObjectAsync(request);
     }
 
-    private static async Task RunAsync(Order order, Func<Message, TransferUtility, Task> store)
+    private static async Task RunAsync(Order order, Func<Message, IAmazonS3, Task> store)
     {
         using var sqs = SdkClients.Sqs(order);
         using var s3 = SdkClients.S3(order);
-        using var transfers = SdkClients.Transfers(s3);
         var (received, stored) = (Channel.CreateBounded<Message>(order.Concurrency), Channel.CreateBounded<Message>(4 * order.Concurrency));
         var heap = HeapReport.Start();
 
@@ -72,7 +72,7 @@ internal static class ConventionalWorker
         {
             await Parallel.ForEachAsync(received.Reader.ReadAllAsync(), new ParallelOptions { MaxDegreeOfParallelism = order.Concurrency }, async (message, token) =>
             {
-                await store(message, transfers);
+                await store(message, s3);
                 await stored.Writer.WriteAsync(message, token);
             });
             stored.Writer.Complete();

@@ -39,7 +39,10 @@ internal sealed partial class EventMessage
 
 internal sealed record FileMessage(Uri Url);
 
+internal sealed record StoredFile(string Key, long Size);
+
 [JsonSourceGenerationOptions(JsonSerializerDefaults.Web)]
 [JsonSerializable(typeof(EventMessage))]
 [JsonSerializable(typeof(FileMessage))]
+[JsonSerializable(typeof(StoredFile))]
 internal sealed partial class MessageJson : JsonSerializerContext;

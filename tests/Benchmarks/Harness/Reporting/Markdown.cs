@@ -22,10 +22,8 @@ internal static class Markdown
             Cells(["", .. table.Columns.Select(column => column.Name)]),
             "|---|" + string.Concat(table.Columns.Select(_ => "--:|")),
             .. table.Lines.Select(line => Cells([line.Name, .. table.Columns.Select(column => Figure(table, line, column))])),
-            "",
-            .. table.Targets.Select(target => $"- {(target.IsMet ? "Met" : "**Missed**")}: {target.Goal}. Measured: {target.Measured}."),
         ];
-        return string.Join('\n', lines).TrimEnd() + "\n\n";
+        return string.Join('\n', lines) + "\n\n";
     }
 
     private static string Cells(string[] cells) => $"| {string.Join(" | ", cells)} |";

@@ -1,3 +1,5 @@
+using System.Text.Json.Serialization;
+
 namespace Benchmarks.Reporting;
 
 internal enum Role
@@ -30,6 +32,9 @@ internal sealed record Line(string Name, Role Role, List<Sample> Samples)
 
 internal sealed record Target(string Goal, string Measured, bool IsMet)
 {
+    [JsonIgnore]
+    public string Verdict => $"{(IsMet ? "Met" : "Missed")}: {Goal}. Measured: {Measured}.";
+
     public static Target AtMost(string what, double value, double limit, Unit unit) =>
         new($"{what} ≤ {Metric.Format(limit, unit)}", Metric.Format(value, unit), value <= limit);
 

@@ -1,6 +1,5 @@
 using System.Diagnostics;
 using System.Net.Http.Json;
-using System.Text.Json;
 using Benchmarks.Contenders.Workers;
 using static Benchmarks.Reporting.Metric;
 
@@ -25,7 +24,8 @@ internal sealed class GatewayRow : IRow
         yield return new Table(
             $"{Clients} × {Format(size, Unit.Bytes)} up and down through the gateway",
             $"{Clients} uploads at once over plain HTTP, then {Clients} downloads at once, each compared with its source; after one round trip to warm up. "
-            + "The conventional endpoint runs on the JIT. It spools each upload to a temporary file, which its peak memory leaves out, and unlike ours computes no SHA-256.",
+            + "Both are native, with the same runtime settings. "
+            + "The conventional endpoint spools each upload to a temporary file, which its peak memory leaves out, and unlike ours computes no SHA-256.",
             [Wall, Uploads, Cpu, AllocatedEach, Collections, Growth, Peak],
             lines)
         {
@@ -65,26 +65,16 @@ internal sealed class GatewayRow : IRow
 
         async Task<HeapReport> ReadHeapAsync()
         {
-            var scrape = await process.Child.Port().ScrapeAsync();
-            return new(
-                (long)OperationsPort.Value(scrape, "dotnet_gc_heap_total_allocated_bytes_total"),
-                (int)OperationsPort.Value(scrape, "dotnet_gc_collections_total"),
-                (int)OperationsPort.Value(scrape, "dotnet_gc_collections_total", "gen2"),
-                (long)OperationsPort.Value(scrape, "dotnet_gc_last_collection_heap_size_bytes", "loh"));
+            var scrape = await Scrape.TakeAsync(process);
+            return new((long)scrape.Allocated, (int)scrape.Collections, (int)scrape.FullCollections, LargeObjectHeap: 0);
         }
 
-        // The size is that of the last collection, so scrapes go on until there has been another.
-        async Task<long> LargeObjectHeapAsync()
-        {
-            var before = await ReadHeapAsync();
-            await process.WaitUntilAsync(async () => (await ReadHeapAsync()).Collections > before.Collections, TimeSpan.Zero);
-            return (await ReadHeapAsync()).LargeObjectHeap;
-        }
+        async Task<double> LargeObjectHeapAsync() => (await Scrape.TakeAfterCollectionAsync(process)).LargeObjectHeap;
     }
 
     private static async Task<Sample> RunConventionalAsync(IBackend backend, long size)
     {
-        await using var process = new MeasuredProcess(Peers.Program, ["conventional-gateway", JsonSerializer.Serialize(new Order { S3Url = backend.S3Url })]);
+        await using var process = Peers.StartNative("conventional-gateway", new Order { S3Url = backend.S3Url });
         using var http = CreateClient(await process.WaitForLineAsync(ConventionalGateway.UrlPrefix));
         await WarmUpAsync(http, size);
         await ReadHeapAsync();

@@ -37,8 +37,7 @@ internal sealed class ReleaseRow : IRow
     // The stand-in needs no setup and little CPU, which leaves time for more runs and disturbs them less.
     private static async Task<Table> CompareQueueAsync(Bench bench, string title, Job job) => Compare(
         title,
-        "32 at once, over the whole life of the process. S3 and SQS are a minimal stand-in over plain HTTP, "
-        + "which checks every object's size and MD5.",
+        $"32 at once, over the whole life of the process. {StandIn.Description}",
         [AllocatedEach, CpuEach],
         await bench.CompareCloselyAsync(QueueRuns, Both(worker => StandIn.RunAsync(worker, job, TimeSpan.Zero))));
 

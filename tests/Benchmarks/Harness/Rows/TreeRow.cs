@@ -3,7 +3,7 @@ using static Benchmarks.Reporting.Metric;
 namespace Benchmarks.Rows;
 
 /// <summary>Whole folders, each named by one message.</summary>
-internal sealed class TreeRow(Func<Task<TreeSource>> start) : IRow
+internal sealed class TreeRow(Func<Task<TreeSource>> start, bool listsOnly = false) : IRow
 {
     private const int SmallSize = 10_000;
     private const int LargeSize = 16_000_000;
@@ -14,7 +14,7 @@ internal sealed class TreeRow(Func<Task<TreeSource>> start) : IRow
     {
         await using var source = await start();
         var (smallCount, largeCount) = (bench.Scaled(21_000), bench.Scaled(200));
-        var (small, tenth) = (Write(source, "small", smallCount, SmallSize), Write(source, "tenth", Math.Max(1, smallCount / 10), SmallSize));
+        var small = Write(source, "small", smallCount, SmallSize);
 
         var last = Noise.Name(smallCount - 1);
         var listing = small with { Route = $"{small.Route}, Include: '{last}'", Objects = small.Objects.TakeLast(1) };
@@ -24,6 +24,12 @@ internal sealed class TreeRow(Func<Task<TreeSource>> start) : IRow
             Targets = [AsFastAsRclone(lines)],
         };
 
+        if (listsOnly)
+        {
+            yield break;
+        }
+
+        var tenth = Write(source, "tenth", Math.Max(1, smallCount / 10), SmallSize);
         lines = await bench.CompareAsync(Ours(small), Rclone(small, "small"), Ours(tenth) with { Name = "TransferWorker, a tenth of the tree", Role = Role.Reference });
         yield return new Table(
             $"{smallCount:N0} × 10 KB {source.Where}",

@@ -33,10 +33,10 @@ internal sealed record Job(int Count)
     /// <summary>The entries under <c>Sources</c>, likewise.</summary>
     public string Sources { get; init; } = "";
 
-    public static Job Archive(int count) => new(count)
+    public static Job Archive(int count, int size = Events.Size) => new(count)
     {
-        Messages = Enumerable.Range(0, count).Select(number => Events.Body(number)),
-        Objects = Enumerable.Range(0, count).Select(number => new ExpectedObject(Events.Key(number), Events.Size, [Encoding.UTF8.GetBytes(Events.Body(number))])),
+        Messages = Enumerable.Range(0, count).Select(number => Events.Body(number, size: size)),
+        Objects = Enumerable.Range(0, count).Select(number => new ExpectedObject(Events.Key(number), size, [Encoding.UTF8.GetBytes(Events.Body(number, size: size))])),
         Route = $"Action: archive, Key: '{Events.KeyTemplate}'",
     };
 

@@ -4,7 +4,7 @@ using Benchmarks.Contenders.Operations;
 
 namespace Benchmarks.Running;
 
-/// <summary>Runs the contenders in Benchmarks.Contenders.</summary>
+/// <summary>Runs the contenders in Benchmarks.Contenders and Benchmarks.NativePeers.</summary>
 internal static class Peers
 {
     private static readonly Dictionary<string, string?> NoTiers = new() { ["DOTNET_TieredCompilation"] = "0", ["DOTNET_ReadyToRun"] = "0" };
@@ -12,10 +12,14 @@ internal static class Peers
     public static string Program { get; } =
         Path.Join(TestEnvironment.Root, "artifacts", "bin", "Benchmarks.Contenders", new DirectoryInfo(AppContext.BaseDirectory).Name, "Benchmarks.Contenders");
 
-    /// <summary>Measures a worker from its start until the queue is empty.</summary>
+    /// <summary>Starts a conventional worker or gateway, which is compiled as ours is.</summary>
+    public static MeasuredProcess StartNative(string contender, Order order) =>
+        new(Tools.RequireFile(Path.Join(TestEnvironment.Root, "artifacts", "native-peers", "native-peers")), [contender, JsonSerializer.Serialize(order)]);
+
+    /// <summary>Measures a native worker from its start until the queue is empty.</summary>
     public static async Task<Sample> DrainAsync(string contender, IBackend backend)
     {
-        await using var process = Start(contender, new Order { S3Url = backend.S3Url, QueueUrl = backend.QueueUrl, Concurrency = OurWorker.DefaultWorkers });
+        await using var process = StartNative(contender, new Order { S3Url = backend.S3Url, QueueUrl = backend.QueueUrls[0], Concurrency = OurWorker.DefaultWorkers });
         await process.WaitUntilAsync(async () => await backend.CountMessagesAsync() == 0);
         var wall = process.Seconds;
         var sample = await process.StopAsync();

@@ -1,11 +1,12 @@
 namespace Benchmarks.Servers;
 
-/// <summary>A bucket and a queue, for one run.</summary>
+/// <summary>A bucket and its queues, for one run.</summary>
 internal interface IBackend
 {
     string S3Url { get; }
 
-    string QueueUrl { get; }
+    /// <summary>One for each route.</summary>
+    IReadOnlyList<string> QueueUrls { get; }
 
     /// <summary>The messages that have not been deleted.</summary>
     Task<int> CountMessagesAsync();

@@ -11,7 +11,7 @@ internal sealed class RealBackend(Job job, TestQueue queue) : IBackend, IAsyncDi
 
     public string S3Url => _minio.Url;
 
-    public string QueueUrl => queue.Url;
+    public IReadOnlyList<string> QueueUrls => [queue.Url];
 
     public static async Task<RealBackend> StartAsync(SqsServer sqs, Job job)
     {
@@ -28,6 +28,8 @@ internal sealed class RealBackend(Job job, TestQueue queue) : IBackend, IAsyncDi
             throw;
         }
     }
+
+    public Task SendAsync(string body) => queue.SendAsync(body);
 
     public async Task<int> CountMessagesAsync()
     {
