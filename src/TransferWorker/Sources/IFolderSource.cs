@@ -1,4 +1,5 @@
 using TransferWorker.Model;
+using TransferWorker.Sources.Folders;
 
 namespace TransferWorker.Sources;
 
@@ -24,6 +25,9 @@ internal interface IFolderSource : ISource
 {
     /// <summary>Whether a listing gives every file below the folder, by its relative path, and no folders.</summary>
     bool ListsWholeTree => false;
+
+    /// <summary>For a source where each folder costs round trips, so that it pays to list several at once.</summary>
+    PrefetchBudget? PrefetchBudget => null;
 
     /// <summary>Streams one folder's entries. While the caller pauses it, files of this source must still be able to open.</summary>
     IAsyncEnumerable<FolderEntry> ListAsync(SourceAddress folder, CancellationToken cancellationToken);

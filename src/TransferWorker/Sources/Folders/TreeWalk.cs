@@ -6,7 +6,7 @@ namespace TransferWorker.Sources.Folders;
 /// <summary>A file to transfer, or with a problem, an entry that cannot be.</summary>
 internal readonly record struct FoundFile(SourceAddress Address, Failure? Problem = null);
 
-/// <summary>Streams the files below a folder. It lists one folder at a time, and remembers only those still to list.</summary>
+/// <summary>Streams the files below a folder. It visits one folder at a time, and remembers only those still to visit.</summary>
 internal sealed class TreeWalk(IFolderSource source, SourceAddress root, FileFilter filter, Action<SourceAddress> onLoop)
 {
     private const int MaxDepth = 100;
@@ -15,12 +15,17 @@ internal sealed class TreeWalk(IFolderSource source, SourceAddress root, FileFil
     private const int MaxRepeatedIds = 10_000;
 
     private readonly Stack<Folder> _waiting = new();
+    private ListingPrefetcher? _prefetcher;
     private int _linksFollowed;
     private int _repeatedIds;
 
     /// <summary>A subfolder that cannot be listed is returned as a problem. If the root cannot be listed, this throws.</summary>
     public async IAsyncEnumerable<FoundFile> FindAsync([EnumeratorCancellation] CancellationToken cancellationToken)
     {
+        await using var prefetcher = source.PrefetchBudget is { } budget
+            ? new ListingPrefetcher(source, budget, _waiting, FindSubfolder, cancellationToken)
+            : null;
+        _prefetcher = prefetcher;
         _waiting.Push(new Folder(root, Parent: null, IsLink: false));
         while (_waiting.TryPop(out var folder))
         {
@@ -54,6 +59,10 @@ internal sealed class TreeWalk(IFolderSource source, SourceAddress root, FileFil
     private static TransferException TooLarge(string what) =>
         TransferException.Permanent(Stage.Source, Reason.TooLarge, $"{what} Name smaller folders, or Exclude some.");
 
+    private static bool CouldLeadOut(string name) => name is "" || name.AsSpan().ContainsAny('/', '\0') || UrlPath.HasDotSegment(name);
+
+    private static bool IsTooDeep(ReadOnlySpan<char> relative) => relative.Count('/') > MaxDepth;
+
     private async IAsyncEnumerable<FoundFile> ListAsync(Folder folder, [EnumeratorCancellation] CancellationToken cancellationToken)
     {
         var listedId = folder.Id;
@@ -63,7 +72,8 @@ internal sealed class TreeWalk(IFolderSource source, SourceAddress root, FileFil
             yield break;
         }
 
-        await foreach (var entry in source.ListAsync(folder.Address, cancellationToken))
+        var entries = _prefetcher?.ListAsync(folder, cancellationToken) ?? source.ListAsync(folder.Address, cancellationToken);
+        await foreach (var entry in entries)
         {
             if (Visit(folder, entry) is { } found)
             {
@@ -107,7 +117,7 @@ internal sealed class TreeWalk(IFolderSource source, SourceAddress root, FileFil
         }
 
         var address = root with { Path = path };
-        if (entry.Name is "" || entry.Name.AsSpan().ContainsAny('/', '\0') || UrlPath.HasDotSegment(entry.Name))
+        if (CouldLeadOut(entry.Name))
         {
             var refusal = TransferException.Permanent(Stage.Source, Reason.NotAllowed, "Its name could lead out of its folder. Rename it.");
             return new FoundFile(address, refusal.Failure);
@@ -118,7 +128,7 @@ internal sealed class TreeWalk(IFolderSource source, SourceAddress root, FileFil
             return new FoundFile(address);
         }
 
-        if (relative.Count('/') > MaxDepth)
+        if (IsTooDeep(relative))
         {
             return new FoundFile(address, TooLarge($"It lies over {MaxDepth} levels deep.").Failure);
         }
@@ -130,6 +140,24 @@ internal sealed class TreeWalk(IFolderSource source, SourceAddress root, FileFil
 
         _waiting.Push(new Folder(address, folder, IsLink: entry.Kind == EntryKind.FolderLink) { Id = entry.Id });
         return null;
+    }
+
+    /// <summary>The subfolder that <see cref="Visit"/> will queue for an entry, if any.</summary>
+    private Folder? FindSubfolder(Folder folder, FolderEntry entry)
+    {
+        if (entry.Kind == EntryKind.File || CouldLeadOut(entry.Name))
+        {
+            return null;
+        }
+
+        var path = string.Concat(folder.Address.Path, entry.Name, "/");
+        var relative = path.AsSpan(root.Path.Length);
+        if (filter.Excludes(relative) || IsTooDeep(relative))
+        {
+            return null;
+        }
+
+        return new Folder(root with { Path = path }, folder, IsLink: entry.Kind == EntryKind.FolderLink) { Id = entry.Id };
     }
 
     /// <summary>A repeated id is only a hint, as each volume counts its own. The source must confirm it.</summary>
@@ -181,17 +209,5 @@ internal sealed class TreeWalk(IFolderSource source, SourceAddress root, FileFil
         }
 
         return true;
-    }
-
-    private sealed record Folder(SourceAddress Address, Folder? Parent, bool IsLink)
-    {
-        public long Id { get; set; }
-
-        /// <summary>For a link, the real path of the folder that holds it.</summary>
-        public string? RealParent { get; set; }
-
-        public bool RepeatsAnId => Id != 0 && Parent is not null && Parent.IsOrLiesIn(Id);
-
-        private bool IsOrLiesIn(long id) => Id == id || (Parent is not null && Parent.IsOrLiesIn(id));
     }
 }

@@ -1,6 +1,7 @@
 using System.Runtime.CompilerServices;
 using Storage.Common;
 using TransferWorker.Model;
+using TransferWorker.Sources.Folders;
 
 namespace TransferWorker.Sources.Remote;
 
@@ -17,6 +18,8 @@ internal sealed class RemoteSource(RemoteSettings settings, Func<Task<RemoteConn
     private readonly ConnectionPool _pool = new(logIn, settings.MaxConnections, clock);
 
     private delegate ValueTask<T> Operation<T>(RemoteConnection connection, SourceAddress address, CancellationToken cancellationToken);
+
+    public PrefetchBudget PrefetchBudget { get; } = new(settings.MaxConcurrency, settings.Timeout, clock);
 
     [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder<>))]
     public async ValueTask<SourceStream> OpenAsync(SourceAddress address, CancellationToken cancellationToken)

@@ -1,5 +1,6 @@
 using TransferWorker.Model;
 using TransferWorker.Sources;
+using TransferWorker.Sources.Folders;
 
 namespace TransferWorker.Tests.Sources.Remote;
 
@@ -190,6 +191,40 @@ public abstract class RemoteContractTests<TServer>(TServer shared) : RemoteRig
         Assert.All(names.Index(), file => Assert.Equal(Payload.Hash(file.Index, 500 * file.Index), Payload.Hash(File.ReadAllBytes(Folder[$"store/{file.Item}"]))));
         Assert.Contains("tree/1/loop/", output);
         Assert.InRange(Relay.Connections, 2, mostConnections);
+    }
+
+    [Fact]
+    public async Task Folders_are_listed_before_their_turn()
+    {
+        Put("tree/one/a");
+        Put("tree/two/a");
+        var source = CreateSource();
+        await using var files = new TreeWalk(source, At("tree/"), new FileFilter([], []), _ => { }).FindAsync(default).GetAsyncEnumerator();
+        Assert.True(await files.MoveNextAsync());
+
+        // A listing that is running or kept has a part of the budget, and the farthest starts only with all of it free.
+        Assert.False(source.PrefetchBudget!.TryStart(PrefetchBudget.MaxDistance - 1));
+        Assert.True(await files.MoveNextAsync());
+        Assert.False(await files.MoveNextAsync());
+        Assert.True(source.PrefetchBudget.TryStart(PrefetchBudget.MaxDistance - 1));
+    }
+
+    [Fact]
+    public async Task A_wide_tree_is_stored_over_one_connection_and_its_unreadable_folder_is_named()
+    {
+        ConfigureSource($"{Server.Login}, MaxConnections: 1");
+        var names = Enumerable.Range(0, 200).Select(number => $"{number % 40}/{number}/a").ToList();
+        names.ForEach(name => Put($"tree/{name}"));
+        Directory.CreateDirectory(Local("tree/7/private"));
+        await ChildProcess.RunAsync("chmod", ["0", Local("tree/7/private")]);
+
+        var failure = (await Assert.ThrowsAsync<TransferException>(() => ProcessAsync(Url("tree/")))).Failure;
+
+        Assert.Equal(Reason.Forbidden, failure.Reason);
+        Assert.Contains("1 of 201 files", failure.Detail);
+        Assert.Contains("7/private/", failure.Detail);
+        Assert.Equal(names.Order(StringComparer.Ordinal), StoredFiles);
+        Assert.Equal(1, Relay.Connections);
     }
 
     [Fact]
