@@ -3,7 +3,7 @@ using System.Text;
 
 namespace Deployment.Tests.Native;
 
-/// <summary>Credentials that the SDK fetches from STS, through a client that it finds by reflection.</summary>
+/// <summary>Credentials that the SDK fetches: from STS, through a client that it finds by reflection, or from a pod's agent.</summary>
 public sealed class RoleTests(MinioTlsServer s3, SqsServer sqs) : NativeTest(s3, sqs)
 {
     private const string Role = "arn:aws:iam::123456789012:role/worker";
@@ -11,9 +11,10 @@ public sealed class RoleTests(MinioTlsServer s3, SqsServer sqs) : NativeTest(s3,
     private readonly ConcurrentQueue<(string Form, string? Authorization)> _asked = new();
 
     [Fact]
-    public async Task A_web_identity_token_gives_the_keys_that_sign_for_S3()
+    public async Task A_web_identity_token_gives_the_keys_that_sign_for_SQS_and_S3()
     {
-        (Variables["AWS_ROLE_ARN"], Variables["AWS_WEB_IDENTITY_TOKEN_FILE"]) = (Role, Folder.Write("token", "the.pods.token"));
+        Variables["AWS_ROLE_ARN"] = Role;
+        Variables["AWS_WEB_IDENTITY_TOKEN_FILE"] = Folder.Write("token", "the.pods.token");
 
         await StoreWithRoleAsync("AssumeRoleWithWebIdentity");
 
@@ -38,6 +39,26 @@ public sealed class RoleTests(MinioTlsServer s3, SqsServer sqs) : NativeTest(s3,
         Assert.Contains("Credential=basekey/", _asked.First().Authorization);
     }
 
+    [Fact]
+    public async Task The_EKS_Pod_Identity_agent_gives_the_keys_that_sign_for_SQS_and_S3()
+    {
+        await using var agent = new ScriptedServer(exchange => exchange.ReplyAsync(200, $$"""
+            {"AccessKeyId":"podkey","SecretAccessKey":"podsecret","Token":"podtoken","AccountId":"123456789012",
+             "Expiration":"{{DateTime.UtcNow.AddHours(6):s}}Z"}
+            """));
+        Variables["AWS_CONTAINER_CREDENTIALS_FULL_URI"] = $"{agent.Url}/v1/credentials";
+        Variables["AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE"] = Folder.Write("token", "the.pods.token");
+
+        await AssertArchivesWithKeysAsync("podkey", "podtoken");
+
+        Assert.NotEmpty(agent.Requests);
+        Assert.All(agent.Requests, request =>
+        {
+            Assert.Equal("/v1/credentials", request.Path);
+            Assert.Equal("the.pods.token", request["Authorization"]);
+        });
+    }
+
     private async Task StoreWithRoleAsync(string action)
     {
         await using var sts = new ScriptedServer(async exchange =>
@@ -49,20 +70,38 @@ public sealed class RoleTests(MinioTlsServer s3, SqsServer sqs) : NativeTest(s3,
                 <Expiration>{DateTime.UtcNow.AddHours(1):O}</Expiration></Credentials></{action}Result></{action}Response>
                 """);
         });
-        await using var store = new ScriptedServer(exchange => exchange.ReplyAsync(200, "", "ETag: \"1\""));
-        (Variables["AWS_ACCESS_KEY_ID"], Variables["AWS_SECRET_ACCESS_KEY"]) = (null, null);
-        (Variables["AWS_ENDPOINT_URL_STS"], Variables["AWS_ENDPOINT_URL_S3"]) = (sts.Url, store.Url);
+        Variables["AWS_ENDPOINT_URL_STS"] = sts.Url;
 
-        // Should the SDK ever ignore the endpoint, its request still stays on loopback.
+        await AssertArchivesWithKeysAsync("rolekey", "roletoken");
+
+        Assert.Contains($"Action={action}&", _asked.First().Form);
+    }
+
+    /// <summary>Archives a message with no keys in the environment, and checks whose keys every call to SQS and S3 carried.</summary>
+    private async Task AssertArchivesWithKeysAsync(string keyId, string sessionToken)
+    {
+        var emulatorUrl = Variables["AWS_ENDPOINT_URL_SQS"]!;
+        await using var queue = new ScriptedServer(exchange => exchange.ForwardAsync(emulatorUrl));
+        await using var store = new ScriptedServer(exchange => exchange.ReplyAsync(200, "", "ETag: \"1\""));
+        Variables["AWS_ACCESS_KEY_ID"] = null;
+        Variables["AWS_SECRET_ACCESS_KEY"] = null;
+        Variables["AWS_ENDPOINT_URL_SQS"] = queue.Url;
+        Variables["AWS_ENDPOINT_URL_S3"] = store.Url;
+
+        // Should the SDK ever ignore an endpoint, its request still stays on loopback.
         Variables["HTTPS_PROXY"] = TestEnvironment.DeadUrl;
         Configure("Action: archive, Key: '{$id}', Destination: 's3://other'");
         await Queue.SendAsync("{}");
 
         await RunAsync(0, "run", "--until-empty");
 
-        Assert.Contains($"Action={action}&", _asked.First().Form);
-        var put = Assert.Single(store.Requests);
-        Assert.Contains("Credential=rolekey/", put["Authorization"]);
-        Assert.Equal("roletoken", put["x-amz-security-token"]);
+        Assert.Contains(queue.Requests, request => request.Operation == "ReceiveMessage");
+        Assert.Contains(queue.Requests, request => request.Operation == "DeleteMessageBatch");
+        Assert.Equal("PutObject", Assert.Single(store.Requests).Operation);
+        Assert.All(queue.Requests.Concat(store.Requests), request =>
+        {
+            Assert.Contains($"Credential={keyId}/", request["Authorization"]);
+            Assert.Equal(sessionToken, request["x-amz-security-token"]);
+        });
     }
 }
