@@ -19,11 +19,12 @@ internal sealed class FileUploader
 {
     private readonly ReadLimits _limits;
 
-    public FileUploader(GatewaySettings settings, IReadOnlyList<RouteSettings> routes, BlockPool pool, TimeProvider clock)
+    public FileUploader(GatewaySettings settings, IReadOnlyList<RouteSettings> routes, WorkerLimits worker, BlockPool pool, TimeProvider clock)
     {
-        // However slow the clients are, the other half is left to the queues.
+        // However slow the clients are, the queues keep room for a part.
+        var besideQueues = Math.Min(worker.MemoryBudget * 7 / 16, pool.MaxChainLength - worker.PartSize);
         var hasQueues = routes.Any(route => route.Queue is not null);
-        Share = new BufferShare(hasQueues ? pool.MaxChainLength / 2 : pool.Budget, settings.BufferWait, clock);
+        Share = new BufferShare(hasQueues ? besideQueues : pool.Budget, settings.BufferWait, clock);
         _limits = settings.Limits;
     }
 

@@ -41,6 +41,18 @@ public sealed class GatewayFaultTests(MinioServer minio) : GatewayTest(minio)
     }
 
     [Fact]
+    public async Task The_default_budget_has_room_for_three_large_uploads_beside_a_queue()
+    {
+        await StartAsync(gateway: "Timeout: 5m");
+
+        await BeginUploadAsync("first", Length, sent: 1000);
+        await BeginUploadAsync("second", Length, sent: 1000);
+        await BeginUploadAsync("third", Length, sent: 1000);
+
+        await Eventually.True(async () => await MetricAsync("transfer_buffer_in_use_bytes") >= 24 << 20);
+    }
+
+    [Fact]
     public async Task A_shutdown_finishes_what_fits_in_the_grace_period_and_aborts_the_rest()
     {
         await StartAsync(gateway: "Timeout: 5m", rest: "ShutdownGrace: 4s");
