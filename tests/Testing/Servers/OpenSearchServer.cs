@@ -29,6 +29,14 @@ public sealed class OpenSearchServer : TestServer
         return (await CallAsync("GET", $"/{index}/_count?q={Uri.EscapeDataString(query)}")).GetProperty("count").GetInt32();
     }
 
+    /// <summary>Unlike a count, this can be asked while the index is being created and none of its shards has started.</summary>
+    public async Task<bool> HasIndexedAsync(string index)
+    {
+        var stats = await CallAsync("GET", $"/{index}/_stats/indexing");
+        var primaries = stats.GetProperty("_all").GetProperty("primaries");
+        return primaries.TryGetProperty("indexing", out var indexing) && indexing.GetProperty("index_total").GetInt32() > 0;
+    }
+
     protected override ChildProcess StartProcess()
     {
         var prefix = Path.GetFullPath(Path.Join(Tools.Require("opensearch/bin/opensearch"), "../.."));

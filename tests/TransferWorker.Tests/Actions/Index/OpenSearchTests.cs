@@ -21,7 +21,7 @@ public sealed class OpenSearchTests(OpenSearchServer search, MinioServer minio, 
 
         await using (Executable.Start(Variables))
         {
-            await Eventually.True(async () => passed > 3 && await search.CountAsync("daily-*") > 0);
+            await Eventually.True(async () => passed > 3 && await search.HasIndexedAsync("daily-*"));
         }
 
         isHeld = false;
