@@ -29,8 +29,11 @@ public sealed class ScriptedServer : IAsyncDisposable
     public IReadOnlyCollection<Request> Requests => _requests;
 
     /// <summary>Passes every request on to a real server, except those that <paramref name="fault"/> returns a task for.</summary>
-    public static ScriptedServer Proxy(string upstream, Func<Exchange, Task?> fault) =>
-        new(exchange => fault(exchange) ?? exchange.ForwardAsync(upstream));
+    public static ScriptedServer Proxy(string upstream, Func<Exchange, Task?> fault)
+    {
+        var forwarder = new Forwarder(upstream);
+        return new(exchange => fault(exchange) ?? forwarder.ForwardAsync(exchange));
+    }
 
     /// <summary>Serves <c>/{seed}/{length}/{any name}</c> as that <see cref="Payload"/>: chunked if the query says "chunked".</summary>
     public static ScriptedServer Payloads() => new(exchange => exchange.ReplyWithPayloadAsync());
