@@ -10,17 +10,17 @@ namespace Storage.Core.S3;
 [Experimental(Experiments.DiagnosticId)]
 public sealed class RequestSigner(string region, string service)
 {
-    private static readonly string[] AddedHeaders = ["host", "authorization", "x-amz-date", "x-amz-content-sha256", "x-amz-security-token"];
+    private static readonly string[] AddedHeaders = ["authorization", "x-amz-date", "x-amz-content-sha256", "x-amz-security-token"];
     private static readonly QueryList NoQuery = new();
 
     private readonly SigV4Signer _signer = new(region, service);
     private readonly ObjectPool<HeaderList> _headerLists = new();
 
     /// <summary>
-    /// Sets <c>Host</c>, <c>Authorization</c> and the <c>x-amz-</c> headers for the date, payload hash and session token.
+    /// Sets <c>Authorization</c> and the <c>x-amz-</c> headers for the date, payload hash and session token.
     /// </summary>
     /// <param name="request">
-    /// A request with an absolute URL. Its path is signed as it is sent, and of its own headers those that start with <c>x-amz</c>.
+    /// A request with an absolute URL. Its host and path are signed, and of its own headers those that start with <c>x-amz</c>.
     /// </param>
     /// <param name="payloadSha256Hex">The body's SHA-256 in lower-case hex.</param>
     /// <param name="credentials">The keys to sign with.</param>
@@ -40,6 +40,9 @@ public sealed class RequestSigner(string region, string service)
         {
             request.Headers.Remove(name);
         }
+
+        // The HTTP library writes this one from the URL.
+        request.Headers.Remove("host");
 
         var headers = _headerLists.Take() ?? new HeaderList();
         headers.Add("host", url.Authority);

@@ -40,7 +40,7 @@ public sealed class RequestSignerTests
             + "SignedHeaders=host;x-amz-content-sha256;x-amz-date;x-amz-security-token, "
             + "Signature=d26af24f2290027f2970bba9ba6f25b0a7fc7f2eb967e5bc734ee15f05fd7b81",
             Header(request, "Authorization"));
-        Assert.Equal("search.example:9200", Header(request, "Host"));
+        Assert.Null(request.Headers.Host);
         Assert.Equal(hash, Header(request, "x-amz-content-sha256"));
         Assert.Equal("20130524T000000Z", Header(request, "x-amz-date"));
         Assert.Equal("token", Header(request, "x-amz-security-token"));

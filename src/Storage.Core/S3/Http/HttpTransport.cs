@@ -26,20 +26,17 @@ internal sealed class HttpTransport(S3ClientOptions options) : IDisposable
         address.Signer.Authorize(signable, credentials, utcNow, ref authorization);
         request.AppendQuery(ref url);
 
-        var message = new HttpRequestMessage(request.Method, new Uri(url.ToString(), HttpHandlers.Verbatim));
+        var message = request.StartMessage();
+        message.RequestUri = new Uri(url.ToString(), HttpHandlers.Verbatim);
         message.Headers.TryAddWithoutValidation("Authorization", authorization.ToString());
         url.Dispose();
         authorization.Dispose();
-        if (request.Method == HttpMethod.Put || request.Method == HttpMethod.Post)
-        {
-            message.Content = new BodyContent(request);
 
-            // A refusal in mid-body looks like a broken connection. Asking first lets the next attempt hear it.
-            var minLength = request.WasInterrupted ? 1 : MinExpectContinueLength;
-            if (request.BodyLength >= minLength)
-            {
-                message.Headers.ExpectContinue = true;
-            }
+        // A refusal in mid-body looks like a broken connection. Asking first lets the next attempt hear it.
+        var minLength = request.WasInterrupted ? 1 : MinExpectContinueLength;
+        if (request.BodyLength >= minLength)
+        {
+            message.Headers.ExpectContinue = true;
         }
 
         CopyHeaders(request.Headers, message);

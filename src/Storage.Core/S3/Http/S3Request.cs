@@ -41,6 +41,28 @@ internal sealed class S3Request(ObjectPool<S3Request> pool, TimeProvider clock) 
 
     public BodyHasher Hasher { get; } = new();
 
+    private HttpRequestMessage? LastWrite { get; set; }
+
+    /// <summary>Returns a message with this request's method and body, and no headers.</summary>
+    public HttpRequestMessage StartMessage()
+    {
+        // A download outlives its request, so only the message of a write is used again.
+        if (Method != HttpMethod.Put && Method != HttpMethod.Post)
+        {
+            return new HttpRequestMessage { Method = Method };
+        }
+
+        if (LastWrite is null || WasInterrupted)
+        {
+            LastWrite = new HttpRequestMessage { Content = new BodyContent(this) };
+        }
+
+        LastWrite.Method = Method;
+        LastWrite.Headers.Clear();
+        LastWrite.Content!.Headers.Clear();
+        return LastWrite;
+    }
+
     /// <summary>Sets the host, writes the URL up to its query, and returns what a signature for that address covers.</summary>
     public SignableRequest PrepareToSign(BucketAddress address, scoped ref TextBuilder url)
     {

@@ -10,6 +10,9 @@ internal abstract class JsonStream(int bufferSize)
 {
     public const int DefaultBufferSize = 16 * 1024;
 
+    // The shared pool keeps its arrays with threads, and loses them whenever an idle process retires one.
+    private static readonly ArrayPool<byte> Buffers = ArrayPool<byte>.Create(DefaultBufferSize, maxArraysPerBucket: 64);
+
     private byte[] _buffer = [];
     private int _start;
     private int _end;
@@ -27,7 +30,7 @@ internal abstract class JsonStream(int bufferSize)
     protected async ValueTask ReadAsync(Stream stream, long? length, CancellationToken cancellationToken)
     {
         (_start, _end, _unread, _state, _lastToken) = (0, 0, length, default, default);
-        _buffer = ArrayPool<byte>.Shared.Rent(bufferSize);
+        _buffer = Buffers.Rent(bufferSize);
         try
         {
             do
@@ -45,7 +48,7 @@ internal abstract class JsonStream(int bufferSize)
         }
         finally
         {
-            ArrayPool<byte>.Shared.Return(_buffer);
+            Buffers.Return(_buffer);
             _buffer = [];
         }
     }

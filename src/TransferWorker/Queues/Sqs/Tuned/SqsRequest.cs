@@ -1,5 +1,6 @@
 using System.Buffers;
 using System.Diagnostics.CodeAnalysis;
+using System.Net;
 using System.Text.Encodings.Web;
 using System.Text.Json;
 using TransferWorker.Model;
@@ -8,7 +9,7 @@ using static TransferWorker.Queues.Sqs.SqsProtocol;
 namespace TransferWorker.Queues.Sqs.Tuned;
 
 /// <summary>A call's name and JSON, the same as the SDK sends. One instance serves one call after another.</summary>
-[SuppressMessage("Design", "CA1001", Justification = "The writer holds nothing but the buffer.")]
+[SuppressMessage("Design", "CA1001", Justification = "The writer and the message hold nothing but the buffer.")]
 internal sealed class SqsRequest
 {
     private static readonly JsonWriterOptions Options = new() { Encoder = JavaScriptEncoder.UnsafeRelaxedJsonEscaping };
@@ -16,6 +17,7 @@ internal sealed class SqsRequest
     private readonly ArrayBufferWriter<byte> _buffer = new();
     private readonly Utf8JsonWriter _json;
     private readonly string _queueUrl;
+    private HttpRequestMessage? _message;
 
     public SqsRequest(string queueUrl)
     {
@@ -30,6 +32,19 @@ internal sealed class SqsRequest
 
     /// <summary>Whether an attempt ended without a reply. It may still be sending the body, so the request is not reused.</summary>
     public bool WasInterrupted { get; set; }
+
+    /// <summary>Returns a message with this body, and no headers.</summary>
+    public HttpRequestMessage StartMessage()
+    {
+        if (_message is null || WasInterrupted)
+        {
+            _message = new HttpRequestMessage { Method = HttpMethod.Post, Content = new BodyContent(this) };
+        }
+
+        _message.Headers.Clear();
+        _message.Content!.Headers.Clear();
+        return _message;
+    }
 
     public void WriteReceive(ReceiveRequest request)
     {
@@ -100,5 +115,20 @@ internal sealed class SqsRequest
     {
         _json.WriteEndObject();
         _json.Flush();
+    }
+
+    private sealed class BodyContent(SqsRequest request) : HttpContent
+    {
+        protected override Task SerializeToStreamAsync(Stream stream, TransportContext? context, CancellationToken cancellationToken) =>
+            stream.WriteAsync(request.Body, cancellationToken).AsTask();
+
+        protected override Task SerializeToStreamAsync(Stream stream, TransportContext? context) =>
+            SerializeToStreamAsync(stream, context, default);
+
+        protected override bool TryComputeLength(out long length)
+        {
+            length = request.Body.Length;
+            return true;
+        }
     }
 }

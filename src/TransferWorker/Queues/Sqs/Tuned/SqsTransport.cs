@@ -18,8 +18,9 @@ internal sealed class SqsTransport(Uri endpoint, string region) : IDisposable
     public Task<HttpResponseMessage> SendAsync(
         SqsRequest request, S3Credentials credentials, DateTimeOffset now, CancellationToken cancellationToken)
     {
-        var message = new HttpRequestMessage(HttpMethod.Post, endpoint) { Content = new ReadOnlyMemoryContent(request.Body) };
-        message.Content.Headers.TryAddWithoutValidation("Content-Type", "application/x-amz-json-1.0");
+        var message = request.StartMessage();
+        message.RequestUri = endpoint;
+        message.Content!.Headers.TryAddWithoutValidation("Content-Type", "application/x-amz-json-1.0");
         message.Headers.TryAddWithoutValidation("x-amz-target", request.Target);
 
         // Asks for the error codes that SQS has always used.
