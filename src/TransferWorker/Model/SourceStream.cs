@@ -104,7 +104,6 @@ internal abstract class SourceStream(SourceAddress address, ReadLimits limits, T
     protected sealed override void Dispose(bool disposing)
     {
         Disconnect();
-        _speed?.Dispose();
         Interlocked.Exchange(ref _lease, null)?.Release(_failure);
         base.Dispose(disposing);
     }
