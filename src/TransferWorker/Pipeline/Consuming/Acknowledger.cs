@@ -1,4 +1,3 @@
-using System.Threading.Channels;
 using TransferWorker.Model;
 using TransferWorker.Telemetry;
 
@@ -11,25 +10,24 @@ internal sealed class Acknowledger(IMessageQueue queue, HeldMessages held, Route
 
     // A call costs money, and more garbage than a message does, so a delete waits this long for a batch to fill.
     private static readonly TimeSpan MaxDeleteWait = TimeSpan.FromMilliseconds(250);
-    private static readonly TimeSpan WaitStep = TimeSpan.FromMilliseconds(25);
+    private static readonly TimeSpan MaxReturnWait = TimeSpan.FromMilliseconds(25);
     private static readonly TimeSpan CallTimeout = TimeSpan.FromSeconds(10);
     private static readonly TimeSpan FirstRetryDelay = TimeSpan.FromMilliseconds(250);
 
-    private readonly Channel<Delivery> _deletes = Channel.CreateBounded<Delivery>(Demand.MaxHeld(context.Options.Workers));
-    private readonly Channel<Delivery> _returns = Channel.CreateBounded<Delivery>(Demand.MaxHeld(context.Options.Workers));
+    // In a FIFO queue the group's next message waits for this one's delete.
+    private readonly DeliveryBatcher _deletes = new(queue.IsFifo ? TimeSpan.Zero : MaxDeleteWait, context);
+    private readonly DeliveryBatcher _returns = new(MaxReturnWait, context);
 
     public void Start()
     {
-        // In a FIFO queue the group's next message waits for this one's delete.
-        var deleteWait = queue.IsFifo ? TimeSpan.Zero : MaxDeleteWait;
-        context.Supervisor.Watch(SendBatchesAsync(_deletes.Reader, deleteWait, isDelete: true));
-        context.Supervisor.Watch(SendBatchesAsync(_returns.Reader, WaitStep, isDelete: false));
+        context.Supervisor.Watch(_deletes.RunAsync(batch => SendAsync(batch, isDelete: true)));
+        context.Supervisor.Watch(_returns.RunAsync(batch => SendAsync(batch, isDelete: false)));
     }
 
     public void Stop()
     {
-        _deletes.Writer.Complete();
-        _returns.Writer.Complete();
+        _deletes.Complete();
+        _returns.Complete();
     }
 
     public void Delete(Delivery delivery)
@@ -54,31 +52,12 @@ internal sealed class Acknowledger(IMessageQueue queue, HeldMessages held, Route
         Enqueue(_returns, delivery);
     }
 
-    private void Enqueue(Channel<Delivery> channel, Delivery delivery)
+    private void Enqueue(DeliveryBatcher batcher, Delivery delivery)
     {
-        // The channel has a place for every held message, so this fails only after the stop. The queue then redelivers.
-        if (!channel.Writer.TryWrite(delivery))
+        // After the stop, the queue redelivers.
+        if (!batcher.TryAdd(delivery))
         {
             held.Settle(delivery, isGone: false);
-        }
-    }
-
-    private async Task SendBatchesAsync(ChannelReader<Delivery> pending, TimeSpan maxWait, bool isDelete)
-    {
-        while (await pending.WaitToReadAsync())
-        {
-            for (var waited = TimeSpan.Zero; waited < maxWait && pending.Count < IMessageQueue.MaxBatchSize; waited += WaitStep)
-            {
-                await Task.Delay(WaitStep, context.Clock);
-            }
-
-            var deliveries = new List<Delivery>(IMessageQueue.MaxBatchSize);
-            while (deliveries.Count < IMessageQueue.MaxBatchSize && pending.TryRead(out var delivery))
-            {
-                deliveries.Add(delivery);
-            }
-
-            context.Supervisor.Watch(SendAsync(deliveries, isDelete));
         }
     }
 

@@ -17,7 +17,10 @@ internal sealed class Heartbeat(IMessageQueue queue, TimeSpan timeout, HeldMessa
     {
         while (await context.TryDelayAsync(timeout / 6, stopped))
         {
-            Beat();
+            if (held.Count > 0)
+            {
+                Beat();
+            }
         }
     }
 

@@ -38,7 +38,8 @@ internal sealed class Receiver(
     public async Task RunAsync(IDeliveryHandler handler, CancellationToken stopping)
     {
         // The tick notices workers and memory that other routes have freed.
-        using var tick = context.Clock.CreateTimer(static signal => ((Signal)signal!).Set(), wake, Tick, Tick);
+        using var tick = wake.CreateTimer(context.Clock);
+        tick.Change(Tick, Tick);
         using var onStop = stopping.Register(wake.Set);
         while (true)
         {
@@ -122,7 +123,7 @@ internal sealed class Receiver(
         }
         finally
         {
-            EndPoll(count, received, inbox);
+            EndPoll(count, request.MaxMessages, received, inbox);
         }
     }
 
@@ -179,7 +180,7 @@ internal sealed class Receiver(
         return inbox.Close();
     }
 
-    private void EndPoll(int requested, int? received, DeliveryInbox inbox)
+    private void EndPoll(int reserved, int requested, int? received, DeliveryInbox inbox)
     {
         lock (_lock)
         {
@@ -193,8 +194,8 @@ internal sealed class Receiver(
                 _expectsLargeMessages = received > 0 && share.HasLargeMessages;
             }
 
-            _demand.Requested -= requested;
-            _pollsAllowed = received > 0 ? Math.Min(_pollsAllowed + 2, _maxPolls) : 1;
+            _demand.Requested -= reserved;
+            _pollsAllowed = CountPollsAllowed(requested, received ?? 0);
             health.RecordProgress();
             inbox.Reset();
             _inboxes.Return(inbox);
@@ -202,6 +203,18 @@ internal sealed class Receiver(
         }
 
         wake.Set();
+    }
+
+    private int CountPollsAllowed(int requested, int received)
+    {
+        if (received == 0)
+        {
+            return 1;
+        }
+
+        // A message that came alone is no sign of a backlog.
+        var cameAlone = received == 1 && requested > 1;
+        return cameAlone ? _pollsAllowed : Math.Min(_pollsAllowed + 2, _maxPolls);
     }
 
     /// <summary>An empty poll does not show the messages that are hidden, so this asks the queue for its count.</summary>
