@@ -50,8 +50,8 @@ public sealed class MainJobTests(MinioServer minio, SqsServer sqs) : Rig
         var perMessage = (OperationsPort.Value(archived, Allocated) - OperationsPort.Value(atStart, Allocated)) / 10_000;
         var perFile = (OperationsPort.Value(scrape, Allocated) - OperationsPort.Value(archived, Allocated)) / 1001;
         Executable.Report($"Allocated per archived message: {perMessage:N0} B, and per transferred file: {perFile:N0} B");
-        Assert.InRange(perMessage, 1000, 16_000);
-        Assert.InRange(perFile, 1000, 21_000);
+        Assert.InRange(perMessage, 1000, 7500);
+        Assert.InRange(perFile, 1000, 12_000);
         Executable.Report($"Gen0 collections: {collections}. Peak memory: {worker.PeakMemory >> 20} MiB");
     }
 
