@@ -9,8 +9,8 @@ public sealed class AlertTests
     private static readonly Minute Gone = new() { IsGone = true };
 
     // 1,000 small messages a second.
-    private static readonly Minute Busy = new() { Stored = 60_000, Bytes = 6e7, Allocated = 60_000 * 15e3, BusyWorkers = 20, WorkSeconds = 1200 };
-    private static readonly Minute Wasteful = Busy with { Allocated = 60_000 * 64e3 };
+    private static readonly Minute Busy = new() { Stored = 60_000, Bytes = 6e7, Allocated = 60_000 * 7e3, BusyWorkers = 20, WorkSeconds = 1200 };
+    private static readonly Minute Wasteful = Busy with { Allocated = 60_000 * 40e3 };
     private static readonly Minute Leaking = Busy with { Allocated = 60_000 * 1e6 };
     private static readonly Minute Flaky = Busy with { Retried = 600 };
     private static readonly Minute Backlogged = Busy with { Late = 60_000 };
@@ -31,10 +31,10 @@ public sealed class AlertTests
         ["a short burst of allocation"] = Silent(new(at => at is 100 or 101 ? Leaking : Busy)),
         ["an idle worker that allocates"] = Firing(new(_ => Idle with { Allocated = 60e6 }), "AllocationBurnFast", "AllocationBurnSlow"),
         ["huge files"] = Silent(new(at => HugeFiles(at, Idle, allocatedPerByte: 0.009))),
-        ["huge files among small ones"] = Silent(new(at => HugeFiles(at, Idle with { Stored = 60, Allocated = 60 * 70e3, WorkSeconds = 2 }, allocatedPerByte: 0.009))),
+        ["huge files among small ones"] = Silent(new(at => HugeFiles(at, Idle with { Stored = 60, Allocated = 60 * 18e3, WorkSeconds = 2 }, allocatedPerByte: 0.009))),
         ["huge files copied through the heap"] = Firing(new(at => HugeFiles(at, Idle, allocatedPerByte: 1)), "AllocationBurnFast", "AllocationBurnSlow"),
         ["those files, with a budget to match"] = Silent(new(at => HugeFiles(at, Idle, allocatedPerByte: 1)) { Threshold = ("allocated_bytes_per_stored_byte", 2) }),
-        ["a folder whose files allocate twice their budget"] = Firing(new(_ => Idle with { MoreObjects = 60_000, Allocated = 60_000 * 64e3 }), "AllocationBurnSlow"),
+        ["a folder whose files allocate twice their budget"] = Firing(new(_ => Idle with { MoreObjects = 60_000, Allocated = 60_000 * 40e3 }), "AllocationBurnSlow"),
         ["rows that become strings"] = Firing(new(_ => Idle with { Rows = 6e6, Allocated = 6e6 * 2000 }), "AllocationBurnFast", "AllocationBurnSlow"),
 
         ["an idle gateway that allocates"] = Firing(OnlyGateway(_ => Idle with { Allocated = 60e6 }), "AllocationBurnFast", "AllocationBurnSlow"),

@@ -7,7 +7,7 @@ groups:
   - name: transfer-worker.slos
     rules:
       - record: transfer:slo:allocated_bytes_per_message
-        expr: vector(32768)
+        expr: vector(20480)
       - record: transfer:slo:allocated_bytes_per_stored_byte
         expr: vector(0.01)
       - record: transfer:slo:success_ratio
@@ -36,13 +36,11 @@ groups:
           )
 
       # The budget is the sum of these allowances, each absent where its work is.
-      # A message gets 48 KiB more where there are too few to share their calls to SQS.
       - record: transfer:allocation_allowance_bytes:rate5m
         labels: { work: messages }
         expr: |
           sum by (namespace, job) (rate(transfer_messages_total[5m]))
-            * scalar(max(max_over_time(transfer:slo:allocated_bytes_per_message[5m])))
-          + 49152 * sum by (namespace, job) (clamp_max(sum by (namespace, job, instance, route) (rate(transfer_messages_total[5m])), 100))
+          * scalar(max(max_over_time(transfer:slo:allocated_bytes_per_message[5m])))
       # Each object after a message's first, such as a rendition or a file of a folder, counts as a message.
       - record: transfer:allocation_allowance_bytes:rate5m
         labels: { work: objects }
@@ -62,7 +60,7 @@ groups:
         expr: |
           32 * sum by (namespace, job) (rate(transfer_rows_total[5m]))
           + 4096 * sum by (namespace, job) (rate(transfer_rows_total{outcome=~"malformed|rejected"}[5m]) or 0 * rate(transfer_rows_total[5m]))
-          + 49152 * sum by (namespace, job) (rate(transfer_messages_total[5m]) and on (namespace, job, instance, route) rate(transfer_rows_total[5m]))
+          + 24576 * sum by (namespace, job) (rate(transfer_messages_total[5m]) and on (namespace, job, instance, route) rate(transfer_rows_total[5m]))
       - record: transfer:allocation_allowance_bytes:rate5m
         labels: { work: failures }
         expr: |
@@ -71,7 +69,7 @@ groups:
       - record: transfer:allocation_allowance_bytes:rate5m
         labels: { work: idling }
         expr: |
-          32768 * (
+          16384 * (
             count by (namespace, job) (rate(transfer_bytes_total[5m]))
             or count by (namespace, job) (last_over_time(transfer_workers_limit[5m]))
           )
