@@ -69,7 +69,7 @@ groups:
       - record: transfer:allocation_allowance_bytes:rate5m
         labels: { work: idling }
         expr: |
-          16384 * (
+          32768 * (
             count by (namespace, job) (rate(transfer_bytes_total[5m]))
             or count by (namespace, job) (last_over_time(transfer_workers_limit[5m]))
           )

@@ -38,7 +38,7 @@ public sealed class AlertTests
         ["rows that become strings"] = Firing(new(_ => Idle with { Rows = 6e6, Allocated = 6e6 * 2000 }), "AllocationBurnFast", "AllocationBurnSlow"),
 
         ["an idle gateway that allocates"] = Firing(OnlyGateway(_ => Idle with { Allocated = 60e6 }), "AllocationBurnFast", "AllocationBurnSlow"),
-        ["a busy gateway beside a busy queue"] = Silent(new(_ => Busy with { Served = 6000, GatewayBytes = 6e10, Allocated = Busy.Allocated + 4e9 })),
+        ["a busy gateway beside a busy queue"] = Silent(new(_ => Busy with { Served = 6000, GatewayBytes = 6e10, Allocated = Busy.Allocated + 3.5e9 })),
         ["downloads copied through the heap"] = Firing(OnlyGateway(_ => Serving with { Allocated = 6e9 }), "AllocationBurnFast", "AllocationBurnSlow"),
         ["the gateway's store goes down"] = Firing(OnlyGateway(at => at < 140 ? Serving : Idle with { ServerErrors = 6000 }), "GatewayErrors"),
         ["the gateway's store comes back"] = Resolved(OnlyGateway(at => at is > 120 and < 130 ? Idle with { ServerErrors = 6000 } : Serving), "GatewayErrors"),

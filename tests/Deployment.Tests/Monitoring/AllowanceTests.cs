@@ -15,7 +15,7 @@ public sealed class AllowanceTests(MinioServer minio, SqsServer sqs)
         await load.RunRoundAsync();
 
         var batched = await MeasureAsync(load, "a message in a backlog", 500, () => load.SendAsync("photos", Enumerable.Repeat(load.Photo(20_000), 500)));
-        var alone = await MeasureEachAsync(load, "a message alone", 15, () => load.SendAsync("photos", load.Photo(20_000)));
+        var alone = await MeasureEachAsync(load, "a message alone", 40, () => load.SendAsync("photos", load.Photo(20_000)));
         var trickled = await MeasureAsync(load, "a message at 25 a second", 50, () => Task.WhenAll(Enumerable.Range(0, 50).Select(async i =>
         {
             await Task.Delay(40 * i);
