@@ -35,6 +35,17 @@ public sealed class ChildProcess : IAsyncDisposable
     /// <summary>The highest resident memory so far.</summary>
     public long PeakMemory => Refreshed().PeakWorkingSet64;
 
+    /// <summary>Resident bytes that no file backs: heaps and stacks. Linux only.</summary>
+    public long AnonymousMemory
+    {
+        get
+        {
+            var line = File.ReadLines($"/proc/{Refreshed().Id}/status").Single(line => line.StartsWith("RssAnon:", StringComparison.Ordinal));
+            var kibibytes = line.Split(['\t', ' '], StringSplitOptions.RemoveEmptyEntries)[1];
+            return long.Parse(kibibytes, CultureInfo.InvariantCulture) * 1024;
+        }
+    }
+
     public long Memory => Refreshed().WorkingSet64;
 
     public TimeSpan CpuTime => Refreshed().TotalProcessorTime;

@@ -3,7 +3,7 @@ namespace Deployment.Tests.Native;
 public sealed class MemoryTests(MinioTlsServer s3, SqsServer sqs) : NativeTest(s3, sqs)
 {
     [Fact]
-    public async Task An_idle_worker_stays_under_40_MiB()
+    public async Task An_idle_worker_holds_under_16_MiB_beside_its_code()
     {
         Configure("Action: transfer, Key: '{$name}'");
         var worker = Start();
@@ -15,8 +15,12 @@ public sealed class MemoryTests(MinioTlsServer s3, SqsServer sqs) : NativeTest(s
             await worker.Port().ScrapeAsync();
         }
 
-        Executable.Report($"Idle: {worker.PeakMemory / (double)MiB:F1} MiB. The executable has {new FileInfo(Executable.Native).Length / (double)MiB:F1} MiB.");
-        Assert.InRange(worker.PeakMemory, 1, 40 * MiB);
+        var own = worker.AnonymousMemory;
+        Executable.Report($"Idle: {worker.PeakMemory / (double)MiB:F1} MiB, of which {own / (double)MiB:F1} MiB is not mapped from files.");
+        Assert.InRange(own, 1, 16 * MiB);
+
+        // The rest is mapped code, of which the kernel keeps a varying amount resident.
+        Assert.InRange(worker.PeakMemory, 1, 42 * MiB);
     }
 
     [Theory]
