@@ -40,7 +40,7 @@ public sealed class ChildProcess : IAsyncDisposable
     {
         get
         {
-            var line = File.ReadLines($"/proc/{Refreshed().Id}/status").Single(line => line.StartsWith("RssAnon:", StringComparison.Ordinal));
+            var line = File.ReadLines($"/proc/{Id}/status").Single(line => line.StartsWith("RssAnon:", StringComparison.Ordinal));
             var kibibytes = line.Split(['\t', ' '], StringSplitOptions.RemoveEmptyEntries)[1];
             return long.Parse(kibibytes, CultureInfo.InvariantCulture) * 1024;
         }
