@@ -1,32 +1,18 @@
 namespace Storage.Core.Buffers;
 
-/// <summary>Decides who may take blocks, and who waits.</summary>
+/// <summary>Keeps the line of those whom the <see cref="BlockLedger"/> cannot grant blocks yet.</summary>
 /// <remarks>
-/// A request is granted only while the free blocks could complete its holder's whole claim. The holder served last can
-/// therefore always finish, and what it returns restores the state in which the one before it could: no deadlock.
-/// Newcomers are served in order, so large claims are not starved. An eighth of the budget is an express lane for small
-/// claims, so they do not queue behind slow multipart uploads.
+/// One party's newcomers are served in order, so large claims are not starved. Another's passes the head of the line if
+/// it would then hold less, so a share that holds much and wants more delays no one else.
 /// </remarks>
-internal sealed class BlockBudget
+internal sealed class BlockBudget(int blocks)
 {
-    private const int MaxExpressClaim = 16;
-
     private readonly Lock _lock = new();
     private readonly LinkedList<Waiter> _waiters = [];
-    private readonly int _total;
-    private int _free;
-    private int _expressFree;
+    private readonly BlockLedger _ledger = new(blocks);
     private long _waitCount;
 
-    public BlockBudget(int blocks)
-    {
-        _total = blocks;
-        _expressFree = blocks / 8;
-        _free = blocks - _expressFree;
-        MaxClaim = _free;
-    }
-
-    public int MaxClaim { get; }
+    public int MaxClaim => _ledger.MaxClaim;
 
     public long WaitCount => Interlocked.Read(ref _waitCount);
 
@@ -36,7 +22,7 @@ internal sealed class BlockBudget
         {
             lock (_lock)
             {
-                return _total - _free - _expressFree;
+                return _ledger.InUse;
             }
         }
     }
@@ -45,94 +31,155 @@ internal sealed class BlockBudget
     {
         lock (_lock)
         {
-            return TryGrant(reservation, count, othersWaitAhead: _waiters.Count > 0);
+            _ledger.Open(reservation);
+            return _ledger.TryGrant(reservation, count, HasTurn(reservation, _waiters.First?.Value));
         }
     }
 
     public ValueTask GrowAsync(Reservation reservation, int count, CancellationToken cancellationToken)
     {
-        Waiter waiter;
         lock (_lock)
         {
-            if (TryGrant(reservation, count, othersWaitAhead: _waiters.Count > 0))
+            if (TryGrow(reservation, count))
             {
                 return ValueTask.CompletedTask;
             }
 
-            waiter = new Waiter(this, reservation, count);
-            _waiters.AddLast(waiter);
-            _waitCount++;
-            waiter.Registration = cancellationToken.UnsafeRegister(static (state, token) => ((Waiter)state!).Cancel(token), waiter);
-        }
+            if (reservation.Owner.Share?.Refusal is { } createFailure)
+            {
+                return ValueTask.FromException(createFailure());
+            }
 
-        return new ValueTask(waiter.Task);
+            var waiter = new Waiter(this, reservation, count);
+            _waiters.AddLast(waiter.Node);
+            _waitCount++;
+            reservation.OfParty!.Waiting++;
+            AddStalled(reservation, waiter.Stalled);
+            waiter.Registration = cancellationToken.UnsafeRegister(static (state, token) => ((Waiter)state!).Cancel(token), waiter);
+
+            // It may have been the last of its share's holders that moved.
+            if (waiter.Stalled > 0)
+            {
+                ServeWaiters();
+            }
+
+            return new ValueTask(waiter.Task);
+        }
     }
 
     public void Release(Reservation reservation)
     {
         lock (_lock)
         {
-            if (reservation.IsExpress)
-            {
-                _expressFree += reservation.Held;
-            }
-            else
-            {
-                _free += reservation.Held;
-            }
-
-            reservation.Held = 0;
-            reservation.IsExpress = false;
+            _ledger.Close(reservation);
             ServeWaiters();
         }
     }
 
-    private bool TryGrant(Reservation reservation, int count, bool othersWaitAhead)
+    /// <summary>When the share's oldest waiter came, on the share's clock.</summary>
+    public long? FindOldestWait(BufferShare share)
     {
-        // A holder may pass the queue: those ahead could be waiting for the very blocks it holds.
-        var hasTurn = reservation.Held > 0 || !othersWaitAhead;
-        if (hasTurn && _free >= reservation.Claim - reservation.Held)
+        lock (_lock)
         {
-            _free -= count;
+            foreach (var waiter in _waiters)
+            {
+                if (waiter.Reservation.Owner.Share == share)
+                {
+                    return waiter.Since;
+                }
+            }
+
+            return null;
         }
-        else if (count == reservation.Claim && count <= Math.Min(MaxExpressClaim, _expressFree))
+    }
+
+    public void SetRefusal(BufferShare share, Func<Exception>? createFailure)
+    {
+        lock (_lock)
         {
-            _expressFree -= count;
-            reservation.IsExpress = true;
+            share.Refusal = createFailure;
+            if (createFailure is null)
+            {
+                return;
+            }
+
+            foreach (var waiter in _waiters.Where(waiter => waiter.Reservation.Owner.Share == share).ToList())
+            {
+                waiter.Reservation.OfParty!.Waiting--;
+                Remove(waiter);
+                waiter.SetException(createFailure());
+            }
+
+            ServeWaiters();
         }
-        else
+    }
+
+    private static bool HasTurn(Reservation asking, Waiter? head)
+    {
+        if (asking.OfParty!.Waiting > 0)
         {
             return false;
         }
 
-        reservation.Held += count;
-        return true;
+        if (head?.Reservation is not { } ahead || ahead == asking)
+        {
+            return true;
+        }
+
+        return ahead.OfShare == asking.OfShare
+            ? asking.OfParty.Main + asking.Need < ahead.OfParty!.Main + ahead.Need
+            : asking.OfShare!.Main + asking.Need < ahead.OfShare!.Main + ahead.Need;
+    }
+
+    private static void AddStalled(Reservation reservation, int count)
+    {
+        reservation.OfShare!.Stalled += count;
+        reservation.OfParty!.Stalled += count;
     }
 
     private void ServeWaiters()
     {
+        foreach (var waiter in _waiters)
+        {
+            waiter.Reservation.OfParty!.Waiting = 0;
+        }
+
         var node = _waiters.First;
         while (node is not null)
         {
             var waiter = node.Value;
-            var next = node.Next;
-            if (TryGrant(waiter.Reservation, waiter.Count, othersWaitAhead: node.Previous is not null))
+            node = node.Next;
+            if (_ledger.TryGrant(waiter.Reservation, waiter.Count, HasTurn(waiter.Reservation, _waiters.First!.Value)))
             {
-                _waiters.Remove(node);
-                waiter.Registration.Unregister();
+                Remove(waiter);
                 waiter.SetResult();
             }
-
-            node = next;
+            else
+            {
+                waiter.Reservation.OfParty!.Waiting++;
+            }
         }
+    }
+
+    private void Remove(Waiter waiter)
+    {
+        _waiters.Remove(waiter.Node);
+        AddStalled(waiter.Reservation, -waiter.Stalled);
+        waiter.Registration.Unregister();
     }
 
     private sealed class Waiter(BlockBudget budget, Reservation reservation, int count)
         : TaskCompletionSource(TaskCreationOptions.RunContinuationsAsynchronously)
     {
+        public LinkedListNode<Waiter> Node => field ??= new(this);
+
         public Reservation Reservation => reservation;
 
         public int Count => count;
+
+        public int Stalled { get; } = reservation.MainHeld;
+
+        public long Since { get; } = reservation.Owner.Share?.Timestamp ?? 0;
 
         public CancellationTokenRegistration Registration { get; set; }
 
@@ -140,11 +187,15 @@ internal sealed class BlockBudget
         {
             lock (budget._lock)
             {
-                if (budget._waiters.Remove(this))
+                if (Node.List is null)
                 {
-                    SetCanceled(token);
-                    budget.ServeWaiters();
+                    return;
                 }
+
+                reservation.OfParty!.Waiting--;
+                budget.Remove(this);
+                SetCanceled(token);
+                budget.ServeWaiters();
             }
         }
     }

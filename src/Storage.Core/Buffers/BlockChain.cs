@@ -17,8 +17,6 @@ public sealed class BlockChain : IDisposable
 
     private readonly BlockPool _pool;
     private readonly Reservation _reservation = new();
-    private readonly Reservation _shareReservation = new();
-    private BufferShare? _share;
     private BlockSegment? _first;
     private BlockSegment? _last;
     private int _blockCount;
@@ -35,6 +33,13 @@ public sealed class BlockChain : IDisposable
 
     /// <summary>Whether to reserve one block at a time. Set it when the capacity is only a limit, far above the likely length.</summary>
     public bool GrowsSingly { get; set; }
+
+    /// <summary>Whom the blocks count against. Set it before the first byte. A <see cref="ForwardStream"/> gives its own.</summary>
+    public BufferOwner Owner
+    {
+        get => _reservation.Owner;
+        set => _reservation.Owner = _reservation.OfParty is null ? value : throw _pool.RecordMisuse("A chain in use was given an owner.");
+    }
 
     /// <summary>Whether <see cref="Length"/> has reached <see cref="Capacity"/>.</summary>
     public bool IsFull => Length == Capacity;
@@ -58,10 +63,9 @@ public sealed class BlockChain : IDisposable
     [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder))]
     public async ValueTask FillAsync(Stream source, CancellationToken cancellationToken)
     {
-        if (!IsFull && _share is null && source is ForwardStream { Share: { } share })
+        if (_reservation.OfParty is null && source is ForwardStream { Owner.Share: not null } owned)
         {
-            await share.EnterAsync(_shareReservation, _reservation.Claim, cancellationToken).ConfigureAwait(false);
-            _share = share;
+            Owner = owned.Owner;
         }
 
         while (!IsFull)
@@ -88,9 +92,10 @@ public sealed class BlockChain : IDisposable
 
         var growsSingly = GrowsSingly || (!_expectsToFill && _reservation.Held < MaxBlocksGrownSingly);
         var count = growsSingly ? 1 : _reservation.Claim - _reservation.Held;
-        return _share is null
-            ? _pool.BlockBudget.GrowAsync(_reservation, count, cancellationToken)
-            : _share.GrowAsync(_pool.BlockBudget, _reservation, count, cancellationToken);
+        _reservation.StartsSmall = growsSingly;
+        return Owner.Share is { MaxWait: { } maxWait } share
+            ? share.GrowWithinAsync(maxWait, _reservation, count, cancellationToken)
+            : _pool.BlockBudget.GrowAsync(_reservation, count, cancellationToken);
     }
 
     /// <summary>The free end of the chain. Call <see cref="MakeRoomAsync"/> first.</summary>
@@ -146,8 +151,7 @@ public sealed class BlockChain : IDisposable
         _last = null;
         _blockCount = 0;
         _pool.BlockBudget.Release(_reservation);
-        _share?.Leave(_shareReservation);
-        _share = null;
+        _reservation.Owner = default;
         _pool.Return(this);
     }
 

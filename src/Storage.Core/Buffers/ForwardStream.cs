@@ -6,8 +6,8 @@ namespace Storage.Core.Buffers;
 [Experimental(Experiments.DiagnosticId)]
 public abstract class ForwardStream : Stream
 {
-    /// <summary>The part of the pool that this stream's bytes may fill. Null means all of it.</summary>
-    public BufferShare? Share { get; init; }
+    /// <summary>Whom the blocks that hold this stream's bytes count against.</summary>
+    public BufferOwner Owner { get; set; }
 
     /// <summary>A size that it cannot reach, for a stream whose exact length is unknown.</summary>
     public long? Ceiling { get; init; }

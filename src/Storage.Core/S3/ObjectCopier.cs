@@ -30,6 +30,7 @@ internal sealed class ObjectCopier(S3Sender sender, long partSize = ObjectCopier
         request.Headers.Add("x-amz-metadata-directive", "REPLACE");
         request.Headers.Add("x-amz-tagging-directive", Features.HasFlag(StoreFeatures.Tags) ? "REPLACE" : null);
         request.ExpectedRoot = "CopyObjectResult";
+        request.BeforePublish = options.BeforePublish;
         ObjectHeaders.AddOptions(request.Headers, options, sender.Options.Acl);
         using var reply = await sender.SendAsync(request, cancellationToken).ConfigureAwait(false);
         options.Progress?.Report(source.Length);

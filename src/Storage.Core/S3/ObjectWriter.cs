@@ -66,6 +66,7 @@ internal sealed class ObjectWriter(S3Sender sender)
         using var request = sender.CreateRequest(HttpMethod.Put, bucket, key);
         ObjectHeaders.AddOptions(request.Headers, options, sender.Options.Acl);
         ObjectHeaders.AddCondition(request.Headers, options);
+        request.BeforePublish = options?.BeforePublish;
         if (file is null)
         {
             sender.Protection.AttachPayload(request, content);

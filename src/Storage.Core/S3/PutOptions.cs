@@ -1,3 +1,5 @@
+using System.Diagnostics.CodeAnalysis;
+
 namespace Storage.Core.S3;
 
 /// <summary>What is stored with an object. An instance may be changed and used again once a call has completed.</summary>
@@ -38,6 +40,10 @@ public sealed class PutOptions
 
     /// <summary>Told the total of bytes that the store has confirmed, after each part. The total never falls.</summary>
     public IProgress<long>? Progress { get; set; }
+
+    /// <summary>Called before each attempt at the request that publishes the object, and as its body is sent. Throw to stop it.</summary>
+    [Experimental(Experiments.DiagnosticId)]
+    public Action? BeforePublish { get; set; }
 
     /// <summary>Set for a copy, whose metadata is passed on as it was received.</summary>
     internal bool MetadataIsEncoded { get; init; }

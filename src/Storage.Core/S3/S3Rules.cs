@@ -1,5 +1,6 @@
 using System.Buffers;
 using System.Diagnostics.CodeAnalysis;
+using Storage.Core.S3.Signing;
 
 namespace Storage.Core.S3;
 
@@ -24,6 +25,20 @@ public static class S3Rules
     // Old AWS buckets and some compatible stores allow capitals and underscores.
     private static readonly SearchValues<char> BucketCharacters =
         SearchValues.Create("-._0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz");
+
+    /// <summary>Why S3 cannot take these options, such as metadata that is too long. Null if it can.</summary>
+    public static string? FindProblem(PutOptions options)
+    {
+        try
+        {
+            ObjectHeaders.AddOptions(new HeaderList(), options, acl: null);
+            return null;
+        }
+        catch (ArgumentException problem)
+        {
+            return problem.Message;
+        }
+    }
 
     /// <summary>Whether the client accepts this as a bucket's name. A store may be stricter.</summary>
     public static bool IsBucketName(ReadOnlySpan<char> name) =>

@@ -1,4 +1,5 @@
 using Microsoft.Extensions.Logging;
+using Storage.Core.Buffers;
 using TransferWorker.Actions.Expanders;
 using TransferWorker.Messages;
 using TransferWorker.Model;
@@ -8,14 +9,23 @@ namespace TransferWorker.Actions;
 
 /// <summary>Puts a route's stages together from its settings. Every expander and after-step is listed here.</summary>
 internal sealed class RouteFactory(
-    AllowList allowList, SourceKinds sourceKinds, IS3Clients clients, ILogger<FolderExpander> folderLog, IServiceProvider services)
+    AllowList allowList,
+    SourceKinds sourceKinds,
+    IS3Clients clients,
+    BlockPool pool,
+    WorkerLimits limits,
+    Neighbours neighbours,
+    TimeProvider clock,
+    ILogger<FolderExpander> folderLog,
+    IServiceProvider services)
 {
     public Route Create(RouteSettings settings)
     {
         var (sink, area) = settings.Action.CreateOutput(settings, services);
         var readsEnvelope = settings.Output.Templates.Append(settings.Source).Any(template => template.ReadsEnvelope);
-        var unwrapper = new Unwrapper(new RouteOpener(settings, allowList, area), settings.Decode, readsEnvelope);
-        return new Route(settings.Name, unwrapper, CreateExpanders(settings, area), sink, AfterSteps: []);
+        var buffers = neighbours.CreateRouteShare(pool, limits.PartSize, clock);
+        var unwrapper = new Unwrapper(new RouteOpener(settings, allowList, area, buffers), settings.Decode, readsEnvelope);
+        return new Route(settings.Name, unwrapper, CreateExpanders(settings, area), sink, AfterSteps: []) { Buffers = buffers };
     }
 
     // The first that takes an item expands it.

@@ -1,22 +1,23 @@
 using System.Runtime.CompilerServices;
+using Storage.Core.Buffers;
 using TransferWorker.Model;
 using TransferWorker.Sources;
 
 namespace TransferWorker.Actions;
 
 /// <summary>Opens files for one route: those that the allow-list allows, up to the route's <c>MaxSize</c>.</summary>
-internal sealed class RouteOpener(RouteSettings route, AllowList allowList, OutputArea? area) : IFileOpener
+internal sealed class RouteOpener(RouteSettings route, AllowList allowList, OutputArea? area, BufferShare buffers) : IFileOpener
 {
     private const string EncodingRemedy = " If Source puts a name into the URL, write it as {name|url}: '%', '#' and '?' mean something there.";
 
     private readonly bool _buildsUrlFromNames = BuildsUrlFromNames(route.Source.ToString());
 
     [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder<>))]
-    public async ValueTask<SourceStream> OpenAsync(SourceAddress address, CancellationToken cancellationToken)
+    public async ValueTask<SourceStream> OpenAsync(SourceAddress address, ITurn? turn, CancellationToken cancellationToken)
     {
         try
         {
-            return await allowList.Require(address).OpenAsync(address, route.MaxSize, cancellationToken);
+            return LimitSize(await allowList.Require(address).OpenAsync(address, turn, buffers, cancellationToken));
         }
         catch (TransferException exception) when (IsOutageOfDestination(exception.Failure, address))
         {
@@ -32,10 +33,22 @@ internal sealed class RouteOpener(RouteSettings route, AllowList allowList, Outp
     private static bool BuildsUrlFromNames(string source) =>
         source.LastIndexOf('{') > 0 && !source.Contains("|url", StringComparison.OrdinalIgnoreCase);
 
+    private SourceStream LimitSize(SourceStream file)
+    {
+        file.MaxSize = route.MaxSize;
+        if (file.ExpectedLength > route.MaxSize)
+        {
+            file.Dispose();
+            throw TransferException.TooLarge(route.MaxSize);
+        }
+
+        return file;
+    }
+
     // An S3 key is taken literally, and needs no encoding.
     private bool MayBeUnencodedName(Failure failure, SourceAddress address) =>
         _buildsUrlFromNames && failure.Reason == Reason.NotFound && address.Scheme != SourceAddress.S3Scheme;
 
     private bool IsOutageOfDestination(Failure failure, SourceAddress address) =>
-        failure is { Kind: FailureKind.Deferred, Reason: not Reason.Busy } && area is not null && area.SharesServiceWith(address);
+        failure is { Kind: FailureKind.Deferred, Line: null } && area is not null && area.SharesServiceWith(address);
 }

@@ -16,6 +16,9 @@ internal sealed class RouteSettingsReader(
     private const long MaxObjectSize = 50_000L << 30;
     private const int MaxRetryDelaySeconds = 6 * 3600;
 
+    // The longest that SQS keeps a message.
+    private const int MaxRetryForSeconds = 14 * 24 * 3600;
+
     private static readonly string[] FileSettingNames = ["Source", "Include", "Exclude"];
 
     private static readonly (string, EventKeys)[] EventKeyChoices =
@@ -110,6 +113,7 @@ internal sealed class RouteSettingsReader(
             MaxAttempts = section.Integer("MaxAttempts", defaults.MaxAttempts, 1, 1000),
             RetryDelay = retryDelay,
             MaxRetryDelay = section.Duration("MaxRetryDelay", defaultMaxRetryDelay, retryDelay.TotalSeconds, MaxRetryDelaySeconds),
+            RetryFor = section.Duration("RetryFor", defaults.RetryFor, 0, MaxRetryForSeconds),
             VisibilityTimeout = section.Duration("VisibilityTimeout", defaults.VisibilityTimeout, 3, 3600),
             PollWait = section.Duration("PollWait", defaults.PollWait, 1, 20),
         };

@@ -44,6 +44,11 @@ internal sealed class CheckCommand(Invocation invocation, Settings settings, Rou
             Print(await check);
         }
 
+        foreach (var route in chosen.Where(route => route.Queue is not null))
+        {
+            await NoteRedriveRisksAsync(route);
+        }
+
         if (messageFile is not null)
         {
             var route = settings.FindQueuedRoute(chosen[0].Name);
@@ -78,6 +83,31 @@ internal sealed class CheckCommand(Invocation invocation, Settings settings, Rou
         return proof with { Proved = $"{location.Description} {proof.Proved}" };
     });
 
+    private async Task NoteRedriveRisksAsync(RouteSettings route)
+    {
+        using var deadline = StartDeadline();
+        try
+        {
+            var queue = queues.GetOrCreate(route.Queue!);
+            var policy = await queue.ReadRedrivePolicyAsync(deadline.Token);
+            foreach (var warning in policy.FindWarnings(queue.IsFifo, route.DeadLetterQueue is not null))
+            {
+                Print(new Finding("note", route.Name, warning));
+            }
+        }
+        catch (Exception) when (!invocation.Stop.IsCancellationRequested)
+        {
+            // The queue's own check makes the same call, and has said why it fails.
+        }
+    }
+
+    private CancellationTokenSource StartDeadline()
+    {
+        var deadline = CancellationTokenSource.CreateLinkedTokenSource(invocation.Stop);
+        deadline.CancelAfter(CheckTimeout);
+        return deadline;
+    }
+
     private Task<Finding> CheckSourceAsync(AllowedSource source) => TryAsync($"source {source.Settings.Name}", async token =>
     {
         var proof = await source.Reader.CheckAsync(token);
@@ -96,8 +126,7 @@ internal sealed class CheckCommand(Invocation invocation, Settings settings, Rou
 
     private async Task<Finding> TryAsync(string subject, Func<CancellationToken, Task<Proof>> check)
     {
-        using var deadline = CancellationTokenSource.CreateLinkedTokenSource(invocation.Stop);
-        deadline.CancelAfter(CheckTimeout);
+        using var deadline = StartDeadline();
         try
         {
             var (proved, notProved) = await check(deadline.Token);

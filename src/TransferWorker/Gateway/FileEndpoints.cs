@@ -136,7 +136,7 @@ internal sealed class FileEndpoints(GatewaySettings settings)
     {
         public static NoContentOpener Instance { get; } = new();
 
-        public ValueTask<SourceStream> OpenAsync(SourceAddress address, CancellationToken cancellationToken) =>
+        public ValueTask<SourceStream> OpenAsync(SourceAddress address, ITurn? turn, CancellationToken cancellationToken) =>
             throw new InvalidOperationException("The bytes of a presigned upload do not pass through the gateway.");
     }
 }

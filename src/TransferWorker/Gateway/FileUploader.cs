@@ -17,25 +17,36 @@ internal sealed record Upload(string Path, Stream Body, IDictionary<string, Stri
 /// <summary>Passes an uploaded file through a route's sink and after-steps, within the gateway's share of the pool.</summary>
 internal sealed class FileUploader
 {
+    private readonly BufferShare _share;
     private readonly ReadLimits _limits;
 
     public FileUploader(GatewaySettings settings, IReadOnlyList<RouteSettings> routes, WorkerLimits worker, BlockPool pool, TimeProvider clock)
     {
-        // However slow the clients are, the queues keep room for a part.
-        var besideQueues = Math.Min(worker.MemoryBudget * 7 / 16, pool.MaxChainLength - worker.PartSize);
         var hasQueues = routes.Any(route => route.Queue is not null);
-        Share = new BufferShare(hasQueues ? besideQueues : pool.Budget, settings.BufferWait, clock);
+        var reserve = Neighbours.GetBufferReserve(pool, worker.PartSize);
+        var clientReserve = settings.Clients.Count > 1 ? reserve : 0;
+
+        // However slow the clients are, the queues keep room for a part.
+        var besideQueues = Math.Min((worker.MemoryBudget * 2 / 5) + clientReserve, pool.MaxChainLength - worker.PartSize);
+        _share = new BufferShare(pool, clock)
+        {
+            Limit = hasQueues ? besideQueues : pool.MaxChainLength,
+            MaxWait = settings.BufferWait,
+            Reserve = hasQueues ? reserve : 0,
+            PartyReserve = clientReserve,
+        };
         _limits = settings.Limits;
     }
 
-    public BufferShare Share { get; }
+    /// <summary>Each client is one party of the gateway's share.</summary>
+    public BufferOwner OwnerOf(GatewayCall call) => new(_share, call.Client);
 
     /// <summary>Adds what it stored to the call, also if it then fails.</summary>
     public async Task StoreAsync(GatewayCall call, MessageFlow flow, Upload upload, IKeyClaims? keys = null)
     {
         using var file = new UploadStream(call, upload.Body, upload.Path, _limits, new ClientChecksums(upload.Headers))
         {
-            Share = Share,
+            Owner = OwnerOf(call),
             MaxSize = call.Route.MaxSize,
             DeclaredType = upload.Headers.TryGetValue("Content-Type", out var type) ? type.ToString() : null,
         };
@@ -77,7 +88,7 @@ internal sealed class FileUploader
     /// <summary>A sink disposes what it opens, and the body must outlive that.</summary>
     private sealed class Opener(UploadStream file) : IFileOpener
     {
-        public ValueTask<SourceStream> OpenAsync(SourceAddress address, CancellationToken cancellationToken) =>
+        public ValueTask<SourceStream> OpenAsync(SourceAddress address, ITurn? turn, CancellationToken cancellationToken) =>
             new(new PeekableStream(file));
     }
 }

@@ -5,7 +5,7 @@ using TransferWorker.Telemetry;
 namespace TransferWorker.Gateway;
 
 /// <summary>A request that its client has the right to make.</summary>
-internal sealed record GatewayCall(HttpContext Http, GatewayRoute Route, string Key, GatewayMetrics Metrics)
+internal sealed record GatewayCall(HttpContext Http, GatewayClient Client, GatewayRoute Route, string Key, GatewayMetrics Metrics)
 {
     /// <summary>What it has stored so far. An error lists that too.</summary>
     public List<StoredFile> Stored { get; } = [];

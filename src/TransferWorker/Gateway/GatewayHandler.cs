@@ -83,7 +83,7 @@ internal sealed class GatewayHandler
             }
 
             EnsureAllowed(http.Request, client, endpoint, route);
-            call = new GatewayCall(http, route, target.DecodeKey(route.Prefix), _metrics);
+            call = new GatewayCall(http, client, route, target.DecodeKey(route.Prefix), _metrics);
             await endpoint.RunAsync(call);
         }
         catch (Exception exception)

@@ -72,7 +72,7 @@ internal sealed class UploadEndpoints(GatewaySettings settings, FileUploader upl
         using var bytes = pool.CreateChain((request.ContentLength ?? QueueMessage.MaxBytes) + 1, expectsToFill: false);
         using var body = new UploadStream(call, request.Body, "message", settings.Limits, new ClientChecksums(request.Headers))
         {
-            Share = uploader.Share,
+            Owner = uploader.OwnerOf(call),
         };
         await bytes.FillAsync(body, call.Aborted);
         if (bytes.IsFull)

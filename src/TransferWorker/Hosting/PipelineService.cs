@@ -50,15 +50,8 @@ internal sealed class PipelineService(
         lifetime.StopApplication();
     }
 
-    private static string ExplainNotDrained(RouteRunner route)
-    {
-        if (route.Breaker.IsPaused)
-        {
-            return route.Breaker.Cause!;
-        }
-
-        return route.HasGivenUp ? route.Consumer.Polls.LastFailure!.Detail : "The worker was stopped.";
-    }
+    private static string ExplainNotDrained(RouteRunner route) =>
+        route.WhyGivenUp ?? (route.Breaker.Probes > 0 ? route.Breaker.Cause : null) ?? "The worker was stopped.";
 
     private void LogStarted()
     {

@@ -24,6 +24,7 @@ internal static class ServiceRegistration
         .AddSingleton(settings.Aws)
         .AddSingleton(settings.Sqs)
         .AddSingleton(new WorkerLimits(settings.MemoryBudget, settings.PartSize, settings.ShutdownGrace))
+        .AddSingleton(FindNeighbours(settings))
         .AddSingleton(TimeProvider.System)
         .AddSingleton(_ => new BlockPool(settings.PayloadBudget))
         .AddSingleton(_ => new MessageMemory(settings.MessageBudget))
@@ -36,12 +37,23 @@ internal static class ServiceRegistration
         .AddRoutes(settings.Routes);
 
     public static IServiceCollection AddPipeline(this IServiceCollection services, PipelineOptions options) => services
-        .AddSingleton(options)
+        .AddSingleton(provider => options with { HasSeveralHosts = provider.GetRequiredService<Neighbours>().HasSeveralHosts })
         .AddSingleton(provider => provider.GetRequiredService<RouteTable>().CreateSubscriptions())
         .AddSingleton<Supervisor>()
         .AddSingleton<PipelineContext>()
         .AddSingleton<TransferPipeline>()
         .AddHostedService<PipelineService>();
+
+    private static Neighbours FindNeighbours(Settings settings)
+    {
+        // The buckets that a bare s3:// allows are one service.
+        var allowsAnyHost = settings.Sources.Any(source => source.Prefix is { Root: null, Scheme: not SourceAddress.S3Scheme });
+        return new Neighbours(
+            settings.Workers,
+            QueuedRoutes: settings.Routes.Count(route => route.Queue is not null),
+            HasGateway: settings.Gateway is not null,
+            HasSeveralHosts: allowsAnyHost || settings.Sources.Count > 1);
+    }
 
     private static S3Defaults GetS3Defaults(Settings settings)
     {

@@ -37,7 +37,7 @@ internal sealed class Unwrapper(IFileOpener opener, BodyEncoding[] decode, bool 
     {
         while (content.Kind == ContentKind.Pointer)
         {
-            using var payload = await opener.OpenAsync(SourceAddress.ForS3(content.Pointer), cancellationToken);
+            using var payload = await opener.OpenAsync(SourceAddress.ForS3(content.Pointer), content.Turn, cancellationToken);
             var space = content.ReserveInner((int)Math.Min(payload.ExpectedLength ?? long.MaxValue, QueueMessage.MaxBytes));
             var length = await payload.ReadAtLeastAsync(space, space.Length, throwOnEndOfStream: false, cancellationToken);
             content.Enter(space[..length], isPartial: length == QueueMessage.MaxBytes && length != payload.ExpectedLength);

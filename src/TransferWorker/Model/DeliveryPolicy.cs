@@ -8,6 +8,9 @@ internal sealed record DeliveryPolicy
 
     public TimeSpan MaxRetryDelay { get; init; } = TimeSpan.FromMinutes(15);
 
+    /// <summary>How long a message waits out a source that is down, before its failures count as attempts.</summary>
+    public TimeSpan RetryFor { get; init; } = TimeSpan.FromHours(1);
+
     /// <summary>How long a message stays hidden after this process dies. The queue's own setting is never used.</summary>
     public TimeSpan VisibilityTimeout { get; init; } = TimeSpan.FromMinutes(1);
 

@@ -15,6 +15,15 @@ internal sealed record Failure(FailureKind Kind, Stage Stage, Reason Reason, str
     /// <summary>Whether the part that failed has had its quick retries, so that the whole message need not.</summary>
     public bool WasRetried { get; init; }
 
+    /// <summary>Set if the work never began, as its host had no turn for it: where to wait for one.</summary>
+    public IWaitingLine? Line { get; init; }
+
+    /// <summary>Whether any file of the source would have failed alike. The message then waits, and spends no attempt.</summary>
+    public bool IsSourceDown { get; init; }
+
+    /// <summary>For an outage: whether the destination might refuse only this key, and take others.</summary>
+    public bool MayBeAboutKey { get; init; }
+
     public string Label => $"{LabelOf(Stage)}/{LabelOf(Reason)}";
 
     public static string LabelOf<T>(T value)

@@ -8,9 +8,9 @@ internal enum FailureKind
     /// <summary>Will not go away. Dead-lettered.</summary>
     Permanent,
 
-    /// <summary>The destination's fault. Pauses the route, and dead-letters nothing.</summary>
+    /// <summary>The destination's fault, unless it stores other messages meanwhile. Pauses the route, and spends no attempt.</summary>
     Outage,
 
-    /// <summary>The work was not really tried. Returned, and never dead-lettered.</summary>
+    /// <summary>The work was not really tried, or its whole source failed. The message waits, and spends no attempt.</summary>
     Deferred,
 }

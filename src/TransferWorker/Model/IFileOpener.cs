@@ -2,6 +2,6 @@ namespace TransferWorker.Model;
 
 internal interface IFileOpener
 {
-    /// <summary>The caller disposes the stream.</summary>
-    ValueTask<SourceStream> OpenAsync(SourceAddress address, CancellationToken cancellationToken);
+    /// <summary>The caller disposes the stream. With a turn that it has waited for, it passes the host's line.</summary>
+    ValueTask<SourceStream> OpenAsync(SourceAddress address, ITurn? turn, CancellationToken cancellationToken);
 }

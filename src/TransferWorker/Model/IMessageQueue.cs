@@ -38,6 +38,8 @@ internal interface IMessageQueue : IDisposable
 
     Task<QueueDepth> CountAsync(CancellationToken cancellationToken);
 
+    Task<RedrivePolicy> ReadRedrivePolicyAsync(CancellationToken cancellationToken);
+
     /// <summary>Tries what can be tried without receiving or sending a message.</summary>
     Task<Proof> CheckAsync(QueueUse use, CancellationToken cancellationToken);
 }

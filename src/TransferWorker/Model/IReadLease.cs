@@ -1,8 +1,10 @@
 namespace TransferWorker.Model;
 
-/// <summary>One of the reads that a host allows at a time.</summary>
+/// <summary>Lends the reads that a host allows at a time, and learns from them how the host is doing. Reads are numbered as they start.</summary>
 internal interface IReadLease
 {
-    /// <summary>The failure, if the read had one, tells how the host is doing.</summary>
-    void Release(Failure? failure);
+    /// <summary>Returns the failure, marked if the host is to blame for it.</summary>
+    Failure Judge(long read, SourceAddress address, Failure failure);
+
+    void Release(long read, SourceAddress address, bool wasServed);
 }

@@ -35,6 +35,9 @@ internal readonly record struct Item(MessageContent Message, IFileOpener Opener)
     /// <summary>Set for an item of a list that is known to be unusable. It fails without stopping the others.</summary>
     public Failure? Problem { get; init; }
 
+    /// <inheritdoc cref="MessageContent.Turn"/>
+    public ITurn? Turn { get; init; } = Message.Turn;
+
     public TemplateInput Input => Message.Input with
     {
         Json = Json.Span,
@@ -47,5 +50,5 @@ internal readonly record struct Item(MessageContent Message, IFileOpener Opener)
     /// <summary>For templates that read <c>{$url}</c> or <c>{$query}</c>. Outside HTTP, that costs a string.</summary>
     public TemplateInput InputWithUrl => Input with { Url = Address?.Url?.OriginalString ?? Address?.ToString() };
 
-    public ValueTask<SourceStream> OpenAsync(CancellationToken cancellationToken) => Opener.OpenAsync(Address!, cancellationToken);
+    public ValueTask<SourceStream> OpenAsync(CancellationToken cancellationToken) => Opener.OpenAsync(Address!, Turn, cancellationToken);
 }

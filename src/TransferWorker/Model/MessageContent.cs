@@ -34,6 +34,12 @@ internal sealed class MessageContent
     /// <summary>Whether <see cref="KeepAsEnvelope"/> does anything. It costs a copy.</summary>
     public bool KeepsEnvelope { get; set; }
 
+    /// <summary>The turn at a host that the message has waited for, if it has.</summary>
+    public ITurn? Turn { get; set; }
+
+    /// <summary>Throws if the message is no longer ours. Null where no queue could give it to someone else.</summary>
+    public Action? BeforePublish { get; set; }
+
     public bool IsJson { get; set; }
 
     public ContentKind Kind { get; set; }
@@ -95,6 +101,7 @@ internal sealed class MessageContent
     public void Clear()
     {
         Received = null!;
+        Turn = null;
         Body = default;
         Pointer = default;
         _envelope = default;

@@ -1,4 +1,10 @@
+using Storage.Core.Buffers;
+
 namespace TransferWorker.Model;
 
 /// <summary>The stages that a route's messages pass through, in order.</summary>
-internal sealed record Route(string Name, IUnwrapper Unwrapper, IExpander[] Expanders, ISink Sink, IAfterStep[] AfterSteps);
+internal sealed record Route(string Name, IUnwrapper Unwrapper, IExpander[] Expanders, ISink Sink, IAfterStep[] AfterSteps)
+{
+    /// <summary>Its messages' share of the pool.</summary>
+    public BufferShare? Buffers { get; init; }
+}

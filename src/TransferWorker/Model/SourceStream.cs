@@ -16,7 +16,8 @@ internal abstract class SourceStream(SourceAddress address, ReadLimits limits, T
     private readonly SpeedWatch? _speed = watchesSpeed ? new SpeedWatch(limits, clock) : null;
     private ResumeBudget _resumes;
     private IReadLease? _lease;
-    private Failure? _failure;
+    private (long Number, SourceAddress Address) _read;
+    private bool _hasFailed;
 
     public SourceAddress Address => address;
 
@@ -47,8 +48,12 @@ internal abstract class SourceStream(SourceAddress address, ReadLimits limits, T
     /// <summary>Whether something identifies this exact file, so that its rest can be asked for.</summary>
     protected virtual bool CanResume => false;
 
-    /// <summary>The lease is released with the stream.</summary>
-    public void Attach(IReadLease lease) => _lease = lease;
+    /// <summary>The lease is released with the stream. After a redirect, <paramref name="requested"/> is not its own address.</summary>
+    public void Attach(IReadLease lease, long read, SourceAddress requested)
+    {
+        _lease = lease;
+        _read = (read, requested);
+    }
 
     [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder<>))]
     public sealed override async ValueTask<int> ReadAsync(Memory<byte> buffer, CancellationToken cancellationToken = default)
@@ -104,7 +109,7 @@ internal abstract class SourceStream(SourceAddress address, ReadLimits limits, T
     protected sealed override void Dispose(bool disposing)
     {
         Disconnect();
-        Interlocked.Exchange(ref _lease, null)?.Release(_failure);
+        Interlocked.Exchange(ref _lease, null)?.Release(_read.Number, _read.Address, wasServed: !_hasFailed);
         base.Dispose(disposing);
     }
 
@@ -137,8 +142,8 @@ internal abstract class SourceStream(SourceAddress address, ReadLimits limits, T
     {
         if (!CanResume || BytesRead == ExpectedLength || !_resumes.TrySpend(failure.Reason, BytesRead))
         {
-            _failure = failure;
-            throw new TransferException(failure);
+            _hasFailed = true;
+            throw new TransferException(_lease?.Judge(_read.Number, _read.Address, failure) ?? failure);
         }
 
         _speed?.Reset();

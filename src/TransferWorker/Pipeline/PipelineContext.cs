@@ -7,7 +7,11 @@ namespace TransferWorker.Pipeline;
 /// <param name="Workers">The size of the pool of workers.</param>
 /// <param name="ShutdownGrace">How long running work may go on after a stop.</param>
 /// <param name="UntilEmpty">Whether a route ends once its queue is drained.</param>
-internal sealed record PipelineOptions(int Workers, TimeSpan ShutdownGrace, bool UntilEmpty);
+internal sealed record PipelineOptions(int Workers, TimeSpan ShutdownGrace, bool UntilEmpty)
+{
+    /// <summary>Whether a queue may hold messages for a quick host behind those for a slow one.</summary>
+    public bool HasSeveralHosts { get; init; }
+}
 
 /// <summary>What every part of the pipeline shares. A simulation supplies its own clock and random numbers.</summary>
 internal sealed class PipelineContext(

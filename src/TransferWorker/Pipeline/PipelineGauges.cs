@@ -20,7 +20,17 @@ internal static class PipelineGauges
             "{object}",
             "Objects stored or found there, renditions and the files of folders included.");
         meter.CreateObservableGauge(
-            "transfer.channel.depth", PerRoute(route => route.Waiting), "{message}", "Messages received that wait for a worker.");
+            "transfer.channel.depth", PerRoute(route => route.WaitingForWorker), "{message}", "Messages received that wait for a worker.");
+        meter.CreateObservableGauge(
+            "transfer.messages.waiting",
+            PerRoute(route => route.WaitingForRetry),
+            "{message}",
+            "Messages held without a worker, for another try or a turn at a host.");
+        meter.CreateObservableCounter(
+            "transfer.long_waits",
+            () => routes.SelectMany(route => route.Metrics.MeasureLongWaits()),
+            "{wait}",
+            "Waits of over 30 seconds, by what they were for.");
         meter.CreateObservableGauge(
             "transfer.workers.busy", PerRoute(route => route.Running), "{worker}", "Workers that are running a message.");
         meter.CreateObservableGauge("transfer.workers.limit", () => workers, "{worker}", "The Workers setting.");

@@ -50,7 +50,7 @@ internal sealed class TransferPipeline
         using var stopped = new CancellationTokenSource();
         var workers = StartAll(Enumerable.Range(0, _context.Options.Workers).Select(_ => new Worker().RunAsync(_dispatcher)));
         StartAll(_consumers.Select(consumer => consumer.RunAsync(stopped.Token)));
-        StartAll(_routes.Select(route => route.Breaker.RunAsync(stopping.Token)));
+        StartAll(_routes.SelectMany(route => route.StartWatching(stopping.Token)));
         var receivers = StartAll(_routes.Select(route => route.Consumer.ReceiveAsync(route, stopping.Token)));
 
         await WaitForStopAsync(Task.WhenAll(receivers), stopRequested);
@@ -84,7 +84,7 @@ internal sealed class TransferPipeline
     {
         var graceEnds = _context.Now + _context.Options.ShutdownGrace;
         _dispatcher.Stop();
-        _routes.ForEach(route => route.CloseLane());
+        _routes.ForEach(route => route.Close(Shutdown));
 
         var work = WaitForWorkAsync(workers);
         if (!await FinishesByAsync(work, graceEnds))
@@ -95,6 +95,7 @@ internal sealed class TransferPipeline
         }
 
         await FinishesByAsync(Task.WhenAll(work, receivers), graceEnds + AbortTimeout);
+        _consumers.ForEach(consumer => consumer.StopWaitingForPolls());
         var settled = Task.WhenAll(_consumers.Select(consumer => consumer.WhenAllSettled()));
         if (!await FinishesByAsync(settled, graceEnds + ShutdownOverrun))
         {

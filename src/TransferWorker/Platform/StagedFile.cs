@@ -16,11 +16,15 @@ internal sealed class StagedFile(string path) : IDisposable
     }
 
     /// <summary>Flushes the file and gives it its name. The caller then flushes the folder.</summary>
+    /// <param name="target">Its name.</param>
+    /// <param name="overwrite">Whether it may replace a file of that name.</param>
+    /// <param name="beforeNaming">Runs after the flush, which can take long, and may throw to keep the file unseen.</param>
     /// <returns>False if the name was taken and must be kept.</returns>
-    public bool Publish(string target, bool overwrite)
+    public bool Publish(string target, bool overwrite, Action? beforeNaming = null)
     {
         RandomAccess.FlushToDisk(_handle);
         _handle.Dispose();
+        beforeNaming?.Invoke();
         if (!overwrite && !OperatingSystem.IsWindows())
         {
             // A link checks the name and takes it in one step, so of two writers only one wins.

@@ -21,6 +21,7 @@ internal sealed class DecodedStream : SourceStream
         _coding = coding;
         ContentType = file.ContentType;
         MaxSize = file.MaxSize;
+        Owner = file.Owner;
         switch (coding)
         {
             case "gzip" or "x-gzip":

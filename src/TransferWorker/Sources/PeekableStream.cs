@@ -18,7 +18,7 @@ internal sealed class PeekableStream : SourceStream
         ContentType = file.ContentType;
         ContentEncoding = file.ContentEncoding;
         MaxSize = file.MaxSize;
-        Share = file.Share;
+        Owner = file.Owner;
         Ceiling = file.Ceiling;
     }
 

@@ -1,4 +1,5 @@
 using Microsoft.Extensions.DependencyInjection;
+using TransferWorker.Sources.Hosts;
 
 namespace TransferWorker.Sources;
 
@@ -7,11 +8,12 @@ internal static class SourceRegistration
     public static IServiceCollection AddSources(this IServiceCollection services, SourceKinds kinds, IEnumerable<SourceSettings> sources)
     {
         services.AddSingleton(kinds);
+        services.AddSingleton<HostShares>();
         foreach (var settings in sources)
         {
             var kind = kinds[settings.Prefix.Scheme];
             services.AddSingleton(provider =>
-                new AllowedSource(settings, kind.CreateSource(settings, provider), provider.GetRequiredService<TimeProvider>()));
+                new AllowedSource(settings, kind.CreateSource(settings, provider), provider.GetRequiredService<HostShares>()));
         }
 
         // A redirect leads from a source back to the list that holds it.

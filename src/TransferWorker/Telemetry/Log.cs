@@ -26,7 +26,7 @@ internal static partial class Log
 
     [LoggerMessage(
         LogLevel.Warning,
-        "{Route}: message {MessageId} failed ({Failure}) on attempt {Attempt}, and returns in {DelaySeconds} s. {Detail}")]
+        "{Route}: message {MessageId} failed ({Failure}) on attempt {Attempt}, and is tried again in {DelaySeconds} s. {Detail}")]
     public static partial void WillRetry(
         this ILogger log, string route, string messageId, string failure, int attempt, double delaySeconds, string detail);
 
@@ -82,6 +82,24 @@ internal static partial class Log
 
     [LoggerMessage(LogLevel.Information, "{Route}: resumed")]
     public static partial void RouteResumed(this ILogger log, string route);
+
+    [LoggerMessage(LogLevel.Warning, "{Route}: its destination asks for a lower pace, so {Workers} message(s) run at a time. {Detail}")]
+    public static partial void RouteSlowed(this ILogger log, string route, int workers, string detail);
+
+    [LoggerMessage(LogLevel.Error, "{Host} is paused, as every read fails ({Failure}). Its messages wait for up to RetryFor. {Detail}")]
+    public static partial void SourcePaused(this ILogger log, string host, string failure, string detail);
+
+    [LoggerMessage(LogLevel.Information, "{Host} serves files again")]
+    public static partial void SourceResumed(this ILogger log, string host);
+
+    [LoggerMessage(LogLevel.Warning, "{Route}: work has waited {Seconds} s for {Resource}. {Detail}")]
+    public static partial void LongWait(this ILogger log, string route, double seconds, string resource, string detail);
+
+    [LoggerMessage(
+        LogLevel.Warning,
+        "{Route}: its queue's RedrivePolicy cannot be read, so messages that must wait are never handed back to make room for others. "
+        + "Allow sqs:GetQueueAttributes. {Detail}")]
+    public static partial void RedrivePolicyUnknown(this ILogger log, string route, string detail);
 
     [LoggerMessage(LogLevel.Information, "{Route}: waiting for {Count} message(s) that are delayed, or held by another receiver")]
     public static partial void WaitingForHiddenMessages(this ILogger log, string route, long count);

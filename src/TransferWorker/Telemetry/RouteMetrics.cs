@@ -12,6 +12,8 @@ internal sealed class RouteMetrics(string route, TransferMetrics instruments)
     private readonly long[] _counts = new long[Outcomes.Length];
     private long _bytes;
     private long _objects;
+    private long _longWaitsForHost;
+    private long _longWaitsForBuffers;
 
     public string Route => route;
 
@@ -42,6 +44,13 @@ internal sealed class RouteMetrics(string route, TransferMetrics instruments)
 
     public void CountFailure(Failure failure) =>
         instruments.Failures.Add(1, Tag, new("stage", Failure.LabelOf(failure.Stage)), new("reason", Failure.LabelOf(failure.Reason)));
+
+    public void CountLongWaitForHost() => Interlocked.Increment(ref _longWaitsForHost);
+
+    public void CountLongWaitForBuffers() => Interlocked.Increment(ref _longWaitsForBuffers);
+
+    public IEnumerable<Measurement<long>> MeasureLongWaits() =>
+        [new(_longWaitsForHost, Tag, new("cause", "host")), new(_longWaitsForBuffers, Tag, new("cause", "buffers"))];
 
     public IEnumerable<Measurement<long>> MeasureOutcomes() =>
         Outcomes.Select(outcome => new Measurement<long>(this[outcome], Tag, new("outcome", Failure.LabelOf(outcome))));

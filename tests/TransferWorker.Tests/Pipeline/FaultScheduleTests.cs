@@ -78,8 +78,9 @@ public sealed class FaultScheduleTests
     {
         Assert.All(route.Jobs, job => Assert.True(job.StoredAt is not null || job.DeadLetterReason is not null));
 
-        // No outage, kill or restart may turn a good message into a dead letter.
-        Assert.All(route.Jobs.Where(job => job.DeadLetterReason is not null), job => Assert.True(job.Fails is FailureKind.Permanent or FailureKind.Transient));
+        // No outage, kill or restart may turn a good message into a dead letter, or cut a failing one's attempts short.
+        var givenUp = route.Jobs.Where(job => job.DeadLetterReason is not null && job.Fails is not FailureKind.Permanent);
+        Assert.All(givenUp, job => Assert.True(job.Fails is FailureKind.Transient or FailureKind.Outage && job.Failures >= route.Policy.MaxAttempts));
         foreach (var group in route.Writes.Where(_ => route.IsFifo).GroupBy(job => job.Group, job => route.Jobs.IndexOf(job)))
         {
             Assert.Equal(group.Order(), group);

@@ -100,14 +100,14 @@ public sealed class HoldTests
     });
 
     [Fact]
-    public void A_message_whose_after_step_fails_comes_again() => _world.Run(async () =>
+    public void A_message_whose_after_step_fails_is_tried_again() => _world.Run(async () =>
     {
         var job = _route.Send(new Job { FailingAfterSteps = 2 });
         _world.Start(workers: 2, _route);
 
         await Time.Until(() => job.IsDeleted);
 
-        Assert.Equal((3, 3), (job.ReceivedAt.Count, job.AfterStepRuns));
+        Assert.Equal((3, 3), (job.Runs, job.AfterStepRuns));
     });
 
     [Fact]

@@ -108,8 +108,9 @@ public sealed class PipelineTests
         Drain(workers: 2, _route);
 
         Assert.Equal((1, true), (brief.ReceivedAt.Count, brief.StoredAt is not null));
-        var gaps = lasting.ReceivedAt.Zip(lasting.ReceivedAt.Skip(1), (before, after) => (after - before).TotalSeconds).ToList();
-        Assert.Equal(4, gaps.Count);
+        var attempts = lasting.StartedAt.Chunk(3).ToList();
+        var gaps = attempts.Zip(attempts.Skip(1), (before, after) => (after[0] - before[^1]).TotalSeconds).ToList();
+        Assert.Equal((4, 1), (gaps.Count, lasting.ReceivedAt.Count));
         Assert.All(gaps.Index(), gap => Assert.InRange(gap.Item, 5 << gap.Index, (10 << gap.Index) + 2));
         Assert.Equal("source/rejected on route main: The job fails.", lasting.DeadLetterReason);
     }
@@ -125,7 +126,7 @@ public sealed class PipelineTests
 
         await replica.Ended;
 
-        Assert.Equal((false, true, 1), (bad.IsDeleted, good.IsDeleted, replica.Pipeline.Routes[0].Failures.LeftInQueue));
+        Assert.Equal((false, true, 1), (bad.IsDeleted, good.IsDeleted, replica.Pipeline.Routes[0].LeftInQueue));
     });
 
     [Fact]

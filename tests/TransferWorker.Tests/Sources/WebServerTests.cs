@@ -214,7 +214,7 @@ public sealed class WebServerTests : Rig
     {
         using var response = new HttpResponseMessage(System.Net.HttpStatusCode.Forbidden);
 
-        var failure = HttpFailures.ForStatus(response, SourceAddress.Parse(url), TimeProvider.System).Failure;
+        var failure = HttpFailures.ForStatus(response, SourceAddress.Parse(url), hasLogin: false, TimeProvider.System).Failure;
 
         Assert.Equal(hasHint, failure.Detail.Contains("s3://"));
     }

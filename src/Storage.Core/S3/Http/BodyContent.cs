@@ -8,7 +8,7 @@ internal sealed class BodyContent(S3Request request) : HttpContent
 {
     protected override Task SerializeToStreamAsync(Stream stream, TransportContext? context, CancellationToken cancellationToken) =>
         request.File is { } file
-            ? file.WriteToAsync(stream, request.Silence, cancellationToken)
+            ? file.WriteToAsync(stream, request, cancellationToken)
             : WriteBodyAsync(stream, cancellationToken);
 
     protected override Task SerializeToStreamAsync(Stream stream, TransportContext? context) =>
@@ -28,6 +28,7 @@ internal sealed class BodyContent(S3Request request) : HttpContent
             for (var at = 0; at < segment.Length; at += Block.Size)
             {
                 var slice = segment.Slice(at, Math.Min(Block.Size, segment.Length - at));
+                request.BeforePublish?.Invoke();
                 await stream.WriteAsync(slice, cancellationToken).ConfigureAwait(false);
                 request.Silence.NoteProgress();
             }

@@ -1,6 +1,5 @@
 using System.Buffers;
 using Microsoft.Win32.SafeHandles;
-using Storage.Common;
 
 namespace Storage.Core.S3.Http;
 
@@ -31,7 +30,7 @@ internal sealed class FileRange(SafeFileHandle file, long offset, long length, F
         }
     }
 
-    public async Task WriteToAsync(Stream connection, SilenceTimer silence, CancellationToken cancellationToken)
+    public async Task WriteToAsync(Stream connection, S3Request request, CancellationToken cancellationToken)
     {
         await _blockLock.WaitAsync(cancellationToken).ConfigureAwait(false);
         try
@@ -41,8 +40,9 @@ internal sealed class FileRange(SafeFileHandle file, long offset, long length, F
             while (at < length)
             {
                 var chunk = Read(at);
+                request.BeforePublish?.Invoke();
                 await connection.WriteAsync(chunk, cancellationToken).ConfigureAwait(false);
-                silence.NoteProgress();
+                request.Silence.NoteProgress();
                 at += chunk.Length;
             }
         }

@@ -34,6 +34,9 @@ internal sealed class S3Request(ObjectPool<S3Request> pool, TimeProvider clock) 
 
     public bool ExpectsETag { get; set; }
 
+    /// <inheritdoc cref="PutOptions.BeforePublish"/>
+    public Action? BeforePublish { get; set; }
+
     /// <summary>Whether an attempt ended without a reply, so that the store may have carried it out.</summary>
     public bool WasInterrupted { get; set; }
 
@@ -112,6 +115,7 @@ internal sealed class S3Request(ObjectPool<S3Request> pool, TimeProvider clock) 
         Crc32 = null;
         ExpectedRoot = null;
         ExpectsETag = false;
+        BeforePublish = null;
         pool.Return(this);
     }
 }

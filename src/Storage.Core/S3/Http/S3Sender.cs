@@ -76,6 +76,7 @@ internal sealed class S3Sender : IDisposable
         while (true)
         {
             var credentials = await Options.Credentials.GetCredentialsAsync(expired, cancellationToken).ConfigureAwait(false);
+            request.BeforePublish?.Invoke();
             var address = _buckets.GetOrAdd(request.Bucket);
             var sentAt = StoreTime;
             S3Reply reply = default;

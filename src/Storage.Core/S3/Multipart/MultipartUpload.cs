@@ -15,6 +15,7 @@ internal sealed class MultipartUpload
 
     // An abort often follows a cancellation, so it cannot use the caller's token.
     private static readonly TimeSpan AbortTimeout = TimeSpan.FromSeconds(5);
+    private static readonly TimeSpan CreateGrace = TimeSpan.FromSeconds(2);
 
     private readonly S3Sender _sender;
     private readonly string _bucket;
@@ -67,7 +68,7 @@ internal sealed class MultipartUpload
     {
         try
         {
-            await CreateAsync(cancellationToken).ConfigureAwait(false);
+            await CreateDespiteCancellationAsync(cancellationToken).ConfigureAwait(false);
             await sendParts().ConfigureAwait(false);
             return await CompleteAsync(cancellationToken).ConfigureAwait(false);
         }
@@ -133,6 +134,7 @@ internal sealed class MultipartUpload
     {
         using var request = CreateRequest(HttpMethod.Post);
         request.ExpectedRoot = "CompleteMultipartUploadResult";
+        request.BeforePublish = _options?.BeforePublish;
         PayloadProtection.AttachXml(request, _parts.ToXml(_usesCrc32));
         ObjectHeaders.AddCondition(request.Headers, _options);
         if (_usesCrc32)
@@ -189,6 +191,24 @@ internal sealed class MultipartUpload
     {
         using var request = CreateRequest(HttpMethod.Delete);
         using var reply = await _sender.SendAsync(request, acceptedStatus: 404, cancellationToken).ConfigureAwait(false);
+    }
+
+    /// <summary>Only the reply names the upload, and one without a name cannot be aborted. So a cancellation waits briefly for it.</summary>
+    private async Task CreateDespiteCancellationAsync(CancellationToken cancellationToken)
+    {
+        cancellationToken.ThrowIfCancellationRequested();
+        using var grace = new CancellationTokenSource(Timeout.InfiniteTimeSpan, _sender.Options.TimeProvider);
+        using var link = cancellationToken.UnsafeRegister(static source => ((CancellationTokenSource)source!).CancelAfter(CreateGrace), grace);
+        try
+        {
+            await CreateAsync(grace.Token).ConfigureAwait(false);
+        }
+        catch (Exception) when (cancellationToken.IsCancellationRequested)
+        {
+            // The cancellation is what the caller must see.
+        }
+
+        cancellationToken.ThrowIfCancellationRequested();
     }
 
     private async ValueTask<UploadedPart> SendPartAsync(S3Request request, int number, uint crc32, CancellationToken cancellationToken)

@@ -36,11 +36,12 @@ internal sealed class Acknowledger(IMessageQueue queue, HeldMessages held, Route
         Enqueue(_deletes, delivery);
     }
 
-    public void Return(Delivery delivery, TimeSpan delay) => context.Supervisor.Watch(ReturnAsync(delivery, delay));
+    public void Return(Delivery delivery, TimeSpan delay, Task notBefore) => context.Supervisor.Watch(ReturnAsync(delivery, delay, notBefore));
 
-    private async Task ReturnAsync(Delivery delivery, TimeSpan delay)
+    private async Task ReturnAsync(Delivery delivery, TimeSpan delay, Task notBefore)
     {
         held.ReleaseContent(delivery);
+        await notBefore;
         var maxTicks = Math.Max(0, (delivery.MaxHiddenUntil - context.Now).Ticks);
         await held.StopRenewalsAsync(delivery, TimeSpan.FromTicks(Math.Clamp(delay.Ticks, 0, maxTicks)));
         if (delivery.IsLost)

@@ -19,8 +19,14 @@ internal sealed class Delivery(QueueMessage message, IDeliveryHandler handler, T
 
     public TimeSpan MaxHiddenUntil => receivedAt + MaxHiddenTime;
 
-    /// <summary>Whether it reached a worker. Its FIFO group then waits until it is settled.</summary>
-    public bool WasDispatched { get; set; }
+    /// <summary>Whether its work has begun, and has not failed.</summary>
+    public bool IsRunning { get; set; }
+
+    /// <summary>Whether its FIFO group waits until it is settled.</summary>
+    public bool LeadsGroup { get; set; }
+
+    /// <summary>Null until it has failed, or had to wait.</summary>
+    public History? History { get; set; }
 
     /// <summary>Whether the queue may have given the message to someone else.</summary>
     public bool IsLost { get; set; }
@@ -44,6 +50,20 @@ internal sealed class Delivery(QueueMessage message, IDeliveryHandler handler, T
 
     /// <summary>Lets <see cref="Interrupt"/> cancel the work's token. Check <see cref="Interruption"/> after this.</summary>
     public void Attach(CancellationTokenSource work) => Interlocked.Exchange(ref _work, work);
+
+    /// <summary>Returns a token that an interruption cancels, for a message that has no worker.</summary>
+    public CancellationToken WatchForInterruption()
+    {
+        // Not disposed, as an interruption may be about to cancel it.
+        var work = new CancellationTokenSource();
+        Attach(work);
+        if (Interruption is not null)
+        {
+            work.Cancel();
+        }
+
+        return work.Token;
+    }
 
     /// <summary>False if an interruption took the token source, which then cannot serve another message.</summary>
     public bool TryDetach() => Interlocked.Exchange(ref _work, null) is not null;

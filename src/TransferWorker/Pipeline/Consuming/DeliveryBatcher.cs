@@ -6,7 +6,9 @@ namespace TransferWorker.Pipeline.Consuming;
 /// <summary>Gathers messages for one call to their queue, until the call is full or has waited long enough.</summary>
 internal sealed class DeliveryBatcher(TimeSpan maxWait, PipelineContext context)
 {
-    private readonly Channel<Delivery> _pending = Channel.CreateBounded<Delivery>(Demand.MaxHeld(context.Options.Workers));
+    private readonly Channel<Delivery> _pending =
+        Channel.CreateBounded<Delivery>(Demand.MaxHeld(context.Options.Workers) + Demand.MaxWaiting);
+
     private readonly Signal _wake = new();
 
     private bool IsFull => _pending.Reader.Count >= IMessageQueue.MaxBatchSize;

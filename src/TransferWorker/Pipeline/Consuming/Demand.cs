@@ -9,6 +9,9 @@ namespace TransferWorker.Pipeline.Consuming;
 /// </remarks>
 internal sealed class Demand(int workers)
 {
+    /// <summary>The places for messages that wait for another try, on top of <see cref="MaxHeld"/>.</summary>
+    public const int MaxWaiting = 1000;
+
     private long _second;
     private int _finishedInSecond;
     private int _finishedInSecondBefore;
@@ -45,10 +48,11 @@ internal sealed class Demand(int workers)
             return 0;
         }
 
-        var allowedByCount = MaxHeld(workers) - held;
-        var allowed = Math.Min(allowedByCount, allowedBySize) - Requested;
-        return Math.Clamp(Math.Min(wanted, allowed), 0, IMessageQueue.MaxBatchSize);
+        return Math.Clamp(Math.Min(wanted, CountAllowed(held, allowedBySize)), 0, IMessageQueue.MaxBatchSize);
     }
+
+    /// <summary>How many more messages may be held, whether they could start or not.</summary>
+    public int CountAllowed(int held, int allowedBySize) => Math.Min(MaxHeld(workers) - held, allowedBySize) - Requested;
 
     /// <summary>The messages finished in this second or the one before, whichever had more.</summary>
     private int GetPace(TimeSpan now) => ((long)now.TotalSeconds - _second) switch

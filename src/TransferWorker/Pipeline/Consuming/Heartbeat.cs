@@ -13,14 +13,22 @@ internal sealed class Heartbeat(IMessageQueue queue, TimeSpan timeout, HeldMessa
     private static readonly Failure Expired =
         new(FailureKind.Deferred, Stage.Heartbeat, Reason.Expired, "The message could not be kept invisible, so the queue will deliver it again.");
 
+    private TimeSpan _lastBeatAt;
+
+    /// <summary>Whether the whole process has stood still, as opposed to its queue being out of reach.</summary>
+    private bool WasFrozen => context.Now - _lastBeatAt > timeout / 2;
+
     public async Task RunAsync(CancellationToken stopped)
     {
+        _lastBeatAt = context.Now;
         while (await context.TryDelayAsync(timeout / 6, stopped))
         {
             if (held.Count > 0)
             {
                 Beat();
             }
+
+            _lastBeatAt = context.Now;
         }
     }
 
@@ -113,8 +121,9 @@ internal sealed class Heartbeat(IMessageQueue queue, TimeSpan timeout, HeldMessa
     {
         delivery.IsLost = true;
 
-        // Doing work twice is harmless, but in a FIFO group it could land after its successors.
-        if (queue.IsFifo || !delivery.WasDispatched)
+        // While only the queue is out of reach, long work may as well end. But in a FIFO group it could land after its
+        // successors, and after a freeze it may write what it read long ago.
+        if (queue.IsFifo || !delivery.IsRunning || WasFrozen)
         {
             delivery.Interrupt(Expired);
         }

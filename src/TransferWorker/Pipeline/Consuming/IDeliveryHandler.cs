@@ -16,11 +16,17 @@ internal interface IDeliveryHandler
     /// <summary>How many more messages could start now. Negative while some wait.</summary>
     int Room { get; }
 
+    /// <summary>The places that messages take while they wait for another try, up to <see cref="Demand.MaxWaiting"/>.</summary>
+    int WaitingPlaces { get; }
+
     /// <summary>With <c>--until-empty</c>, how many messages failed for good and are still in the queue.</summary>
     int LeftInQueue { get; }
 
     /// <summary>With <c>--until-empty</c>, whether waiting longer is no use.</summary>
     bool HasGivenUp { get; }
+
+    /// <summary>Returns how long the next poll must wait. If that is zero, the poll counts as made.</summary>
+    TimeSpan ClaimPoll();
 
     /// <summary>Takes the messages of one receive. It must have the consumer delete or return each.</summary>
     void Accept(Delivery[] deliveries);

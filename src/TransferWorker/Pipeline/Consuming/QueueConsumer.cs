@@ -11,6 +11,8 @@ internal sealed class QueueConsumer
     private readonly Heartbeat _heartbeat;
     private readonly Acknowledger _acknowledger;
     private readonly Signal _wakeReceiver = new();
+    private readonly TaskCompletionSource _pollsEnded = new(TaskCreationOptions.RunContinuationsAsynchronously);
+    private CancellationToken _stopping;
 
     public QueueConsumer(IMessageQueue queue, DeliveryPolicy policy, MemoryShare share, RouteMetrics metrics, PipelineContext context)
     {
@@ -39,11 +41,24 @@ internal sealed class QueueConsumer
     }
 
     /// <inheritdoc cref="Receiver.RunAsync"/>
-    public Task ReceiveAsync(IDeliveryHandler handler, CancellationToken stopping) => _receiver.RunAsync(handler, stopping);
+    public async Task ReceiveAsync(IDeliveryHandler handler, CancellationToken stopping)
+    {
+        _stopping = stopping;
+        await _receiver.RunAsync(handler, stopping);
+        StopWaitingForPolls();
+    }
+
+    /// <summary>Lets the returns of a stop go ahead.</summary>
+    public void StopWaitingForPolls() => _pollsEnded.TrySetResult();
 
     public void Delete(Delivery delivery) => _acknowledger.Delete(delivery);
 
-    public void Return(Delivery delivery, TimeSpan delay) => _acknowledger.Return(delivery, delay);
+    public void Return(Delivery delivery, TimeSpan delay)
+    {
+        // Our own last poll would receive it again, and a stop would then cost it two receives.
+        var notBefore = _stopping.IsCancellationRequested ? _pollsEnded.Task : Task.CompletedTask;
+        _acknowledger.Return(delivery, delay, notBefore);
+    }
 
     /// <inheritdoc cref="Heartbeat.ExpireIfOverdue"/>
     public void ExpireIfOverdue(Delivery delivery) => _heartbeat.ExpireIfOverdue(delivery);

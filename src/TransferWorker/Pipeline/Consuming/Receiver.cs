@@ -55,7 +55,7 @@ internal sealed class Receiver(
                 _lastPollDrained = false;
             }
 
-            var count = mustEnd || _lastPollDrained ? 0 : ReservePoll(handler);
+            var count = mustEnd || _lastPollDrained ? 0 : ReservePoll(handler, tick);
             if (count > 0)
             {
                 context.Supervisor.Watch(PollAsync(handler, count, stopping));
@@ -78,7 +78,7 @@ internal sealed class Receiver(
     }
 
     /// <summary>Returns how many messages the poll may ask for, or 0 if none is due.</summary>
-    private int ReservePoll(IDeliveryHandler handler)
+    private int ReservePoll(IDeliveryHandler handler, ITimer tick)
     {
         lock (_lock)
         {
@@ -87,20 +87,35 @@ internal sealed class Receiver(
                 return 0;
             }
 
-            var count = handler.Intake switch
+            var count = CountWanted(handler);
+            if (count == 0)
             {
-                Intake.Open => _demand.GetBatchSize(handler.Room, held.Count, share.CountFitting(held.Bytes), context.Now),
-                Intake.OneAtATime when _polls == 0 && held.Count == 0 => 1,
-                _ => 0,
-            };
-            if (count > 0)
-            {
-                _demand.Requested += count;
-                _polls++;
+                return 0;
             }
 
+            var wait = handler.ClaimPoll();
+            if (wait > TimeSpan.Zero)
+            {
+                tick.Change(wait < Tick ? wait : Tick, Tick);
+                return 0;
+            }
+
+            _demand.Requested += count;
+            _polls++;
             return count;
         }
+    }
+
+    private int CountWanted(IDeliveryHandler handler)
+    {
+        var heldCount = held.Count - handler.WaitingPlaces;
+        var fitting = share.CountFitting(held.Bytes);
+        return handler.Intake switch
+        {
+            Intake.Open => _demand.GetBatchSize(handler.Room, heldCount, fitting, context.Now),
+            Intake.OneAtATime when _polls == 0 && _demand.CountAllowed(heldCount, fitting) > 0 => 1,
+            _ => 0,
+        };
     }
 
     private async Task PollAsync(IDeliveryHandler handler, int count, CancellationToken stopping)
@@ -116,7 +131,7 @@ internal sealed class Receiver(
                 request = request with { MaxMessages = await ReserveSpaceAsync(inbox.Draft, count, stopping), Wait = TimeSpan.Zero };
             }
 
-            if (request.MaxMessages > 0 && handler.Intake != Intake.Closed)
+            if (request.MaxMessages > 0)
             {
                 received = await ReceiveAsync(handler, request, inbox, stopping);
             }

@@ -1,9 +1,10 @@
-using System.Diagnostics;
 using System.Runtime.CompilerServices;
 using Storage.Common;
 using TransferWorker.Model;
 using TransferWorker.Pipeline.Consuming;
+using TransferWorker.Pipeline.Destinations;
 using TransferWorker.Pipeline.Stages;
+using TransferWorker.Pipeline.Waiting;
 using TransferWorker.Pipeline.Workers;
 using TransferWorker.Telemetry;
 
@@ -11,48 +12,63 @@ namespace TransferWorker.Pipeline.Routing;
 
 /// <summary>Runs a route's messages through its stages, with quick retries, and has each one deleted or failed.</summary>
 internal sealed class DeliveryProcessor(
-    MessageFlow flow, QueueConsumer consumer, Breaker breaker, FailurePolicy failures, RouteMetrics metrics, PipelineContext context)
-    : IDeliveryProcessor
+    MessageFlow flow,
+    QueueConsumer consumer,
+    Destination destination,
+    Backlog backlog,
+    FailurePolicy failures,
+    RouteMetrics metrics,
+    PipelineContext context) : IDeliveryProcessor
 {
-    private readonly ObjectPool<Receipt> _receipts = new();
+    private readonly ObjectPool<Attempt> _attempts = new();
 
     /// <summary>The messages that have left their worker, and wait for a sink to release its holds.</summary>
     public PendingCount OnHold { get; } = new();
 
+    public int MaxRunning => destination.Limit;
+
     [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder))]
     public async ValueTask ProcessAsync(Delivery delivery, Worker worker)
     {
-        var receipt = _receipts.Take() ?? new Receipt(metrics.CountObjects) { Objects = flow.HasAfterSteps ? [] : null };
-        var run = new Run(delivery, receipt, context.Now, MessageTraces.Start(metrics.Route, delivery.Message));
-        var failure = await AttemptAsync(delivery, receipt, worker.Attach(delivery));
+        var attempt = _attempts.Take() ?? new Attempt(new Receipt(OnWritten) { Objects = flow.HasAfterSteps ? [] : null }, consumer);
+        attempt.Start(delivery, context.Now, MessageTraces.Start(metrics.Route, delivery.Message));
+        var failure = await RunAsync(attempt, worker.Attach(delivery));
         worker.Detach(delivery);
-        if (receipt.HasHolds)
+        delivery.History?.DropTurn();
+        if (attempt.Receipt.HasHolds)
         {
-            context.Supervisor.Watch(FinishLaterAsync(run, failure));
+            context.Supervisor.Watch(FinishLaterAsync(attempt, failure));
         }
         else
         {
-            Conclude(run, failure);
+            Conclude(attempt, failure);
         }
     }
 
     public void OnWorkerFreed() => consumer.RecordFinished();
 
+    private void OnWritten(Completion completion)
+    {
+        metrics.CountObjects(completion);
+        destination.RecordWritten(completion.Outcome);
+    }
+
     /// <summary>Returns null if the stages ran to their end, or as far as they can until the receipt's holds are released.</summary>
     [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder<>))]
-    private async ValueTask<Failure?> AttemptAsync(Delivery delivery, Receipt receipt, CancellationToken cancellationToken)
+    private async ValueTask<Failure?> RunAsync(Attempt attempt, CancellationToken cancellationToken)
     {
+        var receipt = attempt.Receipt;
+        Failure? earlier = null;
         for (var tries = 1; ; tries++)
         {
-            consumer.ExpireIfOverdue(delivery);
-            if (delivery.Interruption is { } interruption)
+            if (attempt.FindInterruption() is { } interruption)
             {
-                return interruption;
+                return interruption with { Kind = FailureKind.Deferred };
             }
 
             try
             {
-                await flow.WriteAsync(delivery.Message, receipt, cancellationToken);
+                await flow.WriteAsync(attempt.Delivery.Message, receipt, cancellationToken);
                 if (!receipt.HasHolds)
                 {
                     await flow.FinishAsync(receipt, cancellationToken);
@@ -62,12 +78,13 @@ internal sealed class DeliveryProcessor(
             }
             catch (Exception exception)
             {
-                var failure = Explain(exception, delivery);
+                var failure = attempt.Explain(exception);
                 if (receipt.HasHolds || !QuickRetry.IsAllowed(failure, tries))
                 {
-                    return failure;
+                    return QuickRetry.ChooseOutcome(earlier, failure);
                 }
 
+                earlier = failure;
                 receipt.Clear();
                 var backoff = context.NextBackoff(tries, QuickRetry.FirstDelay, QuickRetry.MaxDelay);
                 await context.TryDelayAsync(failure.RetryAfter + backoff, cancellationToken);
@@ -76,17 +93,17 @@ internal sealed class DeliveryProcessor(
     }
 
     /// <summary>Also a message that has failed waits for its holds, so that no write of it lands after it is returned.</summary>
-    private async Task FinishLaterAsync(Run run, Failure? failure)
+    private async Task FinishLaterAsync(Attempt attempt, Failure? failure)
     {
         OnHold.Increment();
         try
         {
             if (failure is not null)
             {
-                run.Receipt.AddFailure(failure);
+                attempt.Receipt.AddFailure(failure);
             }
 
-            Conclude(run, await WaitAndFinishAsync(run.Delivery, run.Receipt));
+            Conclude(attempt, await WaitAndFinishAsync(attempt));
         }
         finally
         {
@@ -94,61 +111,41 @@ internal sealed class DeliveryProcessor(
         }
     }
 
-    private async Task<Failure?> WaitAndFinishAsync(Delivery delivery, Receipt receipt)
+    private async Task<Failure?> WaitAndFinishAsync(Attempt attempt)
     {
-        // Not disposed, as an interruption may be about to cancel it.
-        var work = new CancellationTokenSource();
-        delivery.Attach(work);
-        if (delivery.Interruption is not null)
-        {
-            work.Cancel();
-        }
-
         try
         {
-            await flow.FinishAsync(receipt, work.Token);
+            await flow.FinishAsync(attempt.Receipt, attempt.Delivery.WatchForInterruption());
             return null;
         }
         catch (Exception exception)
         {
-            return Explain(exception, delivery);
+            return attempt.Explain(exception);
         }
     }
 
-    private static Failure Explain(Exception exception, Delivery delivery) => delivery.Interruption ?? Failure.From(exception, Stage.Message);
-
-    private void Conclude(Run run, Failure? failure)
+    private void Conclude(Attempt attempt, Failure? failure)
     {
-        var total = run.Receipt.Total;
-        run.Receipt.Clear();
-        _receipts.Return(run.Receipt);
-        MessageTraces.End(run.Span, total, failure);
+        var (delivery, startedAt, total) = (attempt.Delivery, attempt.StartedAt, attempt.Receipt.Total);
+        MessageTraces.End(attempt.Span, total, failure);
+        attempt.Clear();
+        _attempts.Return(attempt);
         if (failure is null)
         {
-            Succeed(run, total);
+            Succeed(delivery, total, startedAt);
             return;
         }
 
-        if (failure.Kind == FailureKind.Outage)
-        {
-            breaker.Trip(failure, run.StartedAt);
-        }
-
-        failures.Apply(run.Delivery, failure);
+        delivery.IsRunning = false;
+        failures.Apply(delivery, failure, startedAt);
     }
 
-    private void Succeed(Run run, Completion total)
+    private void Succeed(Delivery delivery, Completion total, TimeSpan startedAt)
     {
-        var message = run.Delivery.Message;
-        metrics.CountCompletion(total.Outcome, context.Now - run.StartedAt, context.Clock.GetUtcNow() - message.Sent);
-        if (total.Outcome != Outcome.Ignored)
-        {
-            breaker.RecordStored();
-        }
-
+        var message = delivery.Message;
+        metrics.CountCompletion(total.Outcome, context.Now - startedAt, context.Clock.GetUtcNow() - message.Sent);
+        backlog.RecordEnded(delivery);
         context.Log.Completed(metrics.Route, message.Id, total.Outcome, total.Bytes);
-        consumer.Delete(run.Delivery);
+        consumer.Delete(delivery);
     }
-
-    private readonly record struct Run(Delivery Delivery, Receipt Receipt, TimeSpan StartedAt, Activity? Span);
 }

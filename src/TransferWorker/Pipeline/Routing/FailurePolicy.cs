@@ -1,110 +1,113 @@
 using TransferWorker.Model;
 using TransferWorker.Pipeline.Consuming;
+using TransferWorker.Pipeline.Destinations;
+using TransferWorker.Pipeline.Waiting;
 using TransferWorker.Telemetry;
 
 namespace TransferWorker.Pipeline.Routing;
 
-/// <summary>Decides what becomes of a message whose work failed: it is returned, dead-lettered, or left to the queue.</summary>
-internal sealed class FailurePolicy(Subscription subscription, QueueConsumer consumer, RouteMetrics metrics, PipelineContext context)
+/// <summary>Decides what becomes of a message whose work failed.</summary>
+/// <remarks>It is given up only if it is permanently bad, or has itself failed <c>MaxAttempts</c> times. Otherwise it waits.</remarks>
+internal sealed class FailurePolicy(
+    DeliveryPolicy policy, Backlog backlog, Destination destination, DeadEnd deadEnd, RouteMetrics metrics, PipelineContext context)
 {
-    private const int MaxRemembered = 120_000;
+    private static readonly TimeSpan FirstPostponement = TimeSpan.FromSeconds(1);
+    private static readonly TimeSpan MaxPostponement = TimeSpan.FromMinutes(1);
 
-    private static readonly TimeSpan SendTimeout = TimeSpan.FromSeconds(15);
-
-    private readonly Lock _lock = new();
-    private readonly HashSet<string> _leftInQueue = [];
-    private readonly DeliveryPolicy _policy = subscription.Policy;
-
-    /// <inheritdoc cref="IDeliveryHandler.LeftInQueue"/>
-    public int LeftInQueue => _leftInQueue.Count;
-
-    public void Apply(Delivery delivery, Failure failure)
+    public void Apply(Delivery delivery, Failure failure, TimeSpan startedAt)
     {
         if (failure.Reason == Reason.Shutdown)
         {
-            consumer.Return(delivery, TimeSpan.Zero);
+            backlog.Returns.HandBack(delivery, TimeSpan.Zero);
             return;
         }
 
-        var message = delivery.Message;
-        metrics.CountFailure(failure);
-        if (!IsFinal(failure, message) || delivery.IsLost)
+        if (failure.Line is not null)
         {
-            var delay = ReturnWithBackoff(delivery, failure.RetryAfter);
-            context.Log.WillRetry(
-                metrics.Route, message.Id, failure.Label, message.ReceiveCount, Math.Ceiling(delay.TotalSeconds), failure.Detail);
+            backlog.GetHistory(delivery);
+            backlog.Room.WaitForTurn(delivery, failure);
+            return;
         }
-        else if (subscription.DeadLetters is { } deadLetters)
+
+        metrics.CountFailure(failure);
+        if (failure.Kind == FailureKind.Permanent && !delivery.IsLost)
         {
-            context.Supervisor.Watch(DeadLetterAsync(delivery, failure, deadLetters));
+            GiveUp(delivery, failure);
+        }
+        else if (failure.Kind == FailureKind.Outage)
+        {
+            context.Supervisor.Watch(JudgeOutageAsync(delivery, failure, startedAt));
+        }
+        else if (IsExcused(failure, backlog.GetHistory(delivery)))
+        {
+            Postpone(delivery, failure);
         }
         else
         {
-            context.Log.LeftInQueue(metrics.Route, message.Id, failure.Label, failure.Detail);
-            LeaveInQueue(delivery);
+            SpendAttempt(delivery, failure);
         }
     }
 
-    /// <summary>A message that had been left in the queue may be gone after all.</summary>
-    public void Forget(Delivery delivery)
+    private bool IsExcused(Failure failure, History history)
     {
-        if (LeftInQueue == 0)
+        if (!failure.IsSourceDown)
         {
+            return failure.Kind == FailureKind.Deferred;
+        }
+
+        history.SourceDownSince ??= context.Now;
+        return context.Now - history.SourceDownSince < policy.RetryFor;
+    }
+
+    private async Task JudgeOutageAsync(Delivery delivery, Failure failure, TimeSpan startedAt)
+    {
+        if (await destination.BlamesMessageAsync(backlog.GetHistory(delivery), failure, startedAt))
+        {
+            SpendAttempt(delivery, failure);
+        }
+        else
+        {
+            Postpone(delivery, failure);
+        }
+    }
+
+    private void Postpone(Delivery delivery, Failure failure)
+    {
+        var history = delivery.History!;
+        if (delivery.Interruption is null)
+        {
+            backlog.Patience.RecordOutage(failure);
+        }
+
+        // A paused route starts nothing, and its messages should be ready when it resumes.
+        var waitsForResumption = failure.Kind == FailureKind.Outage && destination.Breaker.IsPaused;
+        var delay = waitsForResumption ? TimeSpan.Zero : context.NextBackoff(++history.Postponements, FirstPostponement, MaxPostponement);
+        Retry(delivery, failure, history.Attempts + 1, delay, WaitCause.Outage);
+    }
+
+    private void SpendAttempt(Delivery delivery, Failure failure)
+    {
+        var attempts = ++delivery.History!.Attempts;
+        if (attempts >= policy.MaxAttempts && !delivery.IsLost)
+        {
+            GiveUp(delivery, failure);
             return;
         }
 
-        lock (_lock)
-        {
-            _leftInQueue.Remove(delivery.Message.Id);
-        }
+        Retry(delivery, failure, attempts, context.NextBackoff(attempts, policy.RetryDelay, policy.MaxRetryDelay), WaitCause.Retry);
     }
 
-    private bool IsFinal(Failure failure, QueueMessage message) => failure.Kind switch
+    private void Retry(Delivery delivery, Failure failure, int attempt, TimeSpan backoff, WaitCause cause)
     {
-        FailureKind.Permanent => true,
-        FailureKind.Transient => message.ReceiveCount >= _policy.MaxAttempts,
-        _ => false,
-    };
-
-    private TimeSpan ReturnWithBackoff(Delivery delivery, TimeSpan minDelay)
-    {
-        var delay = minDelay + context.NextBackoff(delivery.Message.ReceiveCount, _policy.RetryDelay, _policy.MaxRetryDelay);
+        var delay = failure.RetryAfter + backoff;
         metrics.Count(Outcome.Retried);
-        consumer.Return(delivery, delay);
-        return delay;
+        context.Log.WillRetry(metrics.Route, delivery.Message.Id, failure.Label, attempt, Math.Ceiling(delay.TotalSeconds), failure.Detail);
+        backlog.Room.WaitFor(delivery, delay, cause);
     }
 
-    private void LeaveInQueue(Delivery delivery)
+    private void GiveUp(Delivery delivery, Failure failure)
     {
-        lock (_lock)
-        {
-            if (context.Options.UntilEmpty && _leftInQueue.Count < MaxRemembered)
-            {
-                _leftInQueue.Add(delivery.Message.Id);
-            }
-        }
-
-        ReturnWithBackoff(delivery, TimeSpan.Zero);
-    }
-
-    private async Task DeadLetterAsync(Delivery delivery, Failure failure, IDeadLetterQueue deadLetters)
-    {
-        try
-        {
-            using var deadline = context.StartDeadline(SendTimeout);
-            await deadLetters.SendAsync(delivery.Message, metrics.Route, failure, deadline.Token);
-        }
-        catch (Exception exception)
-        {
-            var sendFailure = Failure.From(exception, Stage.Acknowledge);
-            metrics.CountFailure(sendFailure);
-            context.Log.DeadLetterFailed(metrics.Route, delivery.Message.Id, failure.Label, failure.Detail, sendFailure.Detail);
-            LeaveInQueue(delivery);
-            return;
-        }
-
-        metrics.Count(Outcome.DeadLettered);
-        context.Log.DeadLettered(metrics.Route, delivery.Message.Id, failure.Label, failure.Detail);
-        consumer.Delete(delivery);
+        backlog.RecordEnded(delivery);
+        deadEnd.GiveUp(delivery, failure);
     }
 }

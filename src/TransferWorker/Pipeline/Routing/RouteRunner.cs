@@ -1,36 +1,52 @@
 using TransferWorker.Model;
 using TransferWorker.Pipeline.Consuming;
+using TransferWorker.Pipeline.Destinations;
 using TransferWorker.Pipeline.Stages;
+using TransferWorker.Pipeline.Waiting;
 using TransferWorker.Pipeline.Workers;
 using TransferWorker.Telemetry;
 
 namespace TransferWorker.Pipeline.Routing;
 
-/// <summary>One route as its queue's consumer sees it: takes messages into its lane while its destination is up.</summary>
+/// <summary>One route as its queue's consumer sees it: takes messages into its lane as fast as it can start them.</summary>
 internal sealed class RouteRunner : IDeliveryHandler
 {
     // With --until-empty, about ten seconds of failed polls or probes.
     private const int MaxTriesUntilEmpty = 4;
 
+    // After about a minute the trouble may be this replica's alone, and another should get the chance.
+    private const int ProbesBeforeHandingBack = 6;
+
+    private static readonly TimeSpan CheckInterval = TimeSpan.FromSeconds(5);
+
     private readonly Dispatcher _dispatcher;
     private readonly Lane _lane;
-    private readonly bool _untilEmpty;
+    private readonly Backlog _backlog;
+    private readonly DeadEnd _deadEnd;
+    private readonly DeliveryPolicy _policy;
+    private readonly PipelineContext _context;
+    private int _lastTrialPolled;
 
     public RouteRunner(
         Subscription subscription, QueueConsumer consumer, Dispatcher dispatcher, RouteMetrics metrics, PipelineContext context)
     {
         _dispatcher = dispatcher;
-        _untilEmpty = context.Options.UntilEmpty;
+        _policy = subscription.Policy;
+        _context = context;
         Consumer = consumer;
         Metrics = metrics;
-        Breaker = new Breaker(subscription.Route, context);
-        Breaker.Paused += CloseLane;
-        Breaker.Resuming += ReopenLane;
-        Breaker.Resumed += consumer.Wake;
-        Failures = new FailurePolicy(subscription, consumer, metrics, context);
 
+        var destination = new Destination(subscription.Route, () => Running, context);
+        destination.PaceRaised += Refresh;
+        Breaker = destination.Breaker;
+        Breaker.Changed += OnBreakerChanged;
+        _backlog = new Backlog(subscription, consumer, dispatcher.Routes, IsWorking, metrics, context);
+        _backlog.Room.WaitEnded += Resume;
+        _deadEnd = new DeadEnd(subscription, consumer, _backlog.Returns, metrics, context);
+
+        var failures = new FailurePolicy(_policy, _backlog, destination, _deadEnd, metrics, context);
         var flow = new MessageFlow(subscription.Route, dispatcher, context.Clock);
-        var processor = new DeliveryProcessor(flow, consumer, Breaker, Failures, metrics, context);
+        var processor = new DeliveryProcessor(flow, consumer, destination, _backlog, failures, metrics, context);
         OnHold = processor.OnHold;
         _lane = dispatcher.AddLane(processor, consumer.IsFifo);
     }
@@ -43,70 +59,131 @@ internal sealed class RouteRunner : IDeliveryHandler
 
     public Breaker Breaker { get; }
 
-    public FailurePolicy Failures { get; }
-
     /// <inheritdoc cref="DeliveryProcessor.OnHold"/>
     public PendingCount OnHold { get; }
 
     public int Running => _lane.Running;
 
-    public int Waiting => _lane.Waiting;
+    public int WaitingForWorker => _lane.Waiting;
+
+    public int WaitingForRetry => _backlog.Occupancy.Count;
 
     public bool WasDrained => Consumer.WasDrained;
 
     public int Room => _dispatcher.GetRoom(_lane);
 
-    public int LeftInQueue => Failures.LeftInQueue;
+    public int WaitingPlaces => _backlog.Occupancy.Places;
 
+    public int LeftInQueue => _deadEnd.LeftInQueue;
+
+    // Each trial gets a new message even if it has ended by then, as those that are held may all have refused keys.
     public Intake Intake => Breaker.State switch
     {
-        BreakerState.Paused => Intake.Closed,
-        BreakerState.Trial => Intake.OneAtATime,
-        _ => Intake.Open,
+        BreakerState.Running => Intake.Open,
+        _ when _lastTrialPolled != Breaker.Trials => Intake.OneAtATime,
+        BreakerState.Trial when Room > 0 => Intake.OneAtATime,
+        _ => Intake.Closed,
     };
 
-    public bool HasGivenUp
+    public bool HasGivenUp => _context.Options.UntilEmpty && WhyGivenUp is not null;
+
+    public string? WhyGivenUp => this switch
     {
-        get
+        { Breaker: { IsPaused: true, Probes: >= MaxTriesUntilEmpty } } => Breaker.Cause,
+        { Consumer.Polls.ConsecutiveFailures: >= MaxTriesUntilEmpty } => Consumer.Polls.LastFailure!.Detail,
+        _ => _backlog.Patience.EndedBy?.Detail,
+    };
+
+    /// <summary>Runs what the route does beside its messages.</summary>
+    public Task[] StartWatching(CancellationToken stopping) =>
+        [Breaker.RunAsync(stopping), _backlog.Redrive.RunAsync(stopping), CheckRegularlyAsync(stopping)];
+
+    public TimeSpan ClaimPoll()
+    {
+        var wait = _backlog.Pace.ClaimPoll();
+        if (wait == TimeSpan.Zero)
         {
-            var isQueueDown = Consumer.Polls.ConsecutiveFailures >= MaxTriesUntilEmpty;
-            var isDestinationDown = Breaker.IsPaused && Breaker.Probes >= MaxTriesUntilEmpty;
-            return _untilEmpty && (isQueueDown || isDestinationDown);
+            _lastTrialPolled = Breaker.Trials;
         }
+
+        return wait;
     }
 
     public void Accept(Delivery[] deliveries)
     {
         if (!_dispatcher.TryAdd(_lane, deliveries))
         {
-            HandBack(deliveries);
+            _backlog.Returns.HandBackAll(deliveries);
         }
     }
 
     public void OnSettled(Delivery delivery, bool isGone)
     {
         // A FIFO group goes on only if its message is gone from the queue, and so cannot run again later.
-        if (Consumer.IsFifo && delivery.WasDispatched)
+        if (delivery.LeadsGroup)
         {
-            HandBack(_dispatcher.AdvanceGroup(_lane, delivery, isGone));
+            _backlog.Returns.HandBackAll(_dispatcher.AdvanceGroup(_lane, delivery, isGone));
         }
 
         if (isGone)
         {
-            Failures.Forget(delivery);
+            _deadEnd.Forget(delivery);
         }
     }
 
-    /// <summary>Hands back the messages that have not started, and takes no more.</summary>
-    public void CloseLane() => HandBack(_dispatcher.Close(_lane));
-
-    private void ReopenLane() => _dispatcher.Reopen(_lane);
-
-    private void HandBack(Delivery[] deliveries)
+    /// <summary>Hands back the messages that are not running. The dispatcher has stopped, so no more can come.</summary>
+    public void Close(Failure reason)
     {
-        foreach (var delivery in deliveries)
+        _backlog.Returns.HandBackAll(_dispatcher.TakeAll(_lane));
+        _backlog.Room.Close(reason);
+    }
+
+    private bool IsWorking() => Running > 1 || OnHold.Value > 1 || _lane.Ready > 0;
+
+    private void Resume(Delivery delivery)
+    {
+        if (!_dispatcher.TryResume(_lane, delivery))
         {
-            Consumer.Return(delivery, TimeSpan.Zero);
+            _backlog.Returns.HandBack(delivery, TimeSpan.Zero);
+        }
+    }
+
+    private void Refresh()
+    {
+        _dispatcher.Refresh(_lane);
+        Consumer.Wake();
+    }
+
+    private void OnBreakerChanged()
+    {
+        _lane.PrefersNew = Breaker.State != BreakerState.Running;
+        if (Breaker.IsPaused && Breaker.Probes >= ProbesBeforeHandingBack)
+        {
+            HandBackSpare();
+        }
+
+        Refresh();
+    }
+
+    private void HandBackSpare()
+    {
+        foreach (var delivery in _dispatcher.TakeReady(_lane, _backlog.Returns.CanSpareReceive))
+        {
+            // The next trial should not get a message that has just failed.
+            var backoff = _context.NextBackoff(delivery.Message.ReceiveCount, _policy.RetryDelay, _policy.MaxRetryDelay);
+            _backlog.Returns.HandBack(delivery, delivery.History is null ? TimeSpan.Zero : backoff);
+        }
+    }
+
+    private async Task CheckRegularlyAsync(CancellationToken stopping)
+    {
+        while (await _context.TryDelayAsync(CheckInterval, stopping))
+        {
+            _backlog.LongWaits.CheckBuffers();
+            if (Breaker.State == BreakerState.Trial)
+            {
+                Refresh();
+            }
         }
     }
 }

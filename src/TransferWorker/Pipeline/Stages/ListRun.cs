@@ -12,9 +12,8 @@ namespace TransferWorker.Pipeline.Stages;
 internal sealed class ListRun : IDisposable
 {
     private readonly IItemList _list;
-    private readonly Func<Item, CancellationToken, ValueTask> _write;
+    private readonly ItemWriter _writer;
     private readonly IWorkerLender? _lender;
-    private readonly TimeProvider _clock;
     private readonly CancellationToken _cancellationToken;
     private readonly CancellationTokenSource _stop;
     private readonly IAsyncEnumerator<Item> _items;
@@ -33,11 +32,10 @@ internal sealed class ListRun : IDisposable
         CancellationToken cancellationToken)
     {
         _list = list;
-        _write = write;
         _lender = lender;
-        _clock = clock;
         _cancellationToken = cancellationToken;
         _stop = CancellationTokenSource.CreateLinkedTokenSource(cancellationToken);
+        _writer = new ItemWriter(write, clock, _stop.Token);
         _items = list.ListAsync(_stop.Token).GetAsyncEnumerator(_stop.Token);
         _lentJob = () => WorkAsync(isBorrowed: true);
     }
@@ -73,7 +71,7 @@ internal sealed class ListRun : IDisposable
             while (await TakeNextAsync(isBorrowed) is { } item)
             {
                 BorrowWorkerIfIdle();
-                Record(item, item.Problem ?? await AttemptAsync(item));
+                Record(item, item.Problem ?? await _writer.AttemptAsync(item));
             }
         }
         catch (Exception exception)
@@ -119,36 +117,6 @@ internal sealed class ListRun : IDisposable
         if (!isBorrowed)
         {
             Interlocked.Decrement(ref _workers);
-        }
-    }
-
-    [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder<>))]
-    private async ValueTask<Failure?> AttemptAsync(Item item)
-    {
-        var tries = 0;
-        while (true)
-        {
-            try
-            {
-                await _write(item, _stop.Token);
-                return null;
-            }
-            catch (TransferException exception) when (exception.Failure.Kind != FailureKind.Outage)
-            {
-                // Another message has the host's turns. Giving up for that would throw away the items done so far.
-                var failure = exception.Failure;
-                var waitsForTurn = failure.Reason == Reason.Busy && _tally.ConsecutiveTransientFailures == 0;
-                if (!waitsForTurn)
-                {
-                    tries++;
-                    if (!QuickRetry.IsAllowed(failure, tries))
-                    {
-                        return failure;
-                    }
-                }
-
-                await Task.Delay(failure.RetryAfter + (QuickRetry.FirstDelay * Math.Max(tries, 1)), _clock, _stop.Token);
-            }
         }
     }
 

@@ -1,4 +1,5 @@
 using System.Threading.Channels;
+using TransferWorker.Model;
 using TransferWorker.Pipeline.Consuming;
 
 namespace TransferWorker.Pipeline.Workers;
@@ -25,13 +26,16 @@ internal sealed class Dispatcher : IWorkerLender
     public Dispatcher(int workers, int routes)
     {
         _workers = workers;
-        _reservedPerRoute = Math.Max(1, workers / (4 * Math.Max(routes, 1)));
+        Routes = routes;
+        _reservedPerRoute = Neighbours.CountReservedWorkers(workers, routes);
         _freeSharedWorkers = workers - (_reservedPerRoute * routes);
         ArgumentOutOfRangeException.ThrowIfNegative(_freeSharedWorkers, nameof(workers));
 
         // Each worker has a place for its next item and for its end, so a write never fails.
         _work = Channel.CreateBounded<WorkItem>(2 * workers);
     }
+
+    public int Routes { get; }
 
     public ChannelReader<WorkItem> Work => _work.Reader;
 
@@ -41,7 +45,7 @@ internal sealed class Dispatcher : IWorkerLender
         {
             lock (_lock)
             {
-                return _lanes.Exists(static lane => lane.Ready > 0);
+                return _lanes.Exists(static lane => lane.WantsWorker);
             }
         }
     }
@@ -59,7 +63,8 @@ internal sealed class Dispatcher : IWorkerLender
         lock (_lock)
         {
             var freeReservedWorkers = Math.Max(0, _reservedPerRoute - lane.Running);
-            return freeReservedWorkers + _freeSharedWorkers + _lentWorkers - lane.Ready;
+            var freeWorkers = freeReservedWorkers + _freeSharedWorkers + _lentWorkers;
+            return Math.Min(freeWorkers, lane.Processor.MaxRunning - lane.Running) - lane.Ready;
         }
     }
 
@@ -68,7 +73,7 @@ internal sealed class Dispatcher : IWorkerLender
     {
         lock (_lock)
         {
-            if (lane.IsClosed || _isStopped)
+            if (_isStopped)
             {
                 return false;
             }
@@ -80,6 +85,32 @@ internal sealed class Dispatcher : IWorkerLender
 
             Dispatch();
             return true;
+        }
+    }
+
+    /// <summary>Takes a message whose wait is over.</summary>
+    public bool TryResume(Lane lane, Delivery delivery)
+    {
+        lock (_lock)
+        {
+            if (_isStopped)
+            {
+                return false;
+            }
+
+            lane.Resume(delivery);
+            Dispatch();
+            return true;
+        }
+    }
+
+    /// <summary>Acts on a change in how many messages a lane may run.</summary>
+    public void Refresh(Lane lane)
+    {
+        lock (_lock)
+        {
+            lane.DropTurnsIfPaused();
+            Dispatch();
         }
     }
 
@@ -135,21 +166,21 @@ internal sealed class Dispatcher : IWorkerLender
         }
     }
 
-    /// <summary>Returns the messages that had not started.</summary>
-    public Delivery[] Close(Lane lane)
+    /// <summary>Removes and returns the messages that have not started.</summary>
+    public Delivery[] TakeAll(Lane lane)
     {
         lock (_lock)
         {
-            lane.IsClosed = true;
             return lane.TakeAll();
         }
     }
 
-    public void Reopen(Lane lane)
+    /// <summary>Removes and returns some of the messages that could start next.</summary>
+    public Delivery[] TakeReady(Lane lane, Predicate<Delivery> isWanted)
     {
         lock (_lock)
         {
-            lane.IsClosed = false;
+            return lane.TakeReady(isWanted);
         }
     }
 
@@ -180,7 +211,7 @@ internal sealed class Dispatcher : IWorkerLender
             }
 
             var delivery = lane.TakeNext();
-            delivery.WasDispatched = true;
+            delivery.IsRunning = true;
             _work.Writer.TryWrite(new WorkItem(lane, delivery));
         }
     }
@@ -191,7 +222,7 @@ internal sealed class Dispatcher : IWorkerLender
         foreach (var lane in _lanes)
         {
             var hasWorker = lane.Running < _reservedPerRoute || _freeSharedWorkers > 0;
-            if (lane.Ready > 0 && hasWorker && (next is null || lane.Running < next.Running))
+            if (hasWorker && lane.WantsWorker && (next is null || lane.Running < next.Running))
             {
                 next = lane;
             }

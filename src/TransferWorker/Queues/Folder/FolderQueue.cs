@@ -106,6 +106,8 @@ internal sealed class FolderQueue : IMessageQueue
 
     public Task<QueueDepth> CountAsync(CancellationToken cancellationToken) => Task.FromResult(RunLocked(CountFiles));
 
+    public Task<RedrivePolicy> ReadRedrivePolicyAsync(CancellationToken cancellationToken) => Task.FromResult(default(RedrivePolicy));
+
     public Task<Proof> CheckAsync(QueueUse use, CancellationToken cancellationToken)
     {
         var depth = RunLocked(CountFiles);

@@ -1,4 +1,5 @@
 using System.Globalization;
+using System.Text.Json;
 using Amazon.Runtime;
 using Amazon.SQS;
 using Amazon.SQS.Model;
@@ -12,6 +13,7 @@ internal sealed class SqsQueue(IAmazonSQS client, IMessageCalls messageCalls, st
     private const string VisibleCount = "ApproximateNumberOfMessages";
     private const string InFlightCount = "ApproximateNumberOfMessagesNotVisible";
     private const string DelayedCount = "ApproximateNumberOfMessagesDelayed";
+    private const string RedriveAttribute = "RedrivePolicy";
 
     private static readonly List<string> DepthAttributes = [VisibleCount, InFlightCount, DelayedCount];
 
@@ -55,6 +57,20 @@ internal sealed class SqsQueue(IAmazonSQS client, IMessageCalls messageCalls, st
         var visible = ReadCount(reply, VisibleCount);
         var invisible = ReadCount(reply, InFlightCount) + ReadCount(reply, DelayedCount);
         return new QueueDepth(visible, invisible);
+    }
+
+    public async Task<RedrivePolicy> ReadRedrivePolicyAsync(CancellationToken cancellationToken)
+    {
+        var call = client.GetQueueAttributesAsync(url, [RedriveAttribute], cancellationToken);
+        var reply = await SqsErrors.WrapAsync(url, call, cancellationToken);
+        if (reply.Attributes?.GetValueOrDefault(RedriveAttribute) is not { Length: > 0 } json)
+        {
+            return default;
+        }
+
+        // The count is a number or a string, as whoever set the policy wrote it.
+        using var policy = JsonDocument.Parse(json);
+        return new RedrivePolicy(int.Parse(policy.RootElement.GetProperty("maxReceiveCount").ToString(), CultureInfo.InvariantCulture));
     }
 
     public async Task<Proof> CheckAsync(QueueUse use, CancellationToken cancellationToken)

@@ -58,7 +58,7 @@ internal sealed class HttpSource : ISource
             using (response)
             {
                 cookies.Collect(response, address);
-                address = Redirects.Target(response, address) ?? throw HttpFailures.ForStatus(response, address, _clock);
+                address = Redirects.Target(response, address) ?? throw source.Explain(response, address);
                 source = (HttpSource)_allowList.Value.Require(address).Reader;
             }
         }
@@ -80,7 +80,7 @@ internal sealed class HttpSource : ISource
         var status = (int)response.StatusCode;
         if (status is 401 or 407 or (>= 500 and not 501))
         {
-            throw HttpFailures.ForStatus(response, root, _clock);
+            throw Explain(response, root);
         }
 
         return new Proof($"answers (HTTP {status} for the prefix itself)", "that its files may be read");
@@ -116,6 +116,9 @@ internal sealed class HttpSource : ISource
             _timers.Return(timer);
         }
     }
+
+    public TransferException Explain(HttpResponseMessage refusal, SourceAddress address) =>
+        HttpFailures.ForStatus(refusal, address, _settings.HasLogin, _clock);
 
     public void Dispose() => _invoker.Dispose();
 }

@@ -52,11 +52,14 @@ internal sealed record HttpSourceSettings : SourceSettings
 
     public bool AllowsAnyHost => Prefix.Root is null;
 
+    /// <summary>Whether it sends a header that may be a key or a password.</summary>
+    public bool HasLogin => SecretHeaderNames.Any();
+
     public override string? Warning
     {
         get
         {
-            var names = string.Join(", ", Headers.Select(header => header.Key).Except(HarmlessHeaders, StringComparer.OrdinalIgnoreCase));
+            var names = string.Join(", ", SecretHeaderNames);
             if (!AllowsAnyHost || names.Length == 0)
             {
                 return null;
@@ -65,6 +68,9 @@ internal sealed record HttpSourceSettings : SourceSettings
             return $"its Prefix allows any host, so whichever host a message names gets {names}. If that is a secret, name the host.";
         }
     }
+
+    private IEnumerable<string> SecretHeaderNames =>
+        Headers.Select(header => header.Key).Except(HarmlessHeaders, StringComparer.OrdinalIgnoreCase);
 
     private static KeyValuePair<string, string>[] ReadHeaders(Section section)
     {

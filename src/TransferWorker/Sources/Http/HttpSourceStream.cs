@@ -134,7 +134,7 @@ internal sealed class HttpSourceStream : SourceStream, IFileShortcuts, INamedFil
         _current = await _request.Source.SendAsync(request, Address, cancellationToken);
         if (!ContinuesSameFile(_current))
         {
-            var refusal = HttpFailures.ForStatus(_current, Address, Clock).Failure;
+            var refusal = _request.Source.Explain(_current, Address).Failure;
             if (refusal.Kind == FailureKind.Transient)
             {
                 throw new TransferException(refusal);

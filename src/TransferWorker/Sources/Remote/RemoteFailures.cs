@@ -15,13 +15,13 @@ internal static class RemoteFailures
         TransferException.Deferred(Reason.Rejected, $"{server.Origin} {what}");
 
     public static TransferException Unreachable(SourceAddress server, Exception cause) =>
-        Transient(Reason.Unavailable, $"{server.Origin} cannot be reached. {cause.GetBaseException().Message}");
+        Down(Reason.Unavailable, $"{server.Origin} cannot be reached. {cause.GetBaseException().Message}");
 
     public static TransferException TimedOut(SourceAddress server) =>
-        Transient(Reason.Timeout, $"{server.Origin} did not answer within the source's Timeout.");
+        Down(Reason.Timeout, $"{server.Origin} did not answer within the source's Timeout.");
 
     public static TransferException RootMissing(SourceAddress root) =>
-        Transient(Reason.Unavailable, $"The folder {root}, which the Prefix names, cannot be reached on the server.");
+        Down(Reason.Unavailable, $"The folder {root}, which the Prefix names, cannot be reached on the server.");
 
     /// <summary>Every path below it fails alike, so no message is to blame.</summary>
     public static TransferException RootForbidden(SourceAddress root) => TransferException.Deferred(
@@ -50,6 +50,9 @@ internal static class RemoteFailures
         Transient(Reason.Rejected, $"{address} could not be read. The server says: {answer}");
 
     public static IOException Malformed() => new("The server sent a malformed reply.");
+
+    private static TransferException Down(Reason reason, string detail) =>
+        new(new Failure(FailureKind.Transient, Stage.Source, reason, detail) { IsSourceDown = true });
 
     private static TransferException Transient(Reason reason, string detail) => TransferException.Transient(Stage.Source, reason, detail);
 

@@ -17,6 +17,7 @@ internal static class S3ReadFailures
             "InvalidArgument" or "InvalidBucketName" or "XMinioInvalidObjectName" or "XMinioInvalidResourceName" =>
                 (FailureKind.Permanent, Reason.Rejected, ""),
             "PreconditionFailed" or "InvalidRange" => (FailureKind.Transient, Reason.Changed, " It changed while it was being read."),
+            _ when IsRefusalByKms(error) => (FailureKind.Transient, Reason.Forbidden, " It needs kms:Decrypt on a key that is enabled."),
             "AccessDenied" => (
                 FailureKind.Transient,
                 Reason.Forbidden,
@@ -30,6 +31,11 @@ internal static class S3ReadFailures
                 (FailureKind.Deferred, Reason.Forbidden, ""),
             _ => (FailureKind.Transient, Reason.Rejected, ""),
         };
-        return new Failure(kind, Stage.Source, reason, $"{address}: {error.Message}{remedy}");
+        return new Failure(kind, Stage.Source, reason, $"{address}: {error.Message}{remedy}") { IsSourceDown = IsRefusalByKms(error) };
     }
+
+    // A missing right on the key comes as S3's own AccessDenied, whose text names the KMS action.
+    private static bool IsRefusalByKms(S3Exception error) => error.Code == "AccessDenied"
+        ? error.Message.Contains("kms:", StringComparison.Ordinal)
+        : error.Code.StartsWith("KMS.", StringComparison.Ordinal) && !error.IsTransient;
 }

@@ -114,14 +114,15 @@ internal sealed class FolderStore(string root, BlockPool pool) : IObjectStore
             { HResult: NoSpace or OverQuota } => Reason.DiskFull,
             _ => Reason.Unavailable,
         };
-        return TransferException.Outage(reason, $"{root}: {exception.Message}");
+        var failure = new Failure(FailureKind.Outage, Stage.Store, reason, $"{root}: {exception.Message}");
+        return new TransferException(failure with { MayBeAboutKey = reason == Reason.Forbidden });
     }
 
     private static Completion Publish(StagedFile file, string path, PutOptions options)
     {
         var folder = Path.GetDirectoryName(path)!;
         DurableFolder.Create(folder);
-        var isNew = file.Publish(path, overwrite: !options.IfNotExists);
+        var isNew = file.Publish(path, overwrite: !options.IfNotExists, options.BeforePublish);
         DurableFolder.Flush(folder);
         return isNew ? Completion.Stored(file.Length) : Completion.Skipped;
     }

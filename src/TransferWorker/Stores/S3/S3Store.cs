@@ -1,5 +1,6 @@
 using System.Buffers;
 using System.Runtime.CompilerServices;
+using Storage.Core.Buffers;
 using Storage.Core.S3;
 using TransferWorker.Model;
 
@@ -24,7 +25,7 @@ internal sealed class S3Store(string bucket, S3Clients clients, S3Defaults defau
 
             return ToCompletion(await _client.PutAsync(bucket, new(key), content, options, cancellationToken));
         }
-        catch (Exception exception) when (exception is S3Exception or ArgumentException)
+        catch (Exception exception) when (IsRefusal(exception, options))
         {
             throw Explain(exception, options);
         }
@@ -49,7 +50,7 @@ internal sealed class S3Store(string bucket, S3Clients clients, S3Defaults defau
 
             return ToCompletion(await _client.UploadAsync(bucket, new(key), content, content.ExpectedLength, options, cancellationToken));
         }
-        catch (Exception exception) when (exception is S3Exception or ArgumentException)
+        catch (Exception exception) when (IsRefusal(exception, options))
         {
             throw Explain(exception, options);
         }
@@ -90,7 +91,7 @@ internal sealed class S3Store(string bucket, S3Clients clients, S3Defaults defau
         {
             await _client.ProbeWriteAsync(bucket, key, options, cancellationToken);
         }
-        catch (Exception exception) when (exception is S3Exception or ArgumentException)
+        catch (Exception exception) when (IsRefusal(exception, options))
         {
             throw Explain(exception, options);
         }
@@ -104,8 +105,19 @@ internal sealed class S3Store(string bucket, S3Clients clients, S3Defaults defau
     /// <summary>A store without conditional writes gets a HEAD just before the write, in place of the condition.</summary>
     public bool NeedsExistenceCheck(PutOptions options) => options.IfNotExists && !_settings.ConditionalWrites;
 
+    // The client throws ArgumentException for options that are over S3's limits. Any other is our bug, and no message's fault.
+    private static bool IsRefusal(Exception exception, PutOptions options) =>
+        exception is S3Exception || (exception is ArgumentException && S3Rules.FindProblem(options) is not null);
+
     private static Completion ToCompletion(PutResult result) =>
         result.AlreadyExisted ? Completion.Skipped : Completion.Stored(result.Length);
+
+    private static RangeOpener WithOwner(RangeOpener openRange, BufferOwner owner) => (offset, count) =>
+    {
+        var range = (ForwardStream)openRange(offset, count);
+        range.Owner = owner;
+        return range;
+    };
 
     private ValueTask<long?> DropConditionAndFindAsync(ReadOnlyMemory<char> key, PutOptions options, CancellationToken cancellationToken)
     {
@@ -134,7 +146,8 @@ internal sealed class S3Store(string bucket, S3Clients clients, S3Defaults defau
             if (content.Shortcuts?.TrySwitchToRanges() is { } openRange)
             {
                 var concurrency = content.Limits.ParallelRanges;
-                return await _client.UploadRangesAsync(bucket, new(key), openRange, length, concurrency, options, cancellationToken);
+                var openOwned = WithOwner(openRange, content.Owner);
+                return await _client.UploadRangesAsync(bucket, new(key), openOwned, length, concurrency, options, cancellationToken);
             }
 
             return null;
@@ -159,7 +172,6 @@ internal sealed class S3Store(string bucket, S3Clients clients, S3Defaults defau
         }
     }
 
-    // The client throws ArgumentException for metadata and tags that are over S3's limits.
     private TransferException Explain(Exception exception, PutOptions options) => exception is S3Exception error
         ? new TransferException(S3WriteFailures.ExplainWrite(error, bucket, options, _settings))
         : TransferException.BadMessage(exception.Message);

@@ -33,7 +33,11 @@ internal static class S3WriteFailures
             _ when error.StatusCode is 401 or 403 => (FailureKind.Outage, Reason.Forbidden, forbiddenRemedy),
             _ => (FailureKind.Outage, error.IsTransient ? Reason.Unavailable : Reason.Rejected, ""),
         };
-        return new Failure(kind, Stage.Store, reason, $"s3://{bucket}: {error.Message}{remedy}");
+        return new Failure(kind, Stage.Store, reason, $"s3://{bucket}: {error.Message}{remedy}")
+        {
+            // A policy can refuse one prefix, or one tag.
+            MayBeAboutKey = error.Code is "AccessDenied" or "Forbidden",
+        };
     }
 
     /// <summary>For a write, whose settings decide which rights it needs.</summary>

@@ -32,6 +32,23 @@ internal sealed class Job
 
     public int FailingAfterSteps { get; init; }
 
+    /// <summary>Where it reads from, if anywhere.</summary>
+    public SimulatedHost? Host { get; init; }
+
+    /// <summary>The status that its host always gives for it.</summary>
+    public int? Status { get; init; }
+
+    /// <summary>Whether the destination refuses its key.</summary>
+    public bool IsRefused { get; init; }
+
+    /// <summary>The runs that failed at its host or its destination, or by <see cref="Fails"/>.</summary>
+    public int Failures { get; set; }
+
+    /// <summary>Whether, at its last failure at a host, the replica had seen too few other files fail to take that for an outage.</summary>
+    public bool FailedAlone { get; set; }
+
+    public int Requests { get; set; }
+
     public int AfterStepRuns { get; set; }
 
     /// <summary>The items that are on a worker.</summary>
@@ -44,7 +61,9 @@ internal sealed class Job
     /// <summary>When its after-step first succeeded.</summary>
     public TimeSpan? FinishedAt { get; set; }
 
-    public int Runs { get; set; }
+    public List<TimeSpan> StartedAt { get; } = [];
+
+    public int Runs => StartedAt.Count;
 
     public List<TimeSpan> ReceivedAt { get; } = [];
 
@@ -53,6 +72,9 @@ internal sealed class Job
     public TimeSpan? StoredAt { get; set; }
 
     public string? DeadLetterReason { get; set; }
+
+    /// <summary>Whether the queue itself moved it away, for its receive count.</summary>
+    public bool WasRedriven { get; set; }
 
     public bool IsDeleted { get; set; }
 

@@ -79,6 +79,9 @@ internal sealed class SimulatedQueue(World world, Replica replica, SimulatedRout
 
     public Task<QueueDepth> CountAsync(CancellationToken cancellationToken) => Task.FromResult(new QueueDepth(route.InQueue.Count, 0));
 
+    public Task<RedrivePolicy> ReadRedrivePolicyAsync(CancellationToken cancellationToken) =>
+        route.IsQueueDown || route.HidesRedrivePolicy ? throw new QueueException("The queue failed.") : Task.FromResult(new RedrivePolicy(route.MaxReceives));
+
     public Task<Proof> CheckAsync(QueueUse use, CancellationToken cancellationToken) => throw new NotSupportedException();
 
     public void Dispose()
@@ -90,7 +93,10 @@ internal sealed class SimulatedQueue(World world, Replica replica, SimulatedRout
     private List<Job> FindVisible(int most)
     {
         var blocked = IsFifo ? route.InQueue.Where(job => job.HiddenUntil > Now).Select(job => job.Group).ToHashSet() : [];
-        return [.. route.InQueue.Where(job => job.HiddenUntil <= Now && !blocked.Contains(job.Group)).Take(most)];
+        List<Job> visible = [.. route.InQueue.Where(job => job.HiddenUntil <= Now && !blocked.Contains(job.Group)).Take(most)];
+        var spent = visible.FindAll(job => job.ReceivedAt.Count >= route.MaxReceives);
+        spent.ForEach(job => job.WasRedriven = job.IsDeleted = route.InQueue.Remove(job));
+        return spent.Count == 0 ? visible : FindVisible(most);
     }
 
     private async Task ApplyAsync(IReadOnlyList<BatchEntry> batch, Func<Job, BatchEntry, EntryStatus> apply, CancellationToken cancellationToken)
@@ -110,7 +116,7 @@ internal sealed class SimulatedQueue(World world, Replica replica, SimulatedRout
     {
         route.Calls++;
         await (route.IgnoresDeadlines ? new TaskCompletionSource().Task : Task.CompletedTask);
-        await world.Time.Sleep(route.Latency / 2 * (route.QueueFaultRate > 0 ? 2 * world.Random.NextDouble() : 1), cancellationToken);
+        await replica.Clock.Sleep(route.Latency / 2 * (route.QueueFaultRate > 0 ? 2 * world.Random.NextDouble() : 1), cancellationToken);
         if (replica.IsDead || (isForDeadLetters ? route.IsDeadLetterQueueDown : route.IsQueueDown) || world.Chance(route.QueueFaultRate / 2))
         {
             await (world.Chance(0.3) ? Task.Delay(Timeout.Infinite, cancellationToken) : Task.CompletedTask);

@@ -11,6 +11,12 @@ internal sealed class SimulatedRoute(string name)
 
     public bool HasDeadLetters { get; init; } = true;
 
+    /// <summary>The <c>maxReceiveCount</c> of the queue's redrive policy, if it has one.</summary>
+    public int? MaxReceives { get; init; }
+
+    /// <summary>As without the right to read the queue's attributes.</summary>
+    public bool HidesRedrivePolicy { get; init; }
+
     public DeliveryPolicy Policy { get; init; } = new();
 
     /// <summary>The round trip of a call to the queue, in seconds.</summary>
@@ -27,6 +33,15 @@ internal sealed class SimulatedRoute(string name)
     public bool IsDeadLetterQueueDown { get; set; }
 
     public bool IsDestinationDown { get; set; }
+
+    /// <summary>Whether the destination, when it is down, answers 403 to everything.</summary>
+    public bool RefusesWhenDown { get; init; }
+
+    /// <summary>Makes writes hang with their buffers, as when a store accepts connections and never answers.</summary>
+    public bool IsDestinationSilent { get; set; }
+
+    /// <summary>The share of writes that get SlowDown.</summary>
+    public double SlowDownRate { get; set; }
 
     /// <summary>What a probe finds, where that differs from the truth.</summary>
     public bool? ProbeSucceeds { get; set; }

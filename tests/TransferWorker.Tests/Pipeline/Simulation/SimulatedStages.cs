@@ -13,12 +13,13 @@ internal sealed class SimulatedStages(World world, Replica replica, SimulatedRou
     private const long PartSize = 512 * 1024;
 
     private readonly Dictionary<Receipt, int> _openHolds = [];
+    private readonly BufferShare _buffers = replica.Neighbours.CreateRouteShare(replica.Pool, PartSize, replica.Clock);
 
-    public Route Route => new(route.Name, this, [this], this, [this]);
+    public Route Route => new(route.Name, this, [this], this, [this]) { Buffers = _buffers };
 
     public ValueTask<Item?> UnwrapAsync(QueueMessage message, MessageContent content, CancellationToken cancellationToken)
     {
-        route[message.Id].Runs++;
+        route[message.Id].StartedAt.Add(world.Time.Now);
         world.Require(message.Body.Span is [(byte)'x', ..] and [.., (byte)'x'], $"The body of {message.Id} was released before its work.");
         content.Load(message);
         return new(new Item(content, Opener: null!));
@@ -32,14 +33,14 @@ internal sealed class SimulatedStages(World world, Replica replica, SimulatedRou
     {
         var job = JobOf(item.Message);
         var index = item.Address?.Port ?? 0;
-        await WorkAsync(job, cancellationToken);
+        await WorkAsync(job, index, item.Turn, cancellationToken);
         if (job.HoldSeconds is { } seconds)
         {
             world.Watch(StoreLaterAsync(job, index, seconds, receipt));
             return;
         }
 
-        receipt.Add(Store(job, index));
+        receipt.Add(Store(job, index, receipt));
     }
 
     public ValueTask RunAsync(Receipt receipt, CancellationToken cancellationToken)
@@ -63,19 +64,26 @@ internal sealed class SimulatedStages(World world, Replica replica, SimulatedRou
 
     private Job JobOf(MessageContent message) => route[message.Received.Id];
 
-    private async Task WorkAsync(Job job, CancellationToken cancellationToken)
+    private async Task WorkAsync(Job job, int index, ITurn? turn, CancellationToken cancellationToken)
     {
         world.Require(++replica.Running <= replica.Workers, "More items ran than there are workers.");
         job.MaxRunning = Math.Max(job.MaxRunning, ++job.Running);
         try
         {
-            for (var left = job.Size; left > 0; left -= PartSize)
+            using var file = job.Host is null ? null : await replica.Sources[job.Host].OpenAsync(job.Host.Publish(route, job, index), turn, _buffers, cancellationToken);
+            var left = job.Size;
+            do
             {
-                using var part = replica.Pool.CreateChain(job.HasKnownLength ? Math.Min(left, PartSize) : PartSize, job.HasKnownLength);
+                using var part = replica.Pool.CreateChain(job.HasKnownLength ? Math.Clamp(left, 1, PartSize) : PartSize, job.HasKnownLength);
+                part.Owner = file?.Owner ?? new BufferOwner(_buffers, party: _buffers);
                 await FillAsync(part, Math.Min(left, PartSize), cancellationToken);
-            }
+                left -= PartSize;
 
-            await world.Time.Sleep(job.Seconds, cancellationToken);
+                // The last part is held for as long as the job takes.
+                await replica.Clock.Sleep(left > 0 ? 0 : job.Seconds, cancellationToken);
+                await (route.IsDestinationSilent ? Task.Delay(Timeout.Infinite, cancellationToken) : Task.CompletedTask);
+            }
+            while (left > 0);
         }
         finally
         {
@@ -91,7 +99,7 @@ internal sealed class SimulatedStages(World world, Replica replica, SimulatedRou
             await part.MakeRoomAsync(cancellationToken);
             part.Advance(part.GetMemory().Length);
             world.Require(replica.Pool.BytesInUse <= replica.Pool.Budget, "The memory budget was exceeded.");
-            await world.Time.Sleep(0.05 * world.Random.NextDouble(), cancellationToken);
+            await replica.Clock.Sleep(0.05 * world.Random.NextDouble(), cancellationToken);
         }
     }
 
@@ -101,9 +109,9 @@ internal sealed class SimulatedStages(World world, Replica replica, SimulatedRou
         _openHolds[receipt] = _openHolds.GetValueOrDefault(receipt) + 1;
         try
         {
-            await world.Time.Sleep(seconds, hold.CancellationToken);
+            await replica.Clock.Sleep(seconds, hold.CancellationToken);
             world.Require(receipt.Message.Received?.Id == job.Id, $"The receipt of message {job.Id} was reused while it had a hold.");
-            var completion = Store(job, index);
+            var completion = Store(job, index, receipt);
             _openHolds[receipt]--;
             hold.Complete(completion);
         }
@@ -114,16 +122,39 @@ internal sealed class SimulatedStages(World world, Replica replica, SimulatedRou
         }
     }
 
-    private Completion Store(Job job, int index)
+    private Failure? FindFailure(Job job, int index)
     {
+        var refusal = new Failure(FailureKind.Outage, Stage.Store, Reason.Forbidden, "Access denied.") { MayBeAboutKey = true };
         if (route.IsDestinationDown || replica.IsDead)
         {
-            throw TransferException.Outage(Reason.Unavailable, "The destination is down.");
+            return route.RefusesWhenDown ? refusal : new Failure(FailureKind.Outage, Stage.Store, Reason.Unavailable, "The destination is down.");
         }
 
-        if (job.Fails is { } kind && job.Runs <= job.FailingRuns && index == job.Items / 2)
+        if (route.SlowDownRate > 0 && world.Chance(route.SlowDownRate))
         {
-            throw new TransferException(new Failure(kind, Stage.Source, Reason.Rejected, "The job fails."));
+            return new Failure(FailureKind.Outage, Stage.Store, Reason.Throttled, "Slow down.");
+        }
+
+        if (index != job.Items / 2)
+        {
+            return null;
+        }
+
+        if (job.Fails is { } kind && job.Runs <= job.FailingRuns)
+        {
+            return new Failure(kind, Stage.Source, Reason.Rejected, "The job fails.");
+        }
+
+        return job.IsRefused ? refusal : null;
+    }
+
+    private Completion Store(Job job, int index, Receipt receipt)
+    {
+        receipt.Message.BeforePublish!();
+        if (FindFailure(job, index) is { } failure)
+        {
+            job.Failures++;
+            throw new TransferException(failure);
         }
 
         job.StoredItems.Add(index);

@@ -4,6 +4,8 @@ using Storage.Core.Buffers;
 using TransferWorker.Model;
 using TransferWorker.Pipeline;
 using TransferWorker.Queues;
+using TransferWorker.Sources;
+using TransferWorker.Sources.Hosts;
 using TransferWorker.Telemetry;
 
 namespace TransferWorker.Tests.Pipeline.Simulation;
@@ -19,9 +21,20 @@ internal sealed class World(int seed = 0)
 
     public int MessageBudget { get; set; } = 8 << 20;
 
+    public int BufferBudget { get; set; } = 1 << 20;
+
+    public List<SimulatedHost> Hosts { get; } = [];
+
     public Random Random { get; } = new(seed);
 
     public bool Chance(double probability) => Random.NextDouble() < probability;
+
+    /// <summary>Only replicas that start later know it.</summary>
+    public SimulatedHost AddHost(int? maxConcurrency = null)
+    {
+        Hosts.Add(new SimulatedHost($"host{Hosts.Count}.test", maxConcurrency, Time));
+        return Hosts[^1];
+    }
 
     /// <summary>Notes a broken promise. An exception here would be taken for one more fault, and survived.</summary>
     public void Require(bool holds, string otherwise) => _violations.AddRange(holds ? [] : [otherwise]);
@@ -68,21 +81,34 @@ internal sealed class Replica : IDisposable
     public Replica(World world, int workers, bool untilEmpty, SimulatedRoute[] routes)
     {
         Workers = workers;
+        Clock = new ReplicaClock(world.Time);
+        Pool = new BlockPool(world.BufferBudget, audited: true);
+        Neighbours = new Neighbours(workers, routes.Length, HasGateway: false, HasSeveralHosts: world.Hosts.Count > 1);
+        var shares = new HostShares(Neighbours, Clock, NullLogger<HostShares>.Instance) { Random = world.Random };
+        Sources = world.Hosts.ToDictionary(host => host, host => host.Connect(Clock, workers, shares));
         Memory = new AuditedMessageMemory(world.MessageBudget);
         var subscriptions = routes.Select(route => new Subscription(
             new SimulatedQueue(world, this, route),
             new SimulatedStages(world, this, route).Route,
             route.HasDeadLetters ? new DeadLetterQueue(new SimulatedQueue(world, this, route, isForDeadLetters: true)) : null,
             route.Policy));
-        var options = new PipelineOptions(workers, Grace, untilEmpty);
-        var context = new PipelineContext(options, Memory, world.Time, Supervisor, NullLogger<TransferPipeline>.Instance) { Random = world.Random };
+        var options = new PipelineOptions(workers, Grace, untilEmpty) { HasSeveralHosts = Neighbours.HasSeveralHosts };
+        var context = new PipelineContext(options, Memory, Clock, Supervisor, Log) { Random = world.Random };
         Pipeline = new TransferPipeline([.. subscriptions], context, new TransferMetrics(_meters));
         Ended = Pipeline.RunAsync(_stop.Token);
     }
 
     public int Workers { get; }
 
-    public BlockPool Pool { get; } = new(1 << 20, audited: true);
+    public ReplicaClock Clock { get; }
+
+    public BlockPool Pool { get; }
+
+    public Neighbours Neighbours { get; }
+
+    public Dictionary<SimulatedHost, AllowedSource> Sources { get; }
+
+    public LogCounter Log { get; } = new();
 
     public AuditedMessageMemory Memory { get; }
 

@@ -70,7 +70,7 @@ internal sealed class MessageSink(
 
     private async Task<Completion> StoreLargePayloadAsync(Item item, ObjectTarget target, CancellationToken cancellationToken)
     {
-        using var payload = await item.Opener.OpenAsync(SourceAddress.ForS3(item.Message.Pointer), cancellationToken);
+        using var payload = await item.Opener.OpenAsync(SourceAddress.ForS3(item.Message.Pointer), item.Turn, cancellationToken);
         using var decoded = destination.KeepsHeaders ? null : DecodedStream.TryCreate(payload);
         return await store.UploadAsync(target.Key, decoded ?? payload, target.Options, cancellationToken);
     }

@@ -58,7 +58,8 @@ internal sealed class IndexSink(
         var sender = new BulkSender(cluster, tally, clock);
         using var rows = new LogReader(plain.Pipe, settings.Columns, name, tally.AddMalformed);
         var bytes = 0L;
-        await ParallelParts.RunAsync(BatchesAtOnce, async sends => bytes = await SendRowsAsync(rows, sender, sends), cancellationToken);
+        await ParallelParts.RunAsync(
+            BatchesAtOnce, async sends => bytes = await SendRowsAsync(rows, sender, file.Owner, sends), cancellationToken);
         if (rows.IsCutShort)
         {
             throw TransferException.Permanent(
@@ -69,7 +70,7 @@ internal sealed class IndexSink(
     }
 
     /// <summary>Returns the bytes of all documents.</summary>
-    private async Task<long> SendRowsAsync(LogReader rows, BulkSender sender, ParallelParts sends)
+    private async Task<long> SendRowsAsync(LogReader rows, BulkSender sender, BufferOwner owner, ParallelParts sends)
     {
         var starts = new ActionStartCache(settings.Index);
         var bytes = 0L;
@@ -86,7 +87,7 @@ internal sealed class IndexSink(
                         await SendBatchAsync();
                         var capacity = Math.Max(settings.BulkSize, BulkBatch.SizeOf(start, rows.Document.Length));
                         batch = _batches.Take() ?? new BulkBatch(_batches);
-                        await batch.OpenAsync(pool, capacity, sends.Token);
+                        await batch.OpenAsync(pool, capacity, owner, sends.Token);
                     }
 
                     bytes += rows.Document.Length;

@@ -32,6 +32,7 @@ internal sealed class ObjectLayout(ObjectSettings settings)
         target.ClearResult();
         _key.Render(target, input);
         _options.Render(target.Options, input);
+        target.Options.BeforePublish = item.Message.BeforePublish;
     }
 
     /// <summary>The key and options to probe a store with: as near to a real object's as they can be without an item.</summary>

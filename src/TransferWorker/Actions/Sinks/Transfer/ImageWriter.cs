@@ -75,13 +75,13 @@ internal sealed class ImageWriter(
     private long GetMaxLength(SourceStream file)
     {
         var halfOfBudget = limits.MemoryBudget / 2;
-        if (file.Share is not { } share)
+        if (file.Owner.Share?.Limit is not { } limit)
         {
             return halfOfBudget;
         }
 
         // An upload that does not say how large it may be claims its limit, and so gets only half of its share.
-        var ofShare = file.Ceiling is null ? share.MaxChainLength / 2 : share.MaxChainLength;
+        var ofShare = file.Ceiling is null ? limit / 2 : limit;
         return Math.Min(halfOfBudget, ofShare);
     }
 

@@ -35,9 +35,10 @@ internal sealed class BulkBatch(ObjectPool<BulkBatch> idle) : IDisposable
         actionStart.Length + IdLength + ActionEnd.Length + documentLength + 1;
 
     /// <summary>Waits for all its blocks at once, so that adding a row never has to.</summary>
-    public ValueTask OpenAsync(BlockPool pool, long capacity, CancellationToken cancellationToken)
+    public ValueTask OpenAsync(BlockPool pool, long capacity, BufferOwner owner, CancellationToken cancellationToken)
     {
         _chain = pool.CreateChain(capacity, expectsToFill: true);
+        _chain.Owner = owner;
         _free = default;
         Count = 0;
         return _chain.MakeRoomAsync(cancellationToken);

@@ -1,9 +1,9 @@
 using TransferWorker.Model;
 
-namespace TransferWorker.Sources;
+namespace TransferWorker.Sources.Hosts;
 
 /// <summary>A gate for each host of one source. Messages choose the hosts, so idle gates are dropped when there are many.</summary>
-internal sealed class HostGates(int maxConcurrency, TimeProvider clock)
+internal sealed class HostGates(int maxConcurrency, HostShares shares)
 {
     private const int MaxGates = 4096;
 
@@ -25,7 +25,7 @@ internal sealed class HostGates(int maxConcurrency, TimeProvider clock)
                 DropIdleGates();
             }
 
-            gate = new HostGate($"{address.Scheme}://{address.Host}", maxConcurrency, clock);
+            gate = new HostGate(address.Origin, maxConcurrency, shares);
             _gates[key] = gate;
             return gate;
         }

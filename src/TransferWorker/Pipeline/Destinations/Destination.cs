@@ -1,0 +1,131 @@
+using TransferWorker.Model;
+using TransferWorker.Pipeline.Consuming;
+
+namespace TransferWorker.Pipeline.Destinations;
+
+/// <summary>Tells a destination that is down from one that is busy, or refuses one key, and slows or pauses the route to match.</summary>
+/// <remarks>A message is to blame only on evidence that others can be stored while it cannot.</remarks>
+internal sealed class Destination
+{
+    // So many messages refused in a row are more than bad luck.
+    private const int SuspectStreak = 3;
+
+    // And with so many, a probe that succeeds is not believed.
+    private const int OutageStreak = 8;
+
+    // An error that names no key is blamed on a message only when it has come this often.
+    private const int RefusalsToBlame = 3;
+
+    private readonly Prober _prober;
+    private readonly Throttle _throttle;
+    private readonly Func<int> _countRunning;
+    private readonly PipelineContext _context;
+    private long _lastStoredTicks = -1;
+    private int _streak;
+
+    public Destination(Route route, Func<int> countRunning, PipelineContext context)
+    {
+        _countRunning = countRunning;
+        _context = context;
+        _prober = new Prober(route.Sink, context);
+        _throttle = new Throttle(route.Name, context);
+        Breaker = new Breaker(route, _prober, countRunning, context);
+    }
+
+    public event Action? PaceRaised;
+
+    public Breaker Breaker { get; }
+
+    /// <summary>How many messages may run.</summary>
+    public int Limit => Math.Min(Breaker.Limit, _throttle.Limit);
+
+    public void RecordWritten(Outcome outcome)
+    {
+        if (outcome == Outcome.Ignored)
+        {
+            return;
+        }
+
+        // Finding that an object exists says little of whether writes are taken.
+        if (outcome == Outcome.Stored)
+        {
+            _lastStoredTicks = _context.Now.Ticks;
+            _streak = 0;
+        }
+
+        Breaker.RecordStored();
+        if (_throttle.RecordStored())
+        {
+            PaceRaised?.Invoke();
+        }
+    }
+
+    /// <summary>Acts on an outage that a message met, and returns whether the message itself is to blame.</summary>
+    public async Task<bool> BlamesMessageAsync(History history, Failure failure, TimeSpan startedAt)
+    {
+        if (Breaker.Explains(startedAt))
+        {
+            return false;
+        }
+
+        if (failure.Reason == Reason.Throttled)
+        {
+            SlowDown(failure, startedAt);
+            return false;
+        }
+
+        if (history.Refusals++ == 0)
+        {
+            history.FirstRefusedAt = _context.Now;
+            Interlocked.Increment(ref _streak);
+        }
+
+        return await (failure.MayBeAboutKey ? JudgeRefusalAsync(history, failure, startedAt) : JudgeErrorAsync(history, failure, startedAt));
+    }
+
+    private void SlowDown(Failure failure, TimeSpan startedAt)
+    {
+        _throttle.SlowDown(failure, startedAt, _countRunning());
+        if (_throttle.IsSpent)
+        {
+            Breaker.Trip(failure, startedAt);
+        }
+    }
+
+    /// <summary>While the probe succeeds this never pauses, or a run of refused keys would keep out the messages behind it.</summary>
+    private async Task<bool> JudgeRefusalAsync(History history, Failure failure, TimeSpan startedAt)
+    {
+        var isFirst = history.Refusals == 1;
+        if (isFirst && _streak < SuspectStreak)
+        {
+            return false;
+        }
+
+        if (!isFirst && HasStoredSince(startedAt))
+        {
+            return true;
+        }
+
+        if (!await _prober.IsUpAsync() && !_prober.Misleads)
+        {
+            Breaker.Trip(failure, startedAt);
+            return false;
+        }
+
+        var isAlone = _streak < SuspectStreak && HasStoredSince(TimeSpan.Zero);
+        return !isFirst && (isAlone || HasStoredSince(history.FirstRefusedAt));
+    }
+
+    private async Task<bool> JudgeErrorAsync(History history, Failure failure, TimeSpan startedAt)
+    {
+        if (Breaker.State == BreakerState.Trial || _streak >= OutageStreak || !await _prober.IsUpAsync())
+        {
+            Breaker.Trip(failure, startedAt);
+            return false;
+        }
+
+        return history.Refusals >= RefusalsToBlame && HasStoredSince(history.FirstRefusedAt);
+    }
+
+    private bool HasStoredSince(TimeSpan moment) => _lastStoredTicks >= moment.Ticks;
+}

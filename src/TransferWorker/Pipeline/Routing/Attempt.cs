@@ -1,0 +1,58 @@
+using System.Diagnostics;
+using TransferWorker.Model;
+using TransferWorker.Pipeline.Consuming;
+
+namespace TransferWorker.Pipeline.Routing;
+
+/// <summary>One run of a message through its route's stages. An instance serves one message after another.</summary>
+internal sealed class Attempt
+{
+    private readonly QueueConsumer _consumer;
+
+    public Attempt(Receipt receipt, QueueConsumer consumer)
+    {
+        _consumer = consumer;
+        Receipt = receipt;
+        receipt.Message.BeforePublish = ThrowIfInterrupted;
+    }
+
+    public Receipt Receipt { get; }
+
+    public Delivery Delivery { get; private set; } = null!;
+
+    public TimeSpan StartedAt { get; private set; }
+
+    public Activity? Span { get; private set; }
+
+    public void Start(Delivery delivery, TimeSpan now, Activity? span)
+    {
+        Delivery = delivery;
+        StartedAt = now;
+        Span = span;
+        Receipt.Message.Turn = delivery.History?.Turn;
+    }
+
+    /// <summary>Reads the clock, since a process that was frozen may wake here before its heartbeat does.</summary>
+    public Failure? FindInterruption()
+    {
+        _consumer.ExpireIfOverdue(Delivery);
+        return Delivery.Interruption;
+    }
+
+    public Failure Explain(Exception exception) => Delivery.Interruption ?? Failure.From(exception, Stage.Message);
+
+    public void Clear()
+    {
+        Receipt.Clear();
+        Delivery = null!;
+        Span = null;
+    }
+
+    private void ThrowIfInterrupted()
+    {
+        if (FindInterruption() is { } interruption)
+        {
+            throw new TransferException(interruption);
+        }
+    }
+}

@@ -1,0 +1,82 @@
+using TransferWorker.Model;
+using TransferWorker.Pipeline.Consuming;
+using TransferWorker.Pipeline.Waiting;
+using TransferWorker.Telemetry;
+
+namespace TransferWorker.Pipeline.Routing;
+
+/// <summary>Gives a message up: to the route's dead-letter queue or, failing that, to its own queue's redrive policy.</summary>
+internal sealed class DeadEnd(Subscription subscription, QueueConsumer consumer, Returns returns, RouteMetrics metrics, PipelineContext context)
+{
+    private const int MaxRemembered = 1_000_000;
+
+    private static readonly TimeSpan SendTimeout = TimeSpan.FromSeconds(15);
+
+    private readonly Lock _lock = new();
+    private readonly HashSet<ulong> _leftInQueue = [];
+
+    /// <inheritdoc cref="IDeliveryHandler.LeftInQueue"/>
+    public int LeftInQueue => _leftInQueue.Count;
+
+    public void GiveUp(Delivery delivery, Failure failure)
+    {
+        if (subscription.DeadLetters is { } deadLetters)
+        {
+            context.Supervisor.Watch(DeadLetterAsync(delivery, failure, deadLetters));
+            return;
+        }
+
+        context.Log.LeftInQueue(metrics.Route, delivery.Message.Id, failure.Label, failure.Detail);
+        LeaveInQueue(delivery);
+    }
+
+    /// <summary>A message that had been left in the queue may be gone after all.</summary>
+    public void Forget(Delivery delivery)
+    {
+        if (LeftInQueue == 0)
+        {
+            return;
+        }
+
+        lock (_lock)
+        {
+            _leftInQueue.Remove(HistoryBook.KeyOf(delivery.Message));
+        }
+    }
+
+    private void LeaveInQueue(Delivery delivery)
+    {
+        lock (_lock)
+        {
+            if (context.Options.UntilEmpty && _leftInQueue.Count < MaxRemembered)
+            {
+                _leftInQueue.Add(HistoryBook.KeyOf(delivery.Message));
+            }
+        }
+
+        var policy = subscription.Policy;
+        metrics.Count(Outcome.Retried);
+        returns.HandBack(delivery, context.NextBackoff(delivery.Message.ReceiveCount, policy.RetryDelay, policy.MaxRetryDelay));
+    }
+
+    private async Task DeadLetterAsync(Delivery delivery, Failure failure, IDeadLetterQueue deadLetters)
+    {
+        try
+        {
+            using var deadline = context.StartDeadline(SendTimeout);
+            await deadLetters.SendAsync(delivery.Message, metrics.Route, failure, deadline.Token);
+        }
+        catch (Exception exception)
+        {
+            var sendFailure = Failure.From(exception, Stage.Acknowledge);
+            metrics.CountFailure(sendFailure);
+            context.Log.DeadLetterFailed(metrics.Route, delivery.Message.Id, failure.Label, failure.Detail, sendFailure.Detail);
+            LeaveInQueue(delivery);
+            return;
+        }
+
+        metrics.Count(Outcome.DeadLettered);
+        context.Log.DeadLettered(metrics.Route, delivery.Message.Id, failure.Label, failure.Detail);
+        consumer.Delete(delivery);
+    }
+}
