@@ -1,5 +1,7 @@
 using System.Diagnostics.Metrics;
+using TransferWorker.Model;
 using TransferWorker.Pipeline.Routing;
+using TransferWorker.Pipeline.Waiting;
 
 namespace TransferWorker.Pipeline;
 
@@ -23,7 +25,7 @@ internal static class PipelineGauges
             "transfer.channel.depth", PerRoute(route => route.WaitingForWorker), "{message}", "Messages received that wait for a worker.");
         meter.CreateObservableGauge(
             "transfer.messages.waiting",
-            PerRoute(route => route.WaitingForRetry),
+            () => routes.SelectMany(MeasureWaiting),
             "{message}",
             "Messages held without a worker, for another try or a turn at a host.");
         meter.CreateObservableCounter(
@@ -48,4 +50,7 @@ internal static class PipelineGauges
         Func<IEnumerable<Measurement<long>>> PerRoute(Func<RouteRunner, long> read) =>
             () => routes.Select(route => new Measurement<long>(read(route), route.Metrics.Tag));
     }
+
+    private static IEnumerable<Measurement<long>> MeasureWaiting(RouteRunner route) => Enum.GetValues<WaitCause>()
+        .Select(cause => new Measurement<long>(route.WaitingRoom[cause], route.Metrics.Tag, new("cause", Failure.LabelOf(cause))));
 }

@@ -12,7 +12,7 @@ internal static partial class MessageTraces
     private static readonly ActivitySource Source = new(TransferMetrics.MeterName);
     private static readonly JsonFieldSet SnsFields = new("MessageAttributes.traceparent.Value", "MessageAttributes.tracestate.Value");
 
-    public static Activity? Start(string route, QueueMessage message)
+    public static Activity? Start(string route, QueueMessage message, int attemptsSpent)
     {
         if (!Source.HasListeners())
         {
@@ -24,7 +24,7 @@ internal static partial class MessageTraces
             .SetTag("messaging.operation.type", "process")
             .SetTag("messaging.message.id", message.Id)
             .SetTag("transfer.route", route)
-            .SetTag("transfer.attempt", message.ReceiveCount);
+            .SetTag("transfer.attempt", Math.Max(message.ReceiveCount, attemptsSpent + 1));
     }
 
     public static void End(Activity? span, Completion completion, Failure? failure)

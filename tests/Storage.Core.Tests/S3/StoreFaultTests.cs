@@ -101,6 +101,49 @@ public sealed class StoreFaultTests(MinioServer minio) : ClientTest
         await AssertNothingLeftAsync(bucket);
     }
 
+    [Fact]
+    public async Task An_upload_that_is_cancelled_while_the_store_creates_it_is_aborted()
+    {
+        var bucket = await minio.CreateBucketAsync();
+        using var cancel = new CancellationTokenSource();
+        await using var proxy = ScriptedServer.Proxy(minio.Url, exchange => exchange.Request.Operation == "CreateMultipartUpload" ? CancelAndReplyAsync(exchange) : null);
+
+        await Assert.ThrowsAnyAsync<OperationCanceledException>(async () => await Client(proxy.Url).UploadAsync(bucket.Name, "k", new Payload(1, Length), null, null, cancel.Token));
+
+        await AssertNothingLeftAsync(bucket);
+
+        async Task CancelAndReplyAsync(Exchange exchange)
+        {
+            var reply = await exchange.FetchAsync(minio.Url);
+            await cancel.CancelAsync();
+            await exchange.ReplyAsync(reply);
+        }
+    }
+
+    [Theory]
+    [InlineData("PutObject", 100)]
+    [InlineData("UploadPart", Length)]
+    [InlineData("CompleteMultipartUpload", Length)]
+    public async Task BeforePublish_is_asked_again_for_a_retry_and_can_keep_the_object_unpublished(string operation, int length)
+    {
+        var (bucket, once, isOurs) = (await minio.CreateBucketAsync(), new Times(1), true);
+        await using var proxy = ScriptedServer.Proxy(minio.Url, exchange =>
+        {
+            if (exchange.Request.Operation != operation || !once.Take())
+            {
+                return null;
+            }
+
+            isOurs = false;
+            return exchange.ReplyAsync(Reply.S3Error(500, "InternalError"));
+        });
+        var options = new PutOptions { BeforePublish = () => ObjectDisposedException.ThrowIf(!isOurs, bucket) };
+
+        await Assert.ThrowsAsync<ObjectDisposedException>(async () => await Client(proxy.Url).UploadAsync(bucket.Name, "k", new Payload(1, length), length, options));
+
+        await AssertNothingLeftAsync(bucket);
+    }
+
     [Theory]
     [InlineData(99, 100)]
     [InlineData(101, 100)]

@@ -25,6 +25,13 @@ public sealed class SqsServer : TestServer
         return new TestQueue(Sdk, Url + new Uri(created.QueueUrl).AbsolutePath);
     }
 
+    /// <summary>A queue that moves a message to <paramref name="target"/> rather than deliver it more often.</summary>
+    public async Task<TestQueue> CreateRedrivingQueueAsync(TestQueue target, int maxReceives, bool fifo = false)
+    {
+        var arn = (await Sdk.GetQueueAttributesAsync(target.Url, ["QueueArn"])).QueueARN;
+        return await CreateQueueAsync(fifo, attributes: new() { ["RedrivePolicy"] = $$"""{"deadLetterTargetArn":"{{arn}}","maxReceiveCount":{{maxReceives}}}""" });
+    }
+
     protected override ChildProcess StartProcess() => Tools.StartServer(Tools.Require("node/bin/node"), [Tools.Require("fauxqs/serve.js"), "127.0.0.1", $"{Port}"]);
 
     protected override ContainerBuilder DescribeContainer() => new ContainerBuilder("node:22.22.3-alpine")

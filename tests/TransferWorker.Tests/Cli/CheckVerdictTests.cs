@@ -18,6 +18,23 @@ public sealed class CheckVerdictTests(MinioServer minio, SqsServer sqs) : Rig
         Assert.Matches("(?m)^maybe source s: .*Not proved: .*AccessDenied", await RunAsync("check"));
     }
 
+    [Theory]
+    [InlineData(2, false, true, "Raise maxReceiveCount to 5")]
+    [InlineData(5, true, false, "may give them up untried. Set the route's DeadLetterQueue")]
+    [InlineData(5, true, true, null)]
+    [InlineData(3, false, false, null)]
+    public async Task Check_and_the_start_up_log_say_where_SQS_could_give_up_a_healthy_message(int maxReceives, bool isFifo, bool hasDeadLetters, string? remedy)
+    {
+        var dead = await sqs.CreateQueueAsync(isFifo);
+        var queue = await sqs.CreateRedrivingQueueAsync(dead, maxReceives, isFifo);
+        UseSqs(sqs.Url);
+        ConfigureRoute($"Queue: '{queue}', {(hasDeadLetters ? $"DeadLetterQueue: '{dead}', " : "")}Action: archive, Destination: ./store, Key: '{{$id}}'");
+
+        string[] outputs = [await RunAsync("check"), await RunAsync("run --until-empty")];
+
+        Assert.All(outputs, output => Assert.Equal(remedy is not null, output.Contains(remedy ?? "its queue")));
+    }
+
     [Fact]
     public async Task A_bucket_is_ok_only_once_an_object_of_it_has_been_opened()
     {

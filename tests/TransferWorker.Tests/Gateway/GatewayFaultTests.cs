@@ -41,15 +41,22 @@ public sealed class GatewayFaultTests(MinioServer minio) : GatewayTest(minio)
     }
 
     [Fact]
-    public async Task The_default_budget_has_room_for_three_large_uploads_beside_a_queue()
+    public async Task Slow_uploads_leave_room_for_a_small_chunked_one_and_for_another_client()
     {
         await StartAsync(gateway: "Timeout: 5m");
+        foreach (var number in Enumerable.Range(0, 6))
+        {
+            await BeginUploadAsync($"slow{number}", Length, sent: 1000);
+        }
 
-        await BeginUploadAsync("first", Length, sent: 1000);
-        await BeginUploadAsync("second", Length, sent: 1000);
-        await BeginUploadAsync("third", Length, sent: 1000);
+        await Eventually.True(async () => await MetricAsync("transfer_buffer_in_use_bytes") == 24 << 20);
 
-        await Eventually.True(async () => await MetricAsync("transfer_buffer_in_use_bytes") >= 24 << 20);
+        await Http.PutAsync("/files/r/chunked", new StreamContent(new Payload(1, 5000))).GivesAsync(201);
+        using var large = new HttpRequestMessage(HttpMethod.Put, "/files/r/other") { Content = new ByteArrayContent(new byte[Length]) };
+        large.Headers.Authorization = new("Bearer", OtherToken);
+        await Http.SendAsync(large).GivesAsync(201);
+
+        Assert.Equal(["in/chunked", "in/other"], await Bucket.KeysAsync());
     }
 
     [Fact]

@@ -8,6 +8,7 @@ namespace TransferWorker.Tests.Gateway;
 public abstract class GatewayTest(MinioServer minio) : Rig, IAsyncLifetime
 {
     protected const string ReaderToken = "the-readers-own-token";
+    protected const string OtherToken = "another-writers-token";
 
     private readonly List<IDisposable> _connections = [];
 
@@ -40,6 +41,7 @@ public abstract class GatewayTest(MinioServer minio) : Rig, IAsyncLifetime
               Urls: {{scheme}}://127.0.0.1:0
               Clients:
                 writer: { Token: {{GatewayClient.Token}}, Access: write, Routes: [r, q] }
+                other: { Token: {{OtherToken}}, Access: write, Routes: r }
                 reader: { Token: {{ReaderToken}}, Routes: r }
               {{gateway}}
             Routes:

@@ -15,7 +15,7 @@ public sealed class MessageTracesTests
     {
         var message = new QueueMessage(MessageFields.Pack("{}", MessageAttribute.Text("traceparent", TraceParent))) { Id = "id" };
 
-        Assert.Equal(0, Allocation.OfThousand(() => MessageTraces.Start("route", message)));
+        Assert.Equal(0, Allocation.OfThousand(() => MessageTraces.Start("route", message, attemptsSpent: 0)));
     }
 
     [Fact]

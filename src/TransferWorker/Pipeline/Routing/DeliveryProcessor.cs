@@ -14,7 +14,7 @@ namespace TransferWorker.Pipeline.Routing;
 internal sealed class DeliveryProcessor(
     MessageFlow flow,
     QueueConsumer consumer,
-    Destination destination,
+    DestinationHealth destination,
     Backlog backlog,
     FailurePolicy failures,
     RouteMetrics metrics,
@@ -31,7 +31,8 @@ internal sealed class DeliveryProcessor(
     public async ValueTask ProcessAsync(Delivery delivery, Worker worker)
     {
         var attempt = _attempts.Take() ?? new Attempt(new Receipt(OnWritten) { Objects = flow.HasAfterSteps ? [] : null }, consumer);
-        attempt.Start(delivery, context.Now, MessageTraces.Start(metrics.Route, delivery.Message));
+        var span = MessageTraces.Start(metrics.Route, delivery.Message, delivery.History?.Attempts ?? 0);
+        attempt.Start(delivery, context.Now, span);
         var failure = await RunAsync(attempt, worker.Attach(delivery));
         worker.Detach(delivery);
         delivery.History?.DropTurn();

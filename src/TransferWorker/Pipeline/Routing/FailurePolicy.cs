@@ -9,7 +9,7 @@ namespace TransferWorker.Pipeline.Routing;
 /// <summary>Decides what becomes of a message whose work failed.</summary>
 /// <remarks>It is given up only if it is permanently bad, or has itself failed <c>MaxAttempts</c> times. Otherwise it waits.</remarks>
 internal sealed class FailurePolicy(
-    DeliveryPolicy policy, Backlog backlog, Destination destination, DeadEnd deadEnd, RouteMetrics metrics, PipelineContext context)
+    DeliveryPolicy policy, Backlog backlog, DestinationHealth destination, DeadEnd deadEnd, RouteMetrics metrics, PipelineContext context)
 {
     private static readonly TimeSpan FirstPostponement = TimeSpan.FromSeconds(1);
     private static readonly TimeSpan MaxPostponement = TimeSpan.FromMinutes(1);
@@ -24,8 +24,7 @@ internal sealed class FailurePolicy(
 
         if (failure.Line is not null)
         {
-            backlog.GetHistory(delivery);
-            backlog.Room.WaitForTurn(delivery, failure);
+            WaitForTurn(delivery, failure);
             return;
         }
 
@@ -46,6 +45,18 @@ internal sealed class FailurePolicy(
         {
             SpendAttempt(delivery, failure);
         }
+    }
+
+    private void WaitForTurn(Delivery delivery, Failure refusal)
+    {
+        // The failures that closed a host have been counted already.
+        if (refusal.Reason == Reason.Busy)
+        {
+            metrics.CountFailure(refusal);
+        }
+
+        delivery.History = backlog.GetHistory(delivery);
+        backlog.Room.WaitForTurn(delivery, refusal);
     }
 
     private bool IsExcused(Failure failure, History history)

@@ -36,7 +36,7 @@ internal sealed class RouteRunner : IDeliveryHandler
         Consumer = consumer;
         Metrics = metrics;
 
-        var destination = new Destination(subscription.Route, () => Running, context);
+        var destination = new DestinationHealth(subscription.Route, () => Running, context);
         destination.PaceRaised += Refresh;
         Breaker = destination.Breaker;
         Breaker.Changed += OnBreakerChanged;
@@ -66,7 +66,7 @@ internal sealed class RouteRunner : IDeliveryHandler
 
     public int WaitingForWorker => _lane.Waiting;
 
-    public int WaitingForRetry => _backlog.Occupancy.Count;
+    public Occupancy WaitingRoom => _backlog.Occupancy;
 
     public bool WasDrained => Consumer.WasDrained;
 

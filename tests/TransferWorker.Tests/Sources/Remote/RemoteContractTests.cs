@@ -170,6 +170,18 @@ public abstract class RemoteContractTests<TServer>(TServer shared) : RemoteRig
         Assert.Contains($"refused the login of '{FileServer.User}'", await RunAsync("check", status: 1));
     }
 
+    [Fact]
+    public async Task Until_empty_gives_up_on_a_refused_login_and_keeps_the_message()
+    {
+        ConfigureSource(WrongLogin);
+        await RunAsync("send --route r", input: Url("a"));
+
+        var output = await RunAsync("run --until-empty", status: 1);
+
+        Assert.Matches($"not drained.*refused the login of '{FileServer.User}'", output);
+        Assert.DoesNotContain("was dead-lettered", output);
+    }
+
     [Theory]
     [InlineData(int.MaxValue, 4)]
     [InlineData(1, 2)]

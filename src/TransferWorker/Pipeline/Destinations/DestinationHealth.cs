@@ -5,7 +5,7 @@ namespace TransferWorker.Pipeline.Destinations;
 
 /// <summary>Tells a destination that is down from one that is busy, or refuses one key, and slows or pauses the route to match.</summary>
 /// <remarks>A message is to blame only on evidence that others can be stored while it cannot.</remarks>
-internal sealed class Destination
+internal sealed class DestinationHealth
 {
     // So many messages refused in a row are more than bad luck.
     private const int SuspectStreak = 3;
@@ -23,7 +23,7 @@ internal sealed class Destination
     private long _lastStoredTicks = -1;
     private int _streak;
 
-    public Destination(Route route, Func<int> countRunning, PipelineContext context)
+    public DestinationHealth(Route route, Func<int> countRunning, PipelineContext context)
     {
         _countRunning = countRunning;
         _context = context;
