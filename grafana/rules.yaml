@@ -65,6 +65,11 @@ groups:
         labels: { work: failures }
         expr: |
           524288 * sum by (namespace, job) (rate(transfer_failures_total[5m]))
+      # The renewals that keep a waiting message hidden.
+      - record: transfer:allocation_allowance_bytes:rate5m
+        labels: { work: waiting }
+        expr: |
+          256 * sum by (namespace, job) (avg_over_time(transfer_messages_waiting[5m]))
       # Each route's polls and scrapes, or the scrapes of a process that has no queue.
       - record: transfer:allocation_allowance_bytes:rate5m
         labels: { work: idling }
@@ -114,7 +119,7 @@ groups:
           / max by (namespace, job) (avg_over_time(transfer:allocation_budget_bytes:rate5m[6h]))
 
       # A failure's series appears only with its first failure, which rate() misses, so dead letters set a floor.
-      # A message handed back because its host had no free turn has not failed.
+      # A message that waits because its host has no free turn has not failed.
       - record: transfer:failed_attempts:rate5m
         expr: |
           sum by (namespace, job, route) (rate(transfer_failures_total{stage=~"message|source|image|store", reason!="busy"}[5m]))
@@ -301,6 +306,15 @@ groups:
           runbook_url: docs/runbook.md#paused-route
 
       # A deployment that has scaled to zero has no target, and so is not down.
+      - alert: TransferWorkerMessagesWaiting
+        expr: |
+          max by (namespace, job, route) (min_over_time(transfer_messages_waiting{cause="outage"}[5m])) > 0
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: Messages of route {{ $labels.route }} wait for a source or destination that fails or throttles.
+          runbook_url: docs/runbook.md#waiting-messages
+
       - alert: TransferWorkerDown
         expr: |
           max by (namespace, job, instance) (up) == 0

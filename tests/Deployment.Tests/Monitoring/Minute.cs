@@ -50,6 +50,9 @@ internal sealed record Minute
 
     public bool IsPaused { get; init; }
 
+    /// <summary>Messages that wait out an outage.</summary>
+    public double Waiting { get; init; }
+
     public bool IsStalled { get; init; }
 
     public bool IsDown { get; init; }
