@@ -1,103 +1,96 @@
-using System.IO.Enumeration;
+using TransferWorker.Model;
 
 namespace TransferWorker.Queues.Folder;
 
-/// <summary>The oldest messages of a folder, in order. Its size is bounded however many files there are.</summary>
-internal sealed class FolderIndex(string folder, bool isFifo)
+/// <summary>Knows a folder's messages one window at a time, so that it reaches all of them in bounded memory.</summary>
+internal sealed class FolderIndex
 {
-    private const int MaxAddedPerScan = 20_000;
-    private const int MaxKnown = 120_000;
+    // A large folder is listed in vain for at most a tenth of the time.
+    private const int RestPerScanTime = 9;
 
-    private static readonly Comparer<string> NewestFirst = Comparer<string>.Create((left, right) => string.CompareOrdinal(right, left));
+    private readonly string _folder;
+    private readonly bool _isFifo;
+    private readonly FolderIndexLimits _limits;
+    private readonly TimeProvider _clock;
+    private readonly Claims _claims = new();
+    private readonly IFolderScanner _scanner;
+    private FileWindow _window;
+    private int _claimedSinceScan;
+    private DateTime _restUntil;
 
-    private readonly LinkedList<MessageFile> _inOrder = [];
-    private readonly Dictionary<string, LinkedListNode<MessageFile>> _byStem = [];
-
-    public static IEnumerable<MessageFile> List(string folder)
+    public FolderIndex(string folder, bool isFifo, FolderIndexLimits limits, TimeProvider clock)
     {
-        var files = new FileSystemEnumerable<MessageFile?>(folder, ToMessageFile)
-        {
-            ShouldIncludePredicate = (ref entry) => FileSystemName.MatchesSimpleExpression(MessageFile.Pattern, entry.FileName),
-        };
-        return files.OfType<MessageFile>();
+        _folder = folder;
+        _isFifo = isFifo;
+        _limits = limits;
+        _clock = clock;
+        _scanner = isFifo ? new FifoScanner(folder, _claims, limits.WindowSize) : new StandardScanner(folder, _claims, limits.WindowSize);
+        _window = new FileWindow([], isFifo, maxRetries: 0, Now);
     }
 
-    /// <summary>The file a receipt stands for, unless it has been received again since.</summary>
-    public MessageFile? Find(string receipt)
-    {
-        var stem = receipt.Split('.')[0];
-        return _byStem.TryGetValue(stem, out var node) && node.Value.Name == receipt ? node.Value : null;
-    }
-
-    public void Remove(MessageFile file)
-    {
-        _byStem.Remove(file.Stem, out var node);
-        _inOrder.Remove(node!);
-    }
+    private DateTime Now => _clock.GetUtcNow().UtcDateTime;
 
     /// <summary>
     /// The files that may be received, oldest first. The caller claims or removes each before it asks for the next, and in
     /// a FIFO queue one that it leaves as it is holds back its group.
     /// </summary>
-    public IEnumerable<MessageFile> EnumerateVisible(DateTime now)
-    {
-        var blockedGroups = new HashSet<string>();
-        var next = _inOrder.First;
-        while (next is { } node)
-        {
-            next = node.Next;
-            var file = node.Value;
-            var receiveCount = file.ReceiveCount;
-            var isInFlight = receiveCount > 0 && file.VisibleAt > now;
-            if (!isInFlight && !blockedGroups.Contains(file.GroupHash))
-            {
-                yield return file;
-            }
+    public IEnumerable<MessageFile> EnumerateVisible() => _window.EnumerateVisible(Now);
 
-            var isPassedOver = node.List is not null && file.ReceiveCount == receiveCount;
-            if (isFifo && isPassedOver)
-            {
-                blockedGroups.Add(file.GroupHash);
-            }
+    public void RecordClaimed(MessageFile file, DateTime visibleAt)
+    {
+        file.ReceiveCount++;
+        _window.Hide(file, visibleAt);
+        _claims.Add(file);
+        _claimedSinceScan++;
+    }
+
+    /// <summary>From here on the file's modification time says when it is visible.</summary>
+    public void RecordHidden(MessageFile file, DateTime visibleAt)
+    {
+        _claims.Remove(file);
+        if (_window.Find(file.Stem) is { } known)
+        {
+            _window.Hide(known, visibleAt);
         }
     }
 
-    /// <summary>Adds the oldest files that it does not know yet.</summary>
-    public void Scan()
+    public void Remove(MessageFile file)
     {
-        // A listing can miss a file that arrives during it, yet show a later one. A second listing shows all that came
-        // before the newest file of the first.
-        var maxStem = isFifo ? FindNewestStem() : null;
-        var room = Math.Min(MaxAddedPerScan, MaxKnown - _byStem.Count);
-        var oldest = new PriorityQueue<MessageFile, string>(NewestFirst);
-        foreach (var file in List(folder))
+        _claims.Remove(file);
+        if (_window.Find(file.Stem) is { } known)
         {
-            var isTooNew = maxStem is not null && string.CompareOrdinal(file.Stem, maxStem) > 0;
-            if (isTooNew || _byStem.ContainsKey(file.Stem))
-            {
-                continue;
-            }
-
-            oldest.Enqueue(file, file.Stem);
-            if (oldest.Count > room)
-            {
-                oldest.Dequeue();
-            }
-        }
-
-        // A file that is renamed during the listing can show twice.
-        var added = oldest.UnorderedItems
-            .Select(item => item.Element)
-            .DistinctBy(file => file.Stem)
-            .OrderBy(file => file.Stem, StringComparer.Ordinal);
-        foreach (var file in added)
-        {
-            _byStem[file.Stem] = _inOrder.AddLast(file);
+            _window.Remove(known, Now);
         }
     }
 
-    private static MessageFile? ToMessageFile(ref FileSystemEntry entry) =>
-        MessageFile.FromName(entry.FileName.ToString(), entry.LastWriteTimeUtc.UtcDateTime);
+    /// <summary>Moves on from a window that has nothing to give. False while it rests between two scans of a large folder.</summary>
+    public bool TryScan()
+    {
+        var started = Now;
+        var wasLastScanWorthwhile = _claimedSinceScan >= _limits.WindowSize / 2;
+        if (started < _restUntil && !wasLastScanWorthwhile)
+        {
+            return false;
+        }
 
-    private string FindNewestStem() => List(folder).Select(file => file.Stem).Max(StringComparer.Ordinal) ?? "";
+        // The old window goes first, so that the two are never in memory together.
+        _window = new FileWindow([], _isFifo, maxRetries: 0, started);
+        _claims.RemoveExpired(started);
+        var scan = _scanner.Scan(started);
+        _window = new FileWindow(scan.Files, _isFifo, _limits.RetriesPerWindow, started);
+        _claimedSinceScan = 0;
+
+        var ended = Now;
+        var isLarge = scan.Listed > _limits.SmallFolder;
+        _restUntil = isLarge ? ended + (RestPerScanTime * (ended - started)) : default;
+        return true;
+    }
+
+    public QueueDepth Count()
+    {
+        var now = Now;
+        var hidden = 0;
+        var total = MessageFolder.Visit(_folder, (ref entry) => hidden += _claims.GetVisibleAt(ref entry) > now ? 1 : 0);
+        return new QueueDepth(total - hidden, hidden);
+    }
 }

@@ -18,19 +18,24 @@ internal sealed class FolderQueue : IMessageQueue
 
     private readonly Lock _lock = new();
     private readonly FolderIndex _index;
+    private readonly FailingFiles _failing = new();
     private readonly StagingFolder _staging;
     private readonly TimeProvider _clock;
     private readonly ILogger _log;
     private FileStream? _receiverLock;
-    private DateTime _nextScan;
 
     public FolderQueue(string folder, TimeProvider clock, ILogger<FolderQueue> log)
+        : this(folder, new FolderIndexLimits(), clock, log)
+    {
+    }
+
+    internal FolderQueue(string folder, FolderIndexLimits limits, TimeProvider clock, ILogger<FolderQueue> log)
     {
         Address = folder;
         _clock = clock;
         _log = log;
         IsFifo = folder.EndsWith(".fifo", StringComparison.Ordinal);
-        _index = new FolderIndex(folder, IsFifo);
+        _index = new FolderIndex(folder, IsFifo, limits, clock);
         _staging = new StagingFolder(folder);
     }
 
@@ -73,8 +78,9 @@ internal sealed class FolderQueue : IMessageQueue
     {
         Apply(batch, (file, entry) =>
         {
-            file.VisibleAt = Now + entry.InvisibleFor;
-            File.SetLastWriteTimeUtc(PathOf(file), file.VisibleAt);
+            var visibleAt = Now + entry.InvisibleFor;
+            File.SetLastWriteTimeUtc(PathOf(file), visibleAt);
+            _index.RecordHidden(file, visibleAt);
         });
         return Task.CompletedTask;
     }
@@ -123,23 +129,7 @@ internal sealed class FolderQueue : IMessageQueue
     private QueueDepth CountFiles()
     {
         DurableFolder.Create(Address);
-        var now = Now;
-        var visible = 0;
-        var hidden = 0;
-        foreach (var listed in FolderIndex.List(Address))
-        {
-            var file = _index.Find(listed.Name) ?? listed;
-            if (file.ReceiveCount > 0 && file.VisibleAt > now)
-            {
-                hidden++;
-            }
-            else
-            {
-                visible++;
-            }
-        }
-
-        return new QueueDepth(visible, hidden);
+        return _index.Count();
     }
 
     private async Task ClaimAsync(ReceiveRequest request, Inbox inbox, CancellationToken cancellationToken)
@@ -155,14 +145,9 @@ internal sealed class FolderQueue : IMessageQueue
     {
         _receiverLock ??= AcquireReceiverLock();
         var (roomNeeded, failure) = ClaimKnown(request, inbox);
-        if (inbox.Count == 0 && roomNeeded is null && Now >= _nextScan)
+        if (inbox.Count == 0 && roomNeeded is null && _index.TryScan())
         {
-            // A huge folder is listed for at most a tenth of the time.
-            var started = Now;
-            _index.Scan();
-            var scanTime = Now - started;
             (roomNeeded, failure) = ClaimKnown(request, inbox);
-            _nextScan = inbox.Count > 0 ? default : Now + (9 * scanTime);
         }
 
         if (inbox.Count > 0)
@@ -183,7 +168,7 @@ internal sealed class FolderQueue : IMessageQueue
     private (int? RoomNeeded, Exception? Failure) ClaimKnown(ReceiveRequest request, Inbox inbox)
     {
         Exception? firstFailure = null;
-        foreach (var file in _index.EnumerateVisible(Now))
+        foreach (var file in _index.EnumerateVisible())
         {
             try
             {
@@ -228,6 +213,7 @@ internal sealed class FolderQueue : IMessageQueue
         var claimed = new MessageFile(file.Stem, file.ReceiveCount + 1, default);
         if (!TryRead(file, path, claimed, inbox.Draft, out var header, out var size))
         {
+            _failing.Forget(file);
             _index.Remove(file);
             return null;
         }
@@ -238,9 +224,8 @@ internal sealed class FolderQueue : IMessageQueue
         }
 
         File.Move(path, PathOf(claimed), overwrite: true);
-        file.ReceiveCount = claimed.ReceiveCount;
-        file.VisibleAt = Now + invisibleFor;
-        file.FailingSince = null;
+        _failing.Forget(file);
+        _index.RecordClaimed(file, Now + invisibleFor);
         inbox.Add(inbox.Draft.Finish(header.Id, header.Sent, claimed.ReceiveCount, header.Group));
         return null;
     }
@@ -260,8 +245,7 @@ internal sealed class FolderQueue : IMessageQueue
         }
         catch (Exception failure) when (failure is (IOException or UnauthorizedAccessException) && !IsOutOfResources(failure))
         {
-            file.FailingSince ??= Now;
-            if (Now - file.FailingSince < UnreadableTimeout)
+            if (_failing.RecordFailure(file, Now) < UnreadableTimeout)
             {
                 throw;
             }
@@ -298,9 +282,11 @@ internal sealed class FolderQueue : IMessageQueue
     {
         foreach (var entry in batch)
         {
-            if (_index.Find(entry.Message.ReadReceipt()) is { } file && File.Exists(PathOf(file)))
+            // A receipt is the file's name, which changes each time it is received.
+            var receipt = entry.Message.ReadReceipt();
+            if (MessageFile.IsName(receipt) && File.Exists(Path.Join(Address, receipt)))
             {
-                change(file, entry);
+                change(MessageFile.FromName(receipt, visibleAt: default), entry);
                 entry.Status = EntryStatus.Done;
             }
             else

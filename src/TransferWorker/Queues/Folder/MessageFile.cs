@@ -20,38 +20,45 @@ internal sealed record MessageFileHeader(
 /// </summary>
 internal sealed partial class MessageFile(string stem, int receiveCount, DateTime visibleAt)
 {
-    public const string Pattern = "*.msg";
     public const int Version = 1;
 
+    private const string Extension = ".msg";
+    private const int SequenceLength = 19;
+    private const int IdLength = 32;
     private const int GroupHashLength = 16;
+    private const int StemLength = SequenceLength + 1 + IdLength + 1 + GroupHashLength;
 
     private static long s_lastSequence;
 
     /// <summary>The part of the name that never changes. Names sort in the order of sending.</summary>
     public string Stem => stem;
 
-    public string GroupHash { get; } = stem[^GroupHashLength..];
+    public ulong Group => GroupOf(stem);
 
     public int ReceiveCount { get; set; } = receiveCount;
 
     public DateTime VisibleAt { get; set; } = visibleAt;
 
-    /// <summary>When it first could not be read, if it has not been read since.</summary>
-    public DateTime? FailingSince { get; set; }
+    /// <summary>The file ahead of it in its FIFO group, within a <see cref="FileWindow"/>.</summary>
+    public MessageFile? Previous { get; set; }
 
-    public string Name => $"{stem}.{ReceiveCount}.msg";
+    public MessageFile? Next { get; set; }
 
-    public static MessageFile? FromName(string name, DateTime modified)
-    {
-        var match = NameSyntax().Match(name);
-        if (!match.Success)
-        {
-            return null;
-        }
+    public string Name => $"{stem}.{ReceiveCount}{Extension}";
 
-        var receiveCount = int.Parse(match.Groups[2].ValueSpan, CultureInfo.InvariantCulture);
-        return new MessageFile(stem: match.Groups[1].Value, receiveCount, modified);
-    }
+    /// <summary>The methods that read a name take only one that passes this.</summary>
+    public static bool IsName(ReadOnlySpan<char> name) => NameSyntax().IsMatch(name);
+
+    public static MessageFile FromName(ReadOnlySpan<char> name, DateTime visibleAt) => new(StemOf(name).ToString(), ReceiveCountOf(name), visibleAt);
+
+    public static ReadOnlySpan<char> StemOf(ReadOnlySpan<char> name) => name[..StemLength];
+
+    public static int ReceiveCountOf(ReadOnlySpan<char> name) => int.Parse(name[(StemLength + 1)..^Extension.Length], CultureInfo.InvariantCulture);
+
+    public static ulong SequenceOf(ReadOnlySpan<char> stem) => ulong.Parse(stem[..SequenceLength], CultureInfo.InvariantCulture);
+
+    public static ulong GroupOf(ReadOnlySpan<char> stem) =>
+        ulong.Parse(stem[^GroupHashLength..], NumberStyles.AllowHexSpecifier, CultureInfo.InvariantCulture);
 
     public static (string Name, byte[] Content) Compose(OutgoingMessage message, bool isFifo, DateTimeOffset now)
     {
@@ -77,6 +84,6 @@ internal sealed partial class MessageFile(string stem, int receiveCount, DateTim
         }
     }
 
-    [GeneratedRegex(@"^([0-9]{19}-[0-9a-f]{32}-[0-9a-f]{16})\.([0-9]{1,9})\.msg\z")]
+    [GeneratedRegex(@"^[0-9]{19}-[0-9a-f]{32}-[0-9a-f]{16}\.[0-9]{1,9}\.msg\z")]
     private static partial Regex NameSyntax();
 }

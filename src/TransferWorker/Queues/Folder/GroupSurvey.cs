@@ -1,0 +1,66 @@
+using System.IO.Enumeration;
+
+namespace TransferWorker.Queues.Folder;
+
+/// <summary>
+/// Sums up a listing by group: for the groups that are being worked on, and for a number of others, whose hashes are the
+/// lowest from <paramref name="firstHash"/> on.
+/// </summary>
+internal sealed class GroupSurvey(Claims claims, ulong firstHash, int capacity)
+{
+    private static readonly Comparer<ulong> HighestFirst = Comparer<ulong>.Create((left, right) => right.CompareTo(left));
+
+    private readonly Dictionary<ulong, GroupSummary> _groups = claims.Groups.Distinct().ToDictionary(hash => hash, _ => new GroupSummary());
+    private readonly PriorityQueue<ulong, ulong> _others = new(HighestFirst);
+
+    public IReadOnlyDictionary<ulong, GroupSummary> Groups => _groups;
+
+    /// <summary>The lowest hash that it had no room for.</summary>
+    public ulong? FirstLeftOut { get; private set; }
+
+    public string NewestStem { get; private set; } = "";
+
+    public void Add(ref FileSystemEntry entry)
+    {
+        var stem = MessageFile.StemOf(entry.FileName);
+        if (stem.SequenceCompareTo(NewestStem) > 0)
+        {
+            NewestStem = stem.ToString();
+        }
+
+        var hash = MessageFile.GroupOf(stem);
+        if (!_groups.TryGetValue(hash, out var group) && !TryAdmit(hash))
+        {
+            return;
+        }
+
+        var sequence = MessageFile.SequenceOf(stem);
+        if (group.Count == 0 || sequence < group.HeadSequence)
+        {
+            group = group with { HeadSequence = sequence, HeadVisibleAt = claims.GetVisibleAt(ref entry) };
+        }
+
+        _groups[hash] = group with { Count = group.Count + 1 };
+    }
+
+    private bool TryAdmit(ulong hash)
+    {
+        if (hash < firstHash || hash >= FirstLeftOut)
+        {
+            return false;
+        }
+
+        if (_others.Count < capacity)
+        {
+            _others.Enqueue(hash, hash);
+            return true;
+        }
+
+        var highest = _others.EnqueueDequeue(hash, hash);
+        _groups.Remove(highest);
+        FirstLeftOut = highest;
+        return highest != hash;
+    }
+}
+
+internal readonly record struct GroupSummary(int Count, ulong HeadSequence, DateTime HeadVisibleAt);
