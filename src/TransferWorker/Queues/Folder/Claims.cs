@@ -8,9 +8,9 @@ namespace TransferWorker.Queues.Folder;
 /// </summary>
 internal sealed class Claims
 {
-    private readonly Dictionary<string, DateTime> _visibleAt = [];
+    private readonly Dictionary<MessageStem, DateTime> _visibleAt = [];
 
-    public IEnumerable<ulong> Groups => _visibleAt.Keys.Select(stem => MessageFile.GroupOf(stem));
+    public IEnumerable<ulong> Groups => _visibleAt.Keys.Select(stem => stem.Group);
 
     public void Add(MessageFile file) => _visibleAt[file.Stem] = file.VisibleAt;
 
@@ -28,14 +28,13 @@ internal sealed class Claims
     }
 
     /// <summary>When a listed file may be received: by its claim, or else by its modification time.</summary>
-    public DateTime GetVisibleAt(ref FileSystemEntry entry)
+    public DateTime GetVisibleAt(MessageStem stem, ref FileSystemEntry entry)
     {
         if (MessageFile.ReceiveCountOf(entry.FileName) == 0)
         {
             return DateTime.MinValue;
         }
 
-        var isClaimed = _visibleAt.GetAlternateLookup<ReadOnlySpan<char>>().TryGetValue(MessageFile.StemOf(entry.FileName), out var visibleAt);
-        return isClaimed ? visibleAt : entry.LastWriteTimeUtc.UtcDateTime;
+        return _visibleAt.TryGetValue(stem, out var visibleAt) ? visibleAt : entry.LastWriteTimeUtc.UtcDateTime;
     }
 }

@@ -8,7 +8,7 @@ internal sealed class FailingFiles
     // Longer than any pass. It clears out files that someone removed by hand.
     private static readonly TimeSpan MaxAge = TimeSpan.FromDays(1);
 
-    private readonly Dictionary<string, DateTime> _since = [];
+    private readonly Dictionary<MessageStem, DateTime> _since = [];
     private DateTime _lastAdded;
 
     /// <returns>For how long the file has been failing.</returns>

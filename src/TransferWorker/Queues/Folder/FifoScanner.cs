@@ -44,13 +44,11 @@ internal sealed class FifoScanner(string folder, Claims claims, int windowSize) 
 
     // A listing can miss a file that arrives during it, yet show a later one. A second listing shows all that came
     // before the newest file of the first.
-    private void Fill(Dictionary<ulong, OldestFiles> shares, string newestStem) => MessageFolder.Visit(folder, (ref entry) =>
+    private void Fill(Dictionary<ulong, OldestFiles> shares, MessageStem newest) => MessageFolder.Visit(folder, (stem, ref entry) =>
     {
-        var stem = MessageFile.StemOf(entry.FileName);
-        var isTooNew = stem.SequenceCompareTo(newestStem) > 0;
-        if (!isTooNew && shares.TryGetValue(MessageFile.GroupOf(stem), out var share) && share.WouldKeep(stem))
+        if (stem <= newest && shares.TryGetValue(stem.Group, out var share) && share.WouldKeep(stem))
         {
-            share.Add(MessageFile.FromName(entry.FileName, claims.GetVisibleAt(ref entry)));
+            share.Add(stem, MessageFile.ReceiveCountOf(entry.FileName), claims.GetVisibleAt(stem, ref entry));
         }
     });
 }

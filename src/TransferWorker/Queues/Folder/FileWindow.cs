@@ -4,12 +4,12 @@ namespace TransferWorker.Queues.Folder;
 internal sealed class FileWindow
 {
     private static readonly Comparer<MessageFile> OldestFirst =
-        Comparer<MessageFile>.Create((left, right) => string.CompareOrdinal(left.Stem, right.Stem));
+        Comparer<MessageFile>.Create((left, right) => left.Stem.CompareTo(right.Stem));
 
     private static readonly Comparer<MessageFile> DueFirst = Comparer<MessageFile>.Create((left, right) =>
         left.VisibleAt == right.VisibleAt ? OldestFirst.Compare(left, right) : left.VisibleAt.CompareTo(right.VisibleAt));
 
-    private readonly Dictionary<string, MessageFile> _byStem;
+    private readonly Dictionary<MessageStem, MessageFile> _byStem;
 
     // A file with none ahead of it is in one of these two. In a standard queue, that is every file.
     private readonly SortedSet<MessageFile> _ready = new(OldestFirst);
@@ -35,7 +35,7 @@ internal sealed class FileWindow
                 continue;
             }
 
-            if (isFifo && previous?.Group == file.Group)
+            if (isFifo && previous?.Stem.Group == file.Stem.Group)
             {
                 previous.Next = file;
                 file.Previous = previous;
@@ -46,7 +46,7 @@ internal sealed class FileWindow
         }
     }
 
-    public MessageFile? Find(string stem) => _byStem.GetValueOrDefault(stem);
+    public MessageFile? Find(MessageStem stem) => _byStem.GetValueOrDefault(stem);
 
     public void Hide(MessageFile file, DateTime visibleAt)
     {

@@ -90,7 +90,13 @@ internal sealed class FolderIndex
     {
         var now = Now;
         var hidden = 0;
-        var total = MessageFolder.Visit(_folder, (ref entry) => hidden += _claims.GetVisibleAt(ref entry) > now ? 1 : 0);
+        var total = MessageFolder.Visit(_folder, (stem, ref entry) =>
+        {
+            if (_claims.GetVisibleAt(stem, ref entry) > now)
+            {
+                hidden++;
+            }
+        });
         return new QueueDepth(total - hidden, hidden);
     }
 }

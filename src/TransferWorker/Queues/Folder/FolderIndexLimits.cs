@@ -3,7 +3,7 @@ namespace TransferWorker.Queues.Folder;
 internal sealed record FolderIndexLimits
 {
     /// <summary>How many files one scan takes.</summary>
-    public int WindowSize { get; init; } = 20_000;
+    public int WindowSize { get; init; } = 10_000;
 
     /// <summary>How many retries may go ahead of a window's other files.</summary>
     public int RetriesPerWindow { get; init; } = 1_000;

@@ -286,7 +286,7 @@ internal sealed class FolderQueue : IMessageQueue
             var receipt = entry.Message.ReadReceipt();
             if (MessageFile.IsName(receipt) && File.Exists(Path.Join(Address, receipt)))
             {
-                change(MessageFile.FromName(receipt, visibleAt: default), entry);
+                change(MessageFile.FromName(receipt), entry);
                 entry.Status = EntryStatus.Done;
             }
             else

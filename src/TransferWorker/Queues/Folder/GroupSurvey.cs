@@ -18,26 +18,24 @@ internal sealed class GroupSurvey(Claims claims, ulong firstHash, int capacity)
     /// <summary>The lowest hash that it had no room for.</summary>
     public ulong? FirstLeftOut { get; private set; }
 
-    public string NewestStem { get; private set; } = "";
+    public MessageStem NewestStem { get; private set; }
 
-    public void Add(ref FileSystemEntry entry)
+    public void Add(MessageStem stem, ref FileSystemEntry entry)
     {
-        var stem = MessageFile.StemOf(entry.FileName);
-        if (stem.SequenceCompareTo(NewestStem) > 0)
+        if (stem > NewestStem)
         {
-            NewestStem = stem.ToString();
+            NewestStem = stem;
         }
 
-        var hash = MessageFile.GroupOf(stem);
+        var hash = stem.Group;
         if (!_groups.TryGetValue(hash, out var group) && !TryAdmit(hash))
         {
             return;
         }
 
-        var sequence = MessageFile.SequenceOf(stem);
-        if (group.Count == 0 || sequence < group.HeadSequence)
+        if (group.Count == 0 || stem.Sequence < group.HeadSequence)
         {
-            group = group with { HeadSequence = sequence, HeadVisibleAt = claims.GetVisibleAt(ref entry) };
+            group = group with { HeadSequence = stem.Sequence, HeadVisibleAt = claims.GetVisibleAt(stem, ref entry) };
         }
 
         _groups[hash] = group with { Count = group.Count + 1 };

@@ -18,22 +18,16 @@ internal sealed record MessageFileHeader(
 /// A message on disk: a line of JSON, then the body. Its name holds its place in line, its group and its receive count,
 /// and its modification time is when it becomes visible. See docs/formats.md.
 /// </summary>
-internal sealed partial class MessageFile(string stem, int receiveCount, DateTime visibleAt)
+internal sealed partial class MessageFile(MessageStem stem, int receiveCount, DateTime visibleAt)
 {
     public const int Version = 1;
 
     private const string Extension = ".msg";
-    private const int SequenceLength = 19;
-    private const int IdLength = 32;
     private const int GroupHashLength = 16;
-    private const int StemLength = SequenceLength + 1 + IdLength + 1 + GroupHashLength;
 
     private static long s_lastSequence;
 
-    /// <summary>The part of the name that never changes. Names sort in the order of sending.</summary>
-    public string Stem => stem;
-
-    public ulong Group => GroupOf(stem);
+    public MessageStem Stem => stem;
 
     public int ReceiveCount { get; set; } = receiveCount;
 
@@ -49,16 +43,10 @@ internal sealed partial class MessageFile(string stem, int receiveCount, DateTim
     /// <summary>The methods that read a name take only one that passes this.</summary>
     public static bool IsName(ReadOnlySpan<char> name) => NameSyntax().IsMatch(name);
 
-    public static MessageFile FromName(ReadOnlySpan<char> name, DateTime visibleAt) => new(StemOf(name).ToString(), ReceiveCountOf(name), visibleAt);
+    public static MessageFile FromName(ReadOnlySpan<char> name) => new(MessageStem.Parse(name), ReceiveCountOf(name), visibleAt: default);
 
-    public static ReadOnlySpan<char> StemOf(ReadOnlySpan<char> name) => name[..StemLength];
-
-    public static int ReceiveCountOf(ReadOnlySpan<char> name) => int.Parse(name[(StemLength + 1)..^Extension.Length], CultureInfo.InvariantCulture);
-
-    public static ulong SequenceOf(ReadOnlySpan<char> stem) => ulong.Parse(stem[..SequenceLength], CultureInfo.InvariantCulture);
-
-    public static ulong GroupOf(ReadOnlySpan<char> stem) =>
-        ulong.Parse(stem[^GroupHashLength..], NumberStyles.AllowHexSpecifier, CultureInfo.InvariantCulture);
+    public static int ReceiveCountOf(ReadOnlySpan<char> name) =>
+        int.Parse(name[(MessageStem.Length + 1)..^Extension.Length], CultureInfo.InvariantCulture);
 
     public static (string Name, byte[] Content) Compose(OutgoingMessage message, bool isFifo, DateTimeOffset now)
     {

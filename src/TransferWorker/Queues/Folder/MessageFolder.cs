@@ -2,7 +2,7 @@ using System.IO.Enumeration;
 
 namespace TransferWorker.Queues.Folder;
 
-internal delegate void MessageVisitor(ref FileSystemEntry entry);
+internal delegate void MessageVisitor(MessageStem stem, ref FileSystemEntry entry);
 
 /// <summary>Lists a folder's messages, in no order. A file costs no allocation, and no system call unless its time is read.</summary>
 internal static class MessageFolder
@@ -12,7 +12,7 @@ internal static class MessageFolder
     {
         var visits = new FileSystemEnumerable<bool>(folder, (ref entry) =>
         {
-            visit(ref entry);
+            visit(MessageStem.Parse(entry.FileName), ref entry);
             return true;
         })
         {

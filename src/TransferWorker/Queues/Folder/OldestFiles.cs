@@ -1,34 +1,34 @@
 namespace TransferWorker.Queues.Folder;
 
-/// <summary>Keeps the oldest of the files that it is given, up to a number.</summary>
+/// <summary>Keeps the oldest of the files that it is given, up to a number. One that it drops again has cost no allocation.</summary>
 internal sealed class OldestFiles(int capacity)
 {
-    private static readonly Comparer<string> NewestFirst = Comparer<string>.Create((left, right) => string.CompareOrdinal(right, left));
+    private static readonly Comparer<MessageStem> NewestFirst = Comparer<MessageStem>.Create((left, right) => right.CompareTo(left));
 
-    private readonly PriorityQueue<MessageFile, string> _files = new(NewestFirst);
+    private readonly PriorityQueue<(int ReceiveCount, DateTime VisibleAt), MessageStem> _files = new(NewestFirst);
 
-    public bool IsFull => _files.Count == capacity;
+    private bool IsFull => _files.Count == capacity;
 
-    public bool WouldKeep(ReadOnlySpan<char> stem) => !IsFull || stem.SequenceCompareTo(_files.Peek().Stem) < 0;
+    public bool WouldKeep(MessageStem stem) => !IsFull || (_files.TryPeek(out _, out var newest) && stem < newest);
 
-    public void Add(MessageFile file)
+    public void Add(MessageStem stem, int receiveCount, DateTime visibleAt)
     {
         if (IsFull)
         {
-            _files.EnqueueDequeue(file, file.Stem);
+            _files.EnqueueDequeue((receiveCount, visibleAt), stem);
             return;
         }
 
-        _files.Enqueue(file, file.Stem);
+        _files.Enqueue((receiveCount, visibleAt), stem);
     }
 
     /// <summary>Empties it, and gives its files oldest first.</summary>
     public MessageFile[] TakeAll()
     {
         var files = new MessageFile[_files.Count];
-        for (var i = files.Length - 1; i >= 0; i--)
+        while (_files.TryDequeue(out var file, out var stem))
         {
-            files[i] = _files.Dequeue();
+            files[_files.Count] = new MessageFile(stem, file.ReceiveCount, file.VisibleAt);
         }
 
         return files;

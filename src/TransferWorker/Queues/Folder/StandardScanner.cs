@@ -3,45 +3,34 @@ namespace TransferWorker.Queues.Folder;
 /// <summary>Takes the oldest visible files after those of the last scan.</summary>
 internal sealed class StandardScanner(string folder, Claims claims, int windowSize) : IFolderScanner
 {
-    private string _lastTaken = "";
+    private readonly OldestFiles _oldest = new(windowSize);
 
-    // A pass leaves out what arrives during it. Otherwise a busy sender could keep it from ever returning to the retries.
-    private string? _lastOfPass;
+    // What is left of the pass under way. It leaves out what arrived since it began: otherwise a busy sender could keep
+    // it from ever returning to the retries.
+    private (MessageStem After, MessageStem Last)? _rest;
 
     public ScanResult Scan(DateTime now)
     {
-        var oldest = new OldestFiles(windowSize);
-        var newest = "";
-        var listed = MessageFolder.Visit(folder, (ref entry) =>
+        MessageStem newest = default;
+        var listed = MessageFolder.Visit(folder, (stem, ref entry) =>
         {
-            var stem = MessageFile.StemOf(entry.FileName);
-            if (stem.SequenceCompareTo(newest) > 0)
+            if (stem > newest)
             {
-                newest = stem.ToString();
+                newest = stem;
             }
 
-            if (IsAhead(stem) && oldest.WouldKeep(stem) && claims.GetVisibleAt(ref entry) <= now)
+            if (IsInPass(stem) && _oldest.WouldKeep(stem) && claims.GetVisibleAt(stem, ref entry) <= now)
             {
-                oldest.Add(MessageFile.FromName(entry.FileName, DateTime.MinValue));
+                _oldest.Add(stem, MessageFile.ReceiveCountOf(entry.FileName), DateTime.MinValue);
             }
         });
 
-        _lastOfPass ??= newest;
-        var files = oldest.TakeAll();
-        var endsPass = files.Length < windowSize || files[^1].Stem == _lastOfPass;
-        if (endsPass)
-        {
-            _lastTaken = "";
-            _lastOfPass = null;
-        }
-        else
-        {
-            _lastTaken = files[^1].Stem;
-        }
-
+        var files = _oldest.TakeAll();
+        var last = _rest?.Last ?? newest;
+        var endsPass = files.Length < windowSize || files[^1].Stem == last;
+        _rest = endsPass ? null : (files[^1].Stem, last);
         return new ScanResult(files, listed);
     }
 
-    private bool IsAhead(ReadOnlySpan<char> stem) =>
-        stem.SequenceCompareTo(_lastTaken) > 0 && (_lastOfPass is null || stem.SequenceCompareTo(_lastOfPass) <= 0);
+    private bool IsInPass(MessageStem stem) => _rest is not { } rest || (stem > rest.After && stem <= rest.Last);
 }
