@@ -9,11 +9,14 @@ using static Microsoft.AspNetCore.Http.StatusCodes;
 namespace TransferWorker.Gateway;
 
 /// <summary>The requests that read, list, delete or sign for stored files.</summary>
-internal sealed class FileEndpoints(GatewaySettings settings)
+internal sealed class FileEndpoints(GatewaySettings settings) : IDisposable
 {
     private const int MaxPageSize = 1000;
+    private const int MaxPagesAtOnce = 16;
     private const long MaxPutSize = 5_000_000_000;
     private const long DefaultLifetimeSeconds = 900;
+
+    private readonly RequestLimiter _listings = new(MaxPagesAtOnce * MaxPageSize, settings.BufferWait, "listings");
 
     public static Task ServeAsync(GatewayCall call)
     {
@@ -27,7 +30,7 @@ internal sealed class FileEndpoints(GatewaySettings settings)
         call.Http.Response.StatusCode = Status204NoContent;
     }
 
-    public static async Task ListAsync(GatewayCall call)
+    public async Task ListAsync(GatewayCall call)
     {
         var root = call.Route.Prefix;
         var prefix = call.Query("prefix") ?? "";
@@ -36,6 +39,8 @@ internal sealed class FileEndpoints(GatewaySettings settings)
         {
             throw GatewayException.BadRequest("A prefix has no '.' or '..' segment.");
         }
+
+        using var turn = await _listings.EnterAsync(limit, call.Aborted);
 
         // One file more than the page holds shows whether there is a next page.
         var startAfter = call.Query("after") is { } after ? root + after : null;
@@ -88,6 +93,8 @@ internal sealed class FileEndpoints(GatewaySettings settings)
         var signed = await call.Route.Files.PresignPutAsync(plan.Original.Key.ToString(), lifetime, size, options, call.Aborted);
         await WriteSignedUrlAsync(call, "PUT", signed);
     }
+
+    public void Dispose() => _listings.Dispose();
 
     private static long ReadUploadSize(GatewayCall call)
     {

@@ -38,7 +38,7 @@ internal sealed class GatewayHandler
             new("get", "GET", "files", HasKey: true, Writes: false, FileEndpoints.ServeAsync),
             new("head", "HEAD", "files", HasKey: true, Writes: false, FileEndpoints.ServeAsync),
             new("delete", "DELETE", "files", HasKey: true, Writes: true, FileEndpoints.DeleteAsync),
-            new("list", "GET", "files", HasKey: false, Writes: false, FileEndpoints.ListAsync),
+            new("list", "GET", "files", HasKey: false, Writes: false, files.ListAsync),
             new("presign_get", "POST", "download-urls", HasKey: true, Writes: false, files.PresignGetAsync),
             new("presign_put", "POST", "upload-urls", HasKey: true, Writes: true, files.PresignPutAsync),
             new("job", "POST", "jobs", HasKey: false, Writes: true, uploads.EnqueueAsync),

@@ -16,9 +16,6 @@ namespace TransferWorker.Gateway;
 /// </summary>
 internal sealed class GatewayService : DrainingService, IAsyncDisposable
 {
-    // Kestrel would otherwise read 1 MiB ahead on every connection, outside the memory budget.
-    private const int ReadAhead = 64 * 1024;
-
     private readonly GatewaySettings _settings;
     private readonly GatewayHandler _handler;
     private readonly ILogger _log;
@@ -34,7 +31,7 @@ internal sealed class GatewayService : DrainingService, IAsyncDisposable
         var builder = SlimHost.CreateBuilder(settings.Urls, settings.MaxConnections, limits.ShutdownGrace);
         builder.WebHost
             .UseKestrelHttpsConfiguration()
-            .UseSockets(sockets => sockets.MaxReadBufferSize = ReadAhead)
+            .UseSockets(GatewaySockets.Configure)
             .ConfigureKestrel(kestrel => Configure(kestrel, settings.Limits, certificates));
         builder.Services.AddSingleton(loggers);
         builder.Services.AddSingleton<IMemoryPoolFactory<byte>, SocketBuffers>();
@@ -75,7 +72,7 @@ internal sealed class GatewayService : DrainingService, IAsyncDisposable
 
         // HTTP/2 would put many requests on each of the connections that MaxConnections counts.
         kestrel.ConfigureEndpointDefaults(endpoint => endpoint.Protocols = HttpProtocols.Http1);
-        kestrel.Limits.MaxRequestBufferSize = ReadAhead;
+        kestrel.Limits.MaxRequestBufferSize = GatewaySockets.ReadAhead;
         var gracePeriod = TimeSpan.FromSeconds(Math.Max(2, limits.Timeout.TotalSeconds));
         kestrel.Limits.MinResponseDataRate = new MinDataRate(limits.MinSpeed, gracePeriod);
 

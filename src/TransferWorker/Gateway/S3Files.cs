@@ -1,8 +1,6 @@
-using System.Buffers;
 using Microsoft.AspNetCore.Http;
 using Microsoft.Net.Http.Headers;
 using Storage.Common;
-using Storage.Core.Buffers;
 using Storage.Core.S3;
 using TransferWorker.Model;
 using TransferWorker.Stores.S3;
@@ -13,6 +11,7 @@ namespace TransferWorker.Gateway;
 /// <summary>A bucket's objects. Ranges and conditions go on to the store, so headers and bytes come from one reply.</summary>
 internal sealed class S3Files(S3Client client, string bucket) : IStoredFiles
 {
+    private const int MinReadSize = 16 * 1024;
     private const string ForbiddenRemedy =
         " Check the credentials. Reading needs s3:GetObject and s3:ListBucket here, and deleting needs s3:DeleteObject.";
 
@@ -129,17 +128,18 @@ internal sealed class S3Files(S3Client client, string bucket) : IStoredFiles
 
     private static async Task SendAsync(GatewayCall call, Stream content)
     {
-        // Not a block of the pool: a slow reader would keep it from uploads. Kestrel would allocate for each buffer this large.
-        using var buffer = MemoryPool<byte>.Shared.Rent(BlockPool.BlockSize);
+        // Straight into Kestrel's buffer. A slow reader would keep a block of the pool from uploads.
+        var body = call.Http.Response.BodyWriter;
         while (true)
         {
-            var read = await content.ReadAsync(buffer.Memory, call.Aborted);
+            var read = await content.ReadAsync(body.GetMemory(MinReadSize), call.Aborted);
             if (read == 0)
             {
                 return;
             }
 
-            await call.Http.Response.BodyWriter.WriteAsync(buffer.Memory[..read], call.Aborted);
+            body.Advance(read);
+            await body.FlushAsync(call.Aborted);
             call.Metrics.CountBytes(call.Route.Name, "out", read);
         }
     }

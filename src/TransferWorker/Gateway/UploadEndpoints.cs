@@ -9,10 +9,15 @@ using static Microsoft.AspNetCore.Http.StatusCodes;
 namespace TransferWorker.Gateway;
 
 /// <summary>The requests that have a body.</summary>
-internal sealed class UploadEndpoints(GatewaySettings settings, FileUploader uploader, BlockPool pool)
+internal sealed class UploadEndpoints(GatewaySettings settings, FileUploader uploader, BlockPool pool) : IDisposable
 {
+    // All connections together hold little with jobs this small, so these never wait behind a large one.
+    private const int SmallJob = 8 * 1024;
+
     private static readonly TimeSpan SendTimeout = TimeSpan.FromSeconds(15);
     private static readonly UTF8Encoding StrictUtf8 = new(encoderShouldEmitUTF8Identifier: false, throwOnInvalidBytes: true);
+
+    private readonly RequestLimiter _largeJobs = new(QueueMessage.MaxBytes, settings.BufferWait, "large jobs");
 
     public async Task PutAsync(GatewayCall call)
     {
@@ -68,7 +73,6 @@ internal sealed class UploadEndpoints(GatewaySettings settings, FileUploader upl
             throw MessageTooLarge();
         }
 
-        // The blocks are held until the queue answers, which also bounds the copies that sending makes.
         using var bytes = pool.CreateChain((request.ContentLength ?? QueueMessage.MaxBytes) + 1, expectsToFill: false);
         using var body = new UploadStream(call, request.Body, "message", settings.Limits, new ClientChecksums(request.Headers))
         {
@@ -80,6 +84,8 @@ internal sealed class UploadEndpoints(GatewaySettings settings, FileUploader upl
             throw MessageTooLarge();
         }
 
+        // Sending makes several copies of a message.
+        using var turn = bytes.Length > SmallJob ? await _largeJobs.EnterAsync((int)bytes.Length, call.Aborted) : null;
         var message = new OutgoingMessage(ReadJson(bytes.Content)) { Group = call.Query("group") };
         try
         {
@@ -94,6 +100,8 @@ internal sealed class UploadEndpoints(GatewaySettings settings, FileUploader upl
         call.Http.Response.StatusCode = Status202Accepted;
     }
 
+    public void Dispose() => _largeJobs.Dispose();
+
     private static GatewayException MessageTooLarge() => new(Status413PayloadTooLarge, "A message may have 1 MiB.");
 
     private static string ReadJson(ReadOnlySequence<byte> bytes)
@@ -101,7 +109,14 @@ internal sealed class UploadEndpoints(GatewaySettings settings, FileUploader upl
         try
         {
             var text = StrictUtf8.GetString(bytes).TrimStart('\uFEFF');
-            JsonDocument.Parse(text).Dispose();
+
+            // A JsonDocument would leave several times the message's size in the shared array pool.
+            var json = new Utf8JsonReader(bytes.Slice(bytes.Length - StrictUtf8.GetByteCount(text)));
+            while (json.Read())
+            {
+                json.Skip();
+            }
+
             return text;
         }
         catch (Exception malformed) when (malformed is JsonException or DecoderFallbackException)

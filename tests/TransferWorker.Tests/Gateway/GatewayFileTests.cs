@@ -164,6 +164,8 @@ public sealed class GatewayFileTests(MinioServer minio) : GatewayTest(minio)
 
         await Eventually.True(async () => await Bucket.KeysAsync() is ["queued/f"]);
         await Http.PostAsync("/jobs/q", new StringContent("{")).GivesAsync(400);
+        await Http.PostAsync("/jobs/q", new StringContent("")).GivesAsync(400);
+        await Http.PostAsync("/jobs/q", new StringContent("{} {}")).GivesAsync(400);
         await Http.PostAsync("/jobs/q", new StreamContent(new Payload(1, (1 << 20) + 1))).GivesAsync(413);
         await Http.PostAsync("/jobs/r", new StringContent("{}")).GivesAsync(404);
     }
