@@ -24,7 +24,7 @@ fullnameOverride: ""
 # Not used when keda.enabled is true.
 replicaCount: 1
 
-# The memory limit and request follow from config. A limit set here may be higher, but not lower.
+# The memory limit and request follow from config. A limit set here may be higher. A lower one warns, or fails.
 resources:
   requests:
     cpu: 100m

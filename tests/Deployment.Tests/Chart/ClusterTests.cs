@@ -26,10 +26,10 @@ public sealed class ClusterTests(Cluster cluster) : IClassFixture<Cluster>
         // The autoscaler's choice must outlive an upgrade and a rollback.
         await cluster.KubectlAsync(space, "scale", $"deployment/{Name}", "--replicas=3");
         await cluster.HelmAsync(space, Upgrade, Helm.Everything, "config: { MemoryBudget: 256MiB }");
-        Assert.Equal(("3", "352Mi", true), await StateAsync());
+        Assert.Equal(("3", "476Mi", true), await StateAsync());
 
         await cluster.HelmAsync(space, ["rollback", "photos", "1"]);
-        Assert.Equal(("3", "144Mi", false), await StateAsync());
+        Assert.Equal(("3", "264Mi", false), await StateAsync());
 
         await cluster.HelmAsync(space, ["uninstall", "photos"]);
         Assert.Empty((await cluster.GetAsync(space, "deployment,configmap,scaledobject,prometheusrule")).Items("items"));
@@ -121,7 +121,7 @@ public sealed class ClusterTests(Cluster cluster) : IClassFixture<Cluster>
         var refused = await Assert.ThrowsAsync<InvalidOperationException>(
             () => cluster.HelmAsync(space, Install, Helm.OneRoute, "{ config: { MemoryBudget: 256MiB }, resources: { limits: { memory: 256Mi } } }"));
 
-        Assert.Contains("resources.limits.memory is 256Mi, but a MemoryBudget of 256MiB with 32 Workers needs 335Mi. Raise the limit", refused.Message);
+        Assert.Contains("resources.limits.memory is 256Mi, but a MemoryBudget of 256MiB with 32 Workers needs 370Mi. Raise the limit", refused.Message);
         Assert.Empty((await cluster.GetAsync(space, "deployment,configmap,secret")).Items("items"));
     }
 
@@ -149,6 +149,16 @@ public sealed class ClusterTests(Cluster cluster) : IClassFixture<Cluster>
 
         Assert.Contains("config seems to hold a secret", notes);
         Assert.DoesNotContain("swordfish", notes);
+    }
+
+    [Fact]
+    public async Task The_notes_warn_of_a_memory_limit_that_only_lighter_loads_fit()
+    {
+        var space = await cluster.CreateNamespaceAsync();
+
+        var notes = await cluster.HelmAsync(space, Install, Helm.OneRoute, "resources: { limits: { memory: 128Mi } }");
+
+        Assert.Contains("resources.limits.memory is below the 160Mi", notes);
     }
 
     private async Task<IList<YamlNode>> PodsAsync(string space, int count)

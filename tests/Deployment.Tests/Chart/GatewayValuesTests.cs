@@ -65,7 +65,7 @@ public sealed class GatewayValuesTests
     [InlineData("config: { Gateway: { Urls: null } }", "Give the address to listen on")]
     [InlineData("config: { Gateway: { MaxConnections: 10001 } }", "config.Gateway.MaxConnections: '10001' is not a whole number from 1 to 10000")]
     [InlineData("config: { MemoryBudget: 16MiB, Routes: { documents: { Queue: /queue } } }", "three times PartSize")]
-    [InlineData("resources: { limits: { memory: 128Mi } }", "and a gateway needs 144Mi")]
+    [InlineData("resources: { limits: { memory: 128Mi } }", "and a gateway needs 264Mi")]
     [InlineData("env: [{ name: Gateway__Urls, value: 'http://+:8082' }]", "Set it under config")]
     [InlineData("replicaCount: 0", "replicaCount is 0, but a gateway needs a pod")]
     [InlineData("{ keda: { enabled: true, minReplicas: 0 }, config: { Routes: { documents: { Queue: 'https://sqs.example.com/1/a' } } } }", "keda.minReplicas is 0")]

@@ -26,4 +26,28 @@ public sealed class IndexTests(MinioTlsServer s3, SqsServer sqs) : NativeTest(s3
             return LogLines.Events((await RunAsync(0, "run", "--until-empty")).Split('\n'), "Summary").Single().GetProperty("peakMemoryBytes").GetInt64();
         }
     }
+
+    [Fact]
+    public async Task Logs_on_every_worker_stay_within_the_promise()
+    {
+        const int Logs = 64;
+        await using var cluster = new ScriptedServer(async exchange =>
+        {
+            await exchange.ReadBodyAsync();
+            await exchange.ReplyAsync(200, """{"errors":false}""");
+        });
+        Configure($"Action: index, Destination: '{cluster.Url}', Index: 'logs-{{date:yyyy.MM}}'", $"logs: {{ Prefix: 's3://{Bucket}' }}");
+
+        // A row near the limit makes each reader's buffers as large as they get.
+        var longRow = CloudFrontLogs.Row(1).Replace("/page/", "/" + new string('p', 120_000));
+        await Bucket.PutAsync("log.gz", CloudFrontLogs.Gzip(CloudFrontLogs.Log(0, 10_000) + longRow + string.Concat(Enumerable.Range(0, 20_000).Select(CloudFrontLogs.Row))));
+        await Queue.SendAsync(Enumerable.Repeat(Bodies.S3Event(Bodies.Record(Bucket, "log.gz")), Logs));
+
+        var output = await RunAsync(0, "run", "--until-empty");
+
+        var summary = LogLines.Events(output.Split('\n'), "Summary").Single();
+        var peak = summary.GetProperty("peakMemoryBytes").GetInt64();
+        Executable.Report($"index: peak {peak / (double)MiB:F1} MiB. {summary.GetProperty("message")}");
+        Assert.InRange(peak, 1, MemoryPromise.DefaultBudget + MemoryPromise.Base + MemoryPromise.Indexing);
+    }
 }

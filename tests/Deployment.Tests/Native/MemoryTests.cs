@@ -24,20 +24,41 @@ public sealed class MemoryTests(MinioTlsServer s3, SqsServer sqs) : NativeTest(s
     }
 
     [Theory]
-    [InlineData(3000, 200_000, "")]
-    [InlineData(32, 30_000_000, "")]
-    [InlineData(32, 30_000_000, "?chunked")]
-    public async Task The_peak_is_within_48_MiB_of_the_budget(int count, int size, string query)
+    [InlineData(16, 3000, 200_000, "")]
+    [InlineData(16, 32, 30_000_000, "")]
+    [InlineData(16, 32, 30_000_000, "?chunked")]
+    [InlineData(64, 600, 1_800_000, "")]
+    public async Task The_peak_is_within_the_promise(int budgetMiB, int count, int size, string query)
     {
-        Configure("Action: transfer, Key: '{$name}'", rest: "MemoryBudget: 16MiB");
+        Configure("Action: transfer, Key: '{$name}'", rest: $"MemoryBudget: {budgetMiB}MiB");
         await Queue.SendAsync(Enumerable.Range(0, count).Select(seed => Bodies.Url($"{Files.Url}/{seed}/{size}/{seed}.bin{query}")));
 
         var output = await RunAsync(0, "run", "--until-empty");
 
         var summary = LogLines.Events(output.Split('\n'), "Summary").Single();
         var peak = summary.GetProperty("peakMemoryBytes").GetInt64();
-        Executable.Report($"{count} x {size}{query}: peak {peak / (double)MiB:F1} MiB. {summary.GetProperty("message")}");
+        Executable.Report($"{count} x {size}{query} in {budgetMiB} MiB: peak {peak / (double)MiB:F1} MiB. {summary.GetProperty("message")}");
         Assert.Equal((long)count * size, summary.GetProperty("bytes").GetInt64());
-        Assert.InRange(peak, 1, (16 + 48) * MiB);
+        Assert.InRange(peak, 1, (budgetMiB * MiB) + MemoryPromise.Base);
+    }
+
+    [Fact]
+    public async Task Large_dead_letters_after_a_full_pool_stay_within_the_promise()
+    {
+        const int Letters = 100;
+        Configure("Action: transfer, Key: '{$name}'");
+        await Queue.SendAsync(Enumerable.Range(0, 32).Select(seed => Bodies.Url($"{Files.Url}/{seed}/12000000/{seed}.bin?chunked")));
+        for (var i = 0; i < Letters; i++)
+        {
+            await Queue.SendAsync([$$"""{"filler":"{{new string('x', 1_000_000)}}"}"""]);
+        }
+
+        var output = await RunAsync(1, "run", "--until-empty");
+
+        var summary = LogLines.Events(output.Split('\n'), "Summary").Single();
+        var peak = summary.GetProperty("peakMemoryBytes").GetInt64();
+        Executable.Report($"dead letters: peak {peak / (double)MiB:F1} MiB. {summary.GetProperty("message")}");
+        Assert.Equal(Letters, summary.GetProperty("deadLettered").GetInt64());
+        Assert.InRange(peak, 1, MemoryPromise.DefaultBudget + MemoryPromise.Base + MemoryPromise.LargeLetters);
     }
 }
