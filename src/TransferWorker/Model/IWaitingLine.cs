@@ -4,7 +4,8 @@ namespace TransferWorker.Model;
 internal interface IWaitingLine
 {
     /// <summary>The caller disposes the turn, whether it was used or not.</summary>
-    ITurn Join();
+    /// <param name="hasFailed">Whether the work has been tried before, which makes it the poorer probe of a host that is down.</param>
+    ITurn Join(bool hasFailed = false);
 }
 
 /// <summary>A place in a line. Once granted, it reserves one read for a short while, for whoever opens a file with it.</summary>

@@ -152,6 +152,22 @@ public sealed class SourceTroubleTests
     });
 
     [Fact]
+    public void One_fresh_message_ends_a_pause_that_a_run_of_bad_URLs_began() => _world.Run(async () =>
+    {
+        var host = _world.AddHost();
+        _route.Send(200, _ => new Job { Host = host, Status = 500 });
+        _world.Start(workers: 8, _route);
+
+        for (var round = 0; round < 5; round++)
+        {
+            await Time.Sleep(31);
+            var fresh = _route.Send(new Job { Host = host });
+            await Time.Sleep(23);
+            Assert.NotNull(fresh.StoredAt);
+        }
+    });
+
+    [Fact]
     public void A_batch_of_expired_URLs_is_no_outage() => _world.Run(async () =>
     {
         var host = _world.AddHost();

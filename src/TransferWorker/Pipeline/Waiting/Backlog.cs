@@ -18,10 +18,8 @@ internal sealed class Backlog
     public Backlog(
         Subscription subscription, QueueConsumer consumer, int routes, Func<bool> isWorking, RouteMetrics metrics, PipelineContext context)
     {
-        // The other half of the queue's share of memory is for messages that can start.
-        var maxBytes = context.Memory.MaxRental / routes / 2;
         _book = new HistoryBook(HistoryBook.TotalCapacity / routes, context);
-        Occupancy = new Occupancy(consumer.IsFifo, maxBytes, context);
+        Occupancy = new Occupancy(consumer.IsFifo, routes, context);
         Redrive = new RedriveWatch(subscription, consumer.Polls, context);
         Returns = new Returns(consumer, _book, Redrive);
         LongWaits = new LongWaits(subscription.Route.Buffers, metrics, context);

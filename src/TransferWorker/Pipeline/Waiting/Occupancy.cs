@@ -18,8 +18,15 @@ internal enum WaitCause
 internal readonly record struct Stay(Delivery Delivery, WaitCause Cause, int Bytes, TimeSpan Since);
 
 /// <summary>Lists and counts the messages in a <see cref="WaitingRoom"/>.</summary>
-internal sealed class Occupancy(bool isFifo, int maxBytes, PipelineContext context)
+internal sealed class Occupancy(bool isFifo, int routes, PipelineContext context)
 {
+    private const int PlacesOfAllRoutes = 2000;
+    private const int MinPlaces = 100;
+
+    private readonly int _maxPlaces = Math.Clamp(PlacesOfAllRoutes / routes, MinPlaces, Demand.MaxWaiting);
+
+    // The other half of the queue's share of memory is for messages that can start.
+    private readonly int _maxBytes = context.Memory.MaxRental / routes / 2;
     private readonly Lock _lock = new();
     private readonly int[] _counts = new int[Enum.GetValues<WaitCause>().Length];
     private readonly LinkedList<Stay> _stays = [];
@@ -28,12 +35,12 @@ internal sealed class Occupancy(bool isFifo, int maxBytes, PipelineContext conte
     public int Count => _stays.Count;
 
     /// <summary>A FIFO message takes places for the followers that were received with it.</summary>
-    public int Places => Math.Min(Count * (isFifo ? IMessageQueue.MaxBatchSize : 1), Demand.MaxWaiting);
+    public int Places => Math.Min(Count * (isFifo ? IMessageQueue.MaxBatchSize : 1), _maxPlaces);
 
     /// <summary>From 0 to 1.</summary>
-    public double Fill => (double)Places / Demand.MaxWaiting;
+    public double Fill => (double)Places / _maxPlaces;
 
-    public bool IsFull => Places == Demand.MaxWaiting || _bytes >= maxBytes;
+    public bool IsFull => Places == _maxPlaces || _bytes >= _maxBytes;
 
     public TimeSpan LongestStay => context.Now - _stays.First?.Value.Since ?? TimeSpan.Zero;
 

@@ -78,7 +78,7 @@ internal sealed class WaitingRoom(DeliveryPolicy policy, Occupancy occupancy, Re
     private async Task StandInLineAsync(History history, Failure refusal, CancellationToken interrupted)
     {
         var joinedAt = context.Now;
-        var turn = history.Turn = refusal.Line!.Join();
+        var turn = history.Turn = refusal.Line!.Join(hasFailed: history.Attempts + history.Postponements > 0);
         var hasLasted = false;
         while (!turn.HasCome && !interrupted.IsCancellationRequested)
         {

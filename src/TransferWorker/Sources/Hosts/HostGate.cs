@@ -54,9 +54,9 @@ internal sealed class HostGate(string host, int maxConcurrency, HostShares share
         return new(WaitBrieflyAsync(cancellationToken));
     }
 
-    public ITurn Join()
+    public ITurn Join(bool hasFailed = false)
     {
-        var turn = new Turn(this, shares);
+        var turn = new Turn(this, shares) { HasFailed = hasFailed };
         lock (shares.Lock)
         {
             _line.AddLast(turn.Place);
@@ -185,13 +185,19 @@ internal sealed class HostGate(string host, int maxConcurrency, HostShares share
             return _line.First?.Value;
         }
 
+        if (_unanswered > 0)
+        {
+            return null;
+        }
+
         if (now < _health.NextProbeAt)
         {
             return _line.FirstOrDefault(static turn => turn.Insists);
         }
 
         // Probes come from both ends, as a run of bad URLs at one would look like an outage for as long as it lasts.
-        return _health.FailedProbes % 2 == 0 ? _line.Last?.Value : _line.First?.Value;
+        var newestUntried = _health.FailedProbes % 2 == 0 ? _line.LastOrDefault(static turn => !turn.HasFailed) : null;
+        return newestUntried ?? _line.First?.Value;
     }
 
     private void StartRead()

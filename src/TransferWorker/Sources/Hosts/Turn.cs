@@ -11,6 +11,8 @@ internal sealed class Turn(HostGate gate, HostShares shares) : ITurn
     /// <summary>In the line, and then among the turns that were granted.</summary>
     public LinkedListNode<Turn> Place => field ??= new(this);
 
+    public bool HasFailed { get; init; }
+
     public bool Insists { get; private set; }
 
     public TimeSpan GrantedAt { get; private set; }
