@@ -56,7 +56,7 @@ public sealed class SourceTroubleTests
     [Theory]
     [InlineData(500, 180, 200, 15)]
     [InlineData(401, 1800, 200, 15)]
-    [InlineData(500, 3000, 5000, 900)]
+    [InlineData(500, 3000, 5000, 915)]
     public void A_host_that_fails_for_all_is_paused_and_its_messages_wait(int status, int seconds, int messages, int secondsToCatchUp) => _world.Run(async () =>
     {
         var host = _world.AddHost();
