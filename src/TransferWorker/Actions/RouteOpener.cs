@@ -19,9 +19,9 @@ internal sealed class RouteOpener(RouteSettings route, AllowList allowList, Outp
         {
             return LimitSize(await allowList.Require(address).OpenAsync(address, turn, buffers, cancellationToken));
         }
-        catch (TransferException exception) when (IsOutageOfDestination(exception.Failure, address))
+        catch (TransferException exception) when (MayBeOfDestination(exception.Failure, address))
         {
-            throw new TransferException(exception.Failure with { Kind = FailureKind.Outage });
+            throw new TransferException(exception.Failure with { MayBeOfDestination = true });
         }
         catch (TransferException exception) when (MayBeUnencodedName(exception.Failure, address))
         {
@@ -49,6 +49,8 @@ internal sealed class RouteOpener(RouteSettings route, AllowList allowList, Outp
     private bool MayBeUnencodedName(Failure failure, SourceAddress address) =>
         _buildsUrlFromNames && failure.Reason == Reason.NotFound && address.Scheme != SourceAddress.S3Scheme;
 
-    private bool IsOutageOfDestination(Failure failure, SourceAddress address) =>
-        failure is { Kind: FailureKind.Deferred, Line: null } && area is not null && area.SharesServiceWith(address);
+    private bool MayBeOfDestination(Failure failure, SourceAddress address) =>
+        failure is { Kind: FailureKind.Deferred, Line: null, Reason: not Reason.Throttled }
+        && area is not null
+        && area.SharesServiceWith(address);
 }

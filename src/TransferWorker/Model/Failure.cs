@@ -21,6 +21,9 @@ internal sealed record Failure(FailureKind Kind, Stage Stage, Reason Reason, str
     /// <summary>Whether any file of the source would have failed alike. The message then waits, and spends no attempt.</summary>
     public bool IsSourceDown { get; init; }
 
+    /// <summary>Whether the source lies in the destination's own service, so that both may be down.</summary>
+    public bool MayBeOfDestination { get; init; }
+
     /// <summary>For an outage: whether the destination might refuse only this key, and take others.</summary>
     public bool MayBeAboutKey { get; init; }
 

@@ -6,6 +6,11 @@ internal sealed record OutgoingMessage(string Body)
 {
     public const string DefaultGroup = "default";
 
+    /// <summary>From this length, the copies that sending makes of a body matter.</summary>
+    public const int LargeBody = 128 * 1024;
+
+    public bool IsLarge => Body.Length >= LargeBody;
+
     public MessageAttribute[] Attributes { get; init; } = [];
 
     /// <summary>In a standard queue it names a tenant. A FIFO queue needs one, and uses <see cref="DefaultGroup"/> for null.</summary>

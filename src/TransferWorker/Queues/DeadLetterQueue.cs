@@ -8,14 +8,12 @@ namespace TransferWorker.Queues;
 [SuppressMessage("Design", "CA1001", Justification = "A semaphore whose wait handle is never used holds nothing to release.")]
 internal sealed class DeadLetterQueue(IMessageQueue queue) : IDeadLetterQueue
 {
-    private const int LargeBody = 128 * 1024;
-
     // Sending makes several copies of a message, outside the budget, so large letters go one at a time.
     private readonly SemaphoreSlim _largeTurn = new(1);
 
     public async Task SendAsync(QueueMessage message, string route, Failure failure, CancellationToken cancellationToken)
     {
-        if (message.Body.Length < LargeBody)
+        if (message.Body.Length < OutgoingMessage.LargeBody)
         {
             await SendFullestAsync(message, route, failure, cancellationToken);
             return;

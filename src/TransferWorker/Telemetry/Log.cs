@@ -89,6 +89,9 @@ internal static partial class Log
     [LoggerMessage(LogLevel.Error, "{Host} is paused, as every read fails ({Failure}). Its messages wait for up to RetryFor. {Detail}")]
     public static partial void SourcePaused(this ILogger log, string host, string failure, string detail);
 
+    [LoggerMessage(LogLevel.Warning, "{Host} asks us to stay away for {Seconds} s, so its messages wait. {Detail}")]
+    public static partial void SourceClosed(this ILogger log, string host, double seconds, string detail);
+
     [LoggerMessage(LogLevel.Information, "{Host} serves files again")]
     public static partial void SourceResumed(this ILogger log, string host);
 

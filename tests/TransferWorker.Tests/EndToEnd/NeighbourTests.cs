@@ -84,6 +84,23 @@ public sealed class NeighbourTests(MinioServer minio, SqsServer sqs) : Rig
         Assert.Contains("serves files again", worker.Output);
     }
 
+    [Theory]
+    [InlineData(false)]
+    [InlineData(true)]
+    public async Task A_failing_bucket_in_the_destinations_store_pauses_the_route_only_if_the_destination_fails_too(bool isAllDown)
+    {
+        var bucket = await minio.CreateBucketAsync();
+        await using var s3 = ScriptedServer.Proxy(
+            minio.Url, exchange => isAllDown || exchange.Request.Path.StartsWith("/inbox", StringComparison.Ordinal) ? exchange.ReplyAsync(Reply.S3Error(500, "InternalError")) : null);
+        UseS3(s3.Url);
+        ConfigureRoute($"Action: transfer, Destination: 's3://{bucket}', Key: '{{$name}}', RetryFor: 0, MaxAttempts: 1", "Sources: { s: { Prefix: 's3://inbox' } }");
+        await SendAsync("r", Enumerable.Range(0, 10).Select(i => $"s3://inbox/{i}"));
+
+        var output = await RunAsync("run --until-empty", status: 1);
+
+        Assert.Equal((isAllDown, !isAllDown), (output.Contains("paused until its destination"), output.Contains("was dead-lettered")));
+    }
+
     [Fact]
     public async Task A_prefix_that_S3_refuses_becomes_dead_letters_and_pauses_nothing()
     {

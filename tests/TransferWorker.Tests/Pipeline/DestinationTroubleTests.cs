@@ -21,13 +21,14 @@ public sealed class DestinationTroubleTests
     {
         var route = new SimulatedRoute("r") { MaxReceives = maxReceives, RefusesWhenDown = isRefusal, Policy = new() { MaxAttempts = 1 } };
         route.Send(new Job());
-        var pipeline = _world.Start(workers: 32, route).Pipeline;
+        var replica = _world.Start(workers: 32, route);
         await Time.Sleep(5);
 
         route.IsDestinationDown = true;
         route.Send(messages, _ => new Job());
         await Time.Sleep(600);
-        Assert.NotEmpty(Health.ReadinessProblems(pipeline));
+        Assert.NotEmpty(Health.ReadinessProblems(replica.Pipeline));
+        Assert.Equal((1, 0), (replica.Log["RoutePaused"], replica.Log["RouteResumed"]));
         route.IsDestinationDown = false;
         await Time.Until(() => route.InQueue.Count == 0);
 
@@ -90,7 +91,7 @@ public sealed class DestinationTroubleTests
     });
 
     [Fact]
-    public void Nothing_is_given_up_while_every_key_but_the_probes_is_refused() => _world.Run(async () =>
+    public void Nothing_is_given_up_within_RetryFor_while_every_key_but_the_probes_is_refused() => _world.Run(async () =>
     {
         var route = new SimulatedRoute("r") { MaxReceives = 5, RefusesWhenDown = true, ProbeSucceeds = true };
         route.Send(new Job());
@@ -99,9 +100,22 @@ public sealed class DestinationTroubleTests
 
         route.IsDestinationDown = true;
         route.Send(100, _ => new Job());
-        await Time.Sleep(3600);
+        await Time.Sleep(3590);
 
         Assert.Equal(100, route.InQueue.Count);
+    });
+
+    [Fact]
+    public void A_run_of_refused_keys_blocks_a_FIFO_group_only_for_RetryFor() => _world.Run(async () =>
+    {
+        var route = new SimulatedRoute("fifo") { IsFifo = true, Policy = new() { RetryFor = TimeSpan.FromMinutes(10) } };
+        var jobs = route.Send(10, i => new Job { Group = "g", IsRefused = i < 5 });
+        _world.Start(workers: 4, route);
+
+        await Time.Until(() => route.InQueue.Count == 0);
+
+        Assert.Equal(jobs[5..], route.Writes);
+        Assert.InRange(Time.Now.TotalSeconds, 600, 600 + (5 * 200));
     });
 
     [Fact]

@@ -167,6 +167,65 @@ public sealed class SourceTroubleTests
         }
     });
 
+    [Theory]
+    [InlineData(2)]
+    [InlineData(32)]
+    public void A_message_that_reads_twice_from_a_busy_host_does_not_start_over(int maxConcurrency) => _world.Run(async () =>
+    {
+        var host = _world.AddHost(maxConcurrency);
+        _world.AddHost();
+        var jobs = _route.Send(150, _ => new Job { Host = host, ReadsTwice = true, Seconds = 2 });
+
+        await DrainAsync(_route);
+
+        AssertAllStored(jobs);
+        Assert.InRange(host.Requests, 300, 340);
+    });
+
+    [Fact]
+    public void One_file_that_is_served_in_an_outage_does_not_put_the_blame_on_the_others() => _world.Run(async () =>
+    {
+        var host = _world.AddHost();
+        _route.Send(20, _ => new Job { Host = host, Status = 500 });
+        _world.Start(workers: 32, _route);
+        await Time.Sleep(10);
+
+        var cached = _route.Send(new Job { Host = host });
+        await Time.Sleep(1800);
+
+        Assert.Equal((true, 20), (cached.IsDeleted, _route.InQueue.Count));
+    });
+
+    [Fact]
+    public void One_URLs_503_with_a_long_Retry_After_does_not_close_its_host() => _world.Run(async () =>
+    {
+        var host = _world.AddHost();
+        host.RetryAfter = TimeSpan.FromHours(1);
+        var bad = _route.Send(new Job { Host = host, Status = 503 });
+        _world.Start(workers: 8, _route);
+        await Time.Sleep(5);
+
+        var healthy = _route.Send(20, _ => new Job { Host = host });
+        await Time.Sleep(600);
+
+        AssertAllStored(healthy);
+        Assert.Equal(1, bad.Requests);
+    });
+
+    [Theory]
+    [InlineData(429)]
+    [InlineData(503)]
+    public void Until_empty_does_not_sit_out_a_long_Retry_After(int status) => _world.Run(async () =>
+    {
+        var host = _world.AddHost();
+        (host.Status, host.RetryAfter) = (status, TimeSpan.FromHours(1));
+        _route.Send(5, _ => new Job { Host = host });
+
+        await _world.Start(workers: 8, untilEmpty: true, _route).Ended;
+
+        Assert.InRange(Time.Now.TotalSeconds, 300, 320);
+    });
+
     [Fact]
     public void A_batch_of_expired_URLs_is_no_outage() => _world.Run(async () =>
     {

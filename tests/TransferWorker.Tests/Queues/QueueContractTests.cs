@@ -82,6 +82,22 @@ public abstract class QueueContractTests : Rig
         Assert.Equal(sent.Attributes, back.ReadAttributes().OrderBy(attribute => attribute.Name, StringComparer.Ordinal));
     }
 
+    [Theory]
+    [InlineData(false)]
+    [InlineData(true)]
+    public async Task A_large_message_is_sent_with_all_that_a_small_one_has(bool fifo)
+    {
+        using var queue = Open(await CreateAsync(fifo));
+        var body = string.Concat(Enumerable.Repeat("\"é\\\n😀x", 30_000));
+        MessageAttribute[] attributes = [new("bytes", "Binary", "AP8="), new("count", "Number.int", "7"), MessageAttribute.Text("text", "é\"")];
+
+        await queue.SendAsync([new(body) { Attributes = attributes, Group = fifo ? "g" : null }], default);
+
+        var received = Assert.Single(await queue.ReceiveAsync(Poll, default));
+        Assert.Equal((body, fifo ? "g" : null), (received.ReadBody(), received.Group));
+        Assert.Equal(attributes, received.ReadAttributes().OrderBy(attribute => attribute.Name));
+    }
+
     [Fact]
     public async Task A_body_of_one_mebibyte_is_archived_or_dead_lettered_whole()
     {

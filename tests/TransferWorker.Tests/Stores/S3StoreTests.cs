@@ -128,13 +128,15 @@ public sealed class S3StoreTests(MinioServer minio, MinioTlsServer tls) : Rig
     }
 
     [Theory]
-    [InlineData("s3://out", "Outage source/unavailable")]
-    [InlineData("store", "Deferred source/unavailable")]
-    public async Task An_S3_source_that_is_down_dead_letters_nothing(string destination, string expected)
+    [InlineData("s3://out", true)]
+    [InlineData("store", false)]
+    public async Task An_S3_source_that_is_down_spends_no_attempt(string destination, bool mayBeOfDestination)
     {
         ConfigureRoute($"Action: transfer, Destination: '{destination}', Key: k", AnyBucket);
 
-        await FailsAsync(expected, Bodies.Url("s3://in/f"));
+        var failure = await FailsAsync("Deferred source/unavailable", Bodies.Url("s3://in/f"));
+
+        Assert.Equal((true, mayBeOfDestination), (failure.IsSourceDown, failure.MayBeOfDestination));
     }
 
     [Fact]

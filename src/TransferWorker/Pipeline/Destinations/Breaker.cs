@@ -31,6 +31,9 @@ internal sealed class Breaker(Route route, Prober prober, Func<int> countRunning
     private bool _mayBeAboutKey;
     private bool _hasProbeAnswered;
 
+    // A trial that no probe has encouraged is no news, and nor is its failure.
+    private bool _isLoggedAsPaused;
+
     // Set from a resumption until a file has been stored.
     private bool _isUnproven;
 
@@ -74,7 +77,11 @@ internal sealed class Breaker(Route route, Prober prober, Func<int> countRunning
         }
 
         route.Buffers?.RefuseWaits(() => new TransferException(failure));
-        context.Log.RoutePaused(route.Name, failure.Label, failure.Detail);
+        if (!Interlocked.Exchange(ref _isLoggedAsPaused, true))
+        {
+            context.Log.RoutePaused(route.Name, failure.Label, failure.Detail);
+        }
+
         Changed?.Invoke();
         _tripped.Set();
     }
@@ -99,6 +106,7 @@ internal sealed class Breaker(Route route, Prober prober, Func<int> countRunning
             _isUnproven = false;
         }
 
+        LogResumed();
         Changed?.Invoke();
     }
 
@@ -148,7 +156,19 @@ internal sealed class Breaker(Route route, Prober prober, Func<int> countRunning
             _isUnproven = true;
         }
 
-        context.Log.RouteResumed(route.Name);
+        if (hasProbeAnswered)
+        {
+            LogResumed();
+        }
+
         Changed?.Invoke();
+    }
+
+    private void LogResumed()
+    {
+        if (Interlocked.Exchange(ref _isLoggedAsPaused, false))
+        {
+            context.Log.RouteResumed(route.Name);
+        }
     }
 }

@@ -20,16 +20,23 @@ internal sealed class DestinationHealth
     private readonly Throttle _throttle;
     private readonly Func<int> _countRunning;
     private readonly PipelineContext _context;
+    private readonly TimeSpan _retryFor;
+    private TimeSpan _streakStartedAt;
     private long _lastStoredTicks = -1;
     private int _streak;
 
-    public DestinationHealth(Route route, Func<int> countRunning, PipelineContext context)
+    public DestinationHealth(Subscription subscription, Func<int> countRunning, PipelineContext context)
     {
+        var route = subscription.Route;
+        _retryFor = subscription.Policy.RetryFor;
         _countRunning = countRunning;
         _context = context;
         _prober = new Prober(route.Sink, context);
         _throttle = new Throttle(route.Name, context);
         Breaker = new Breaker(route, _prober, countRunning, context);
+
+        // The time of an outage says nothing against a key.
+        Breaker.Changed += () => _streakStartedAt = context.Now;
     }
 
     public event Action? PaceRaised;
@@ -77,10 +84,22 @@ internal sealed class DestinationHealth
         if (history.Refusals++ == 0)
         {
             history.FirstRefusedAt = _context.Now;
-            Interlocked.Increment(ref _streak);
+            _streakStartedAt = Interlocked.Increment(ref _streak) == 1 ? _context.Now : _streakStartedAt;
         }
 
         return await (failure.MayBeAboutKey ? JudgeRefusalAsync(history, failure, startedAt) : JudgeErrorAsync(history, failure, startedAt));
+    }
+
+    /// <summary>Whether a source's outage is the destination's as well. If so, the route is paused.</summary>
+    public async Task<bool> IsDownTooAsync(Failure failure, TimeSpan startedAt)
+    {
+        if (!Breaker.Explains(startedAt) && await _prober.IsUpAsync())
+        {
+            return false;
+        }
+
+        Breaker.Trip(failure, startedAt);
+        return true;
     }
 
     private void SlowDown(Failure failure, TimeSpan startedAt)
@@ -112,8 +131,10 @@ internal sealed class DestinationHealth
             return false;
         }
 
+        // With nothing else to store, as behind a FIFO group's head, no more evidence will come.
         var isAlone = _streak < SuspectStreak && HasStoredSince(TimeSpan.Zero);
-        return !isFirst && (isAlone || HasStoredSince(history.FirstRefusedAt));
+        var hasWaitedEnough = _context.Now - _streakStartedAt >= _retryFor;
+        return !isFirst && (isAlone || hasWaitedEnough || HasStoredSince(history.FirstRefusedAt));
     }
 
     private async Task<bool> JudgeErrorAsync(History history, Failure failure, TimeSpan startedAt)

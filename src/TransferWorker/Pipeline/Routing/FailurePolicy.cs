@@ -37,7 +37,32 @@ internal sealed class FailurePolicy(
         {
             context.Supervisor.Watch(JudgeOutageAsync(delivery, failure, startedAt));
         }
-        else if (IsExcused(failure, backlog.GetHistory(delivery)))
+        else if (failure.MayBeOfDestination)
+        {
+            context.Supervisor.Watch(JudgeSharedServiceAsync(delivery, failure, startedAt));
+        }
+        else
+        {
+            PostponeOrSpend(delivery, failure);
+        }
+    }
+
+    private async Task JudgeSharedServiceAsync(Delivery delivery, Failure failure, TimeSpan startedAt)
+    {
+        var outage = failure with { Kind = FailureKind.Outage };
+        if (!await destination.IsDownTooAsync(outage, startedAt))
+        {
+            PostponeOrSpend(delivery, failure);
+            return;
+        }
+
+        backlog.GetHistory(delivery).SourceDownSince = null;
+        Postpone(delivery, outage);
+    }
+
+    private void PostponeOrSpend(Delivery delivery, Failure failure)
+    {
+        if (IsExcused(failure, backlog.GetHistory(delivery)))
         {
             Postpone(delivery, failure);
         }
@@ -93,7 +118,8 @@ internal sealed class FailurePolicy(
         // A paused route starts nothing, and its messages should be ready when it resumes.
         var waitsForResumption = failure.Kind == FailureKind.Outage && destination.Breaker.IsPaused;
         var delay = waitsForResumption ? TimeSpan.Zero : context.NextBackoff(++history.Postponements, FirstPostponement, MaxPostponement);
-        Retry(delivery, failure, history.Attempts + 1, delay, WaitCause.Outage);
+        var excused = failure with { Detail = $"{failure.Detail} This spends no attempt." };
+        Retry(delivery, excused, history.Attempts + 1, delay, WaitCause.Outage);
     }
 
     private void SpendAttempt(Delivery delivery, Failure failure)

@@ -36,7 +36,7 @@ internal sealed class RouteRunner : IDeliveryHandler
         Consumer = consumer;
         Metrics = metrics;
 
-        var destination = new DestinationHealth(subscription.Route, () => Running, context);
+        var destination = new DestinationHealth(subscription, () => Running, context);
         destination.PaceRaised += Refresh;
         Breaker = destination.Breaker;
         Breaker.Changed += OnBreakerChanged;
@@ -180,6 +180,11 @@ internal sealed class RouteRunner : IDeliveryHandler
         while (await _context.TryDelayAsync(CheckInterval, stopping))
         {
             _backlog.LongWaits.CheckBuffers();
+            if (Running == 0 && WaitingRoom[WaitCause.Outage] > 0)
+            {
+                _backlog.Patience.Check();
+            }
+
             if (Breaker.State == BreakerState.Trial)
             {
                 Refresh();

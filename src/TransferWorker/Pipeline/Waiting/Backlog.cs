@@ -25,7 +25,7 @@ internal sealed class Backlog
         LongWaits = new LongWaits(subscription.Route.Buffers, metrics, context);
         Room = new WaitingRoom(subscription.Policy, Occupancy, Returns, LongWaits, context);
         Pace = new PollPace(Occupancy, context);
-        Patience = new Patience(() => isWorking() || Occupancy[WaitCause.Retry] > 0, context);
+        Patience = new Patience(isWorking, Occupancy, context);
     }
 
     public WaitingRoom Room { get; }

@@ -4,6 +4,7 @@ using Amazon.Runtime;
 using Amazon.SQS;
 using Amazon.SQS.Model;
 using TransferWorker.Model;
+using TransferWorker.Queues.Sqs.Tuned;
 
 namespace TransferWorker.Queues.Sqs;
 
@@ -32,6 +33,12 @@ internal sealed class SqsQueue(IAmazonSQS client, IMessageCalls messageCalls, st
 
     public async Task SendAsync(IReadOnlyList<OutgoingMessage> batch, CancellationToken cancellationToken)
     {
+        if (batch is [{ IsLarge: true } large] && messageCalls is TunedMessageCalls tuned)
+        {
+            await tuned.SendAsync(large, cancellationToken);
+            return;
+        }
+
         var entries = new List<SendMessageBatchRequestEntry>(batch.Count);
         for (var i = 0; i < batch.Count; i++)
         {

@@ -10,6 +10,7 @@ namespace TransferWorker.Sources.Hosts;
 internal sealed class HostGate(string host, int maxConcurrency, HostShares shares) : IReadLease, IWaitingLine
 {
     private static readonly TimeSpan BriefWait = TimeSpan.FromSeconds(1);
+    private static readonly TimeSpan MaxWaitAtFront = TimeSpan.FromMinutes(1);
 
     // A message whose turn has come may find no worker, and all workers may be lists that wait in this very line.
     private static readonly TimeSpan MaxUnusedTime = TimeSpan.FromSeconds(2);
@@ -45,13 +46,19 @@ internal sealed class HostGate(string host, int maxConcurrency, HostShares share
                 return new(_health.NumberRead());
             }
 
+            // Sent to the back for its second file, a message would start over at each turn, and never end.
+            if (!IsDown && _health.ClosedUntil - shares.Now < MaxWaitAtFront && turn is Turn earlier && earlier.TryUsePass())
+            {
+                return new(WaitInPlaceAsync(JoinAtFront(), MaxWaitAtFront, cancellationToken));
+            }
+
             if (_isCongested || IsDown || _health.ClosedUntil - shares.Now > BriefWait)
             {
                 throw Refusal();
             }
         }
 
-        return new(WaitBrieflyAsync(cancellationToken));
+        return new(WaitInPlaceAsync((Turn)Join(), BriefWait, cancellationToken));
     }
 
     public ITurn Join(bool hasFailed = false)
@@ -135,10 +142,18 @@ internal sealed class HostGate(string host, int maxConcurrency, HostShares share
         ServeAgainWhenDue(now);
     }
 
-    private async Task<long> WaitBrieflyAsync(CancellationToken cancellationToken)
+    private Turn JoinAtFront()
     {
-        using var turn = (Turn)Join();
-        await turn.WaitAsync(BriefWait, cancellationToken);
+        var turn = new Turn(this, shares);
+        _line.AddFirst(turn.Place);
+        Serve();
+        return turn;
+    }
+
+    private async Task<long> WaitInPlaceAsync(Turn joined, TimeSpan timeout, CancellationToken cancellationToken)
+    {
+        using var turn = joined;
+        await turn.WaitAsync(timeout, cancellationToken);
         cancellationToken.ThrowIfCancellationRequested();
         lock (shares.Lock)
         {

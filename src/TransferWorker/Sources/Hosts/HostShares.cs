@@ -21,7 +21,7 @@ internal sealed class HostShares(Neighbours neighbours, TimeProvider clock, ILog
 
     public Random Random { get; init; } = Random.Shared;
 
-    public FirstFailures FirstFailures { get; } = new();
+    public FailingFiles FailingFiles { get; } = new();
 
     public TimeSpan Now => clock.GetElapsedTime(0);
 

@@ -5,7 +5,11 @@ namespace TransferWorker.Sources.Hosts;
 /// <summary>A place in a <see cref="HostGate"/>'s line, and then the read that is reserved for it.</summary>
 internal sealed class Turn(HostGate gate, HostShares shares) : ITurn
 {
+    // For a pointer's payload and the file that it names, and one to spare. A list's other items wait like anyone.
+    private const int MaxPasses = 3;
+
     private TaskCompletionSource? _woken;
+    private int _passes;
     private bool _hasRead;
 
     /// <summary>In the line, and then among the turns that were granted.</summary>
@@ -62,6 +66,9 @@ internal sealed class Turn(HostGate gate, HostShares shares) : ITurn
         _hasRead = false;
         return true;
     }
+
+    /// <summary>Whether its holder may go to the front of a line for a further read. The caller locks.</summary>
+    public bool TryUsePass() => HasCome && _passes++ < MaxPasses;
 
     public void Insist()
     {

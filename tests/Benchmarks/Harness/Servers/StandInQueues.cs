@@ -63,6 +63,7 @@ internal sealed class StandInQueues
         "AmazonSQS.ReceiveMessage" => await ReceiveAsync(request),
         "AmazonSQS.DeleteMessageBatch" => Confirm(request, Delete),
         "AmazonSQS.ChangeMessageVisibilityBatch" => Confirm(request, ChangeVisibility),
+        "AmazonSQS.GetQueueAttributes" => [DescribeQueue()],
         _ => throw new NotSupportedException($"The stand-in queue has no {action}."),
     };
 
@@ -95,6 +96,16 @@ internal sealed class StandInQueues
 
         pieces.Add(ListEnd);
         return pieces;
+    }
+
+    private byte[] DescribeQueue()
+    {
+        lock (_lock)
+        {
+            var visible = _visible.Sum(queue => queue.Count);
+            var counts = new { ApproximateNumberOfMessages = $"{visible}", ApproximateNumberOfMessagesNotVisible = $"{Count - visible}" };
+            return JsonSerializer.SerializeToUtf8Bytes(new { Attributes = counts });
+        }
     }
 
     private async ValueTask<List<byte[]>> ReceiveAsync(JsonElement request)

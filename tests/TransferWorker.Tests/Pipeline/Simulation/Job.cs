@@ -35,6 +35,9 @@ internal sealed class Job
     /// <summary>Where it reads from, if anywhere.</summary>
     public SimulatedHost? Host { get; init; }
 
+    /// <summary>Whether it first reads a payload from its host, as an extended client's pointer does.</summary>
+    public bool ReadsTwice { get; init; }
+
     /// <summary>The status that its host always gives for it.</summary>
     public int? Status { get; init; }
 

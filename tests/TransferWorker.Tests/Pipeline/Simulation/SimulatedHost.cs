@@ -20,6 +20,9 @@ internal sealed class SimulatedHost(string name, int? maxConcurrency, SimulatedT
 
     public bool SendsRetryAfter { get; set; }
 
+    /// <summary>What it asks for with any failure, whatever its window.</summary>
+    public TimeSpan? RetryAfter { get; set; }
+
     /// <summary>Whether the source has credentials for it.</summary>
     public bool HasLogin { get; set; }
 
@@ -60,7 +63,7 @@ internal sealed class SimulatedHost(string name, int? maxConcurrency, SimulatedT
         job.Failures++;
         job.FailedAlone = failing.Count < 3;
         using var response = new HttpResponseMessage((HttpStatusCode)status);
-        response.Headers.RetryAfter = SendsRetryAfter ? new(TimeSpan.FromSeconds(10 - ((long)time.Now.TotalSeconds % 10))) : null;
+        response.Headers.RetryAfter = SendsRetryAfter ? new(TimeSpan.FromSeconds(10 - ((long)time.Now.TotalSeconds % 10))) : RetryAfter is { } wait ? new(wait) : null;
         throw HttpFailures.ForStatus(response, address, HasLogin, time);
     }
 

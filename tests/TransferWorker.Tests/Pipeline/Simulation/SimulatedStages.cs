@@ -70,6 +70,12 @@ internal sealed class SimulatedStages(World world, Replica replica, SimulatedRou
         job.MaxRunning = Math.Max(job.MaxRunning, ++job.Running);
         try
         {
+            if (job.ReadsTwice)
+            {
+                using var payload = await replica.Sources[job.Host!].OpenAsync(job.Host!.Publish(route, job, index: -1), turn, _buffers, cancellationToken);
+                await replica.Clock.Sleep(job.Seconds, cancellationToken);
+            }
+
             using var file = job.Host is null ? null : await replica.Sources[job.Host].OpenAsync(job.Host.Publish(route, job, index), turn, _buffers, cancellationToken);
             var left = job.Size;
             do

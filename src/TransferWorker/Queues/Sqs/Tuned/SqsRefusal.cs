@@ -26,10 +26,19 @@ internal static class SqsRefusal
         return Create(type, code, message, response.StatusCode);
     }
 
-    private static AmazonServiceException Create(string? type, string? code, string message, HttpStatusCode status) =>
-        type == "QueueDoesNotExist"
-            ? new QueueDoesNotExistException(message) { ErrorCode = code, StatusCode = status }
-            : new AmazonSQSException(message) { ErrorCode = code, StatusCode = status };
+    private static AmazonServiceException Create(string? type, string? code, string message, HttpStatusCode status)
+    {
+        var refusal = type switch
+        {
+            "QueueDoesNotExist" => new QueueDoesNotExistException(message),
+            "BatchRequestTooLong" => new BatchRequestTooLongException(message),
+            "InvalidMessageContents" => new InvalidMessageContentsException(message),
+            _ => new AmazonSQSException(message),
+        };
+        refusal.ErrorCode = code;
+        refusal.StatusCode = status;
+        return refusal;
+    }
 
     private static Dictionary<string, string> ReadMembers(ReadOnlyMemory<byte> body)
     {

@@ -12,6 +12,9 @@ namespace TransferWorker.Queues.Sqs.Tuned;
 [SuppressMessage("Design", "CA1001", Justification = "The writer and the message hold nothing but the buffer.")]
 internal sealed class SqsRequest
 {
+    // The writer would rent several times a whole body's size to escape it.
+    private const int SegmentLength = 8 * 1024;
+
     private static readonly JsonWriterOptions Options = new() { Encoder = JavaScriptEncoder.UnsafeRelaxedJsonEscaping };
 
     private readonly ArrayBufferWriter<byte> _buffer = new();
@@ -69,6 +72,55 @@ internal sealed class SqsRequest
 
     public void WriteChangeVisibility(IReadOnlyList<BatchEntry> batch) =>
         WriteBatch("AmazonSQS.ChangeMessageVisibilityBatch", batch, hasTimeouts: true);
+
+    public void WriteSend(OutgoingMessage message)
+    {
+        var isFifo = IsFifo(_queueUrl);
+        Start("AmazonSQS.SendMessageBatch");
+        _json.WriteStartArray("Entries"u8);
+        _json.WriteStartObject();
+        _json.WriteString("Id"u8, EntryIds[0]);
+        WriteIfSet("MessageGroupId"u8, message.GroupIn(isFifo));
+        WriteIfSet("MessageDeduplicationId"u8, isFifo ? message.DeduplicationId : null);
+        WriteAttributes(message.Attributes);
+        WriteInSegments("MessageBody"u8, message.Body);
+        _json.WriteEndObject();
+        _json.WriteEndArray();
+        Finish();
+    }
+
+    private void WriteIfSet(ReadOnlySpan<byte> name, string? value)
+    {
+        if (value is not null)
+        {
+            _json.WriteString(name, value);
+        }
+    }
+
+    private void WriteAttributes(MessageAttribute[] attributes)
+    {
+        _json.WriteStartObject("MessageAttributes"u8);
+        foreach (var attribute in attributes)
+        {
+            _json.WriteStartObject(attribute.Name);
+            _json.WriteString("DataType"u8, attribute.Type);
+            WriteInSegments(attribute.IsBinary() ? "BinaryValue"u8 : "StringValue"u8, attribute.Value);
+            _json.WriteEndObject();
+        }
+
+        _json.WriteEndObject();
+    }
+
+    private void WriteInSegments(ReadOnlySpan<byte> name, ReadOnlySpan<char> text)
+    {
+        _json.WritePropertyName(name);
+        for (; text.Length > SegmentLength; text = text[SegmentLength..])
+        {
+            _json.WriteStringValueSegment(text[..SegmentLength], isFinalSegment: false);
+        }
+
+        _json.WriteStringValueSegment(text, isFinalSegment: true);
+    }
 
     private void WriteBatch(string target, IReadOnlyList<BatchEntry> batch, bool hasTimeouts)
     {

@@ -3,7 +3,7 @@ using TransferWorker.Model;
 
 namespace TransferWorker.Queues.Sqs.Tuned;
 
-/// <summary>Sends the three calls without the SDK, so that no body, attribute or receipt becomes a string.</summary>
+/// <summary>Sends the three calls that every message needs without the SDK, so that no body, attribute or receipt becomes a string.</summary>
 /// <param name="url">The queue.</param>
 /// <param name="createSender">Called at the first call, since a dead-letter queue seldom needs one.</param>
 internal sealed class TunedMessageCalls(string url, Func<SqsSender> createSender) : IMessageCalls
@@ -45,6 +45,23 @@ internal sealed class TunedMessageCalls(string url, Func<SqsSender> createSender
         var call = TakeRequest();
         call.WriteChangeVisibility(batch);
         return SendBatchAsync(call, batch, cancellationToken);
+    }
+
+    /// <summary>For a large message. The SDK would leave arrays of several times its size in the shared pool, for each thread.</summary>
+    public async Task SendAsync(OutgoingMessage message, CancellationToken cancellationToken)
+    {
+        var call = TakeRequest();
+        call.WriteSend(message);
+        var entry = new BatchEntry(new QueueMessage(packed: default) { Id = message.DeduplicationId });
+        await SendBatchAsync(call, [entry], cancellationToken);
+        if (entry.Status != EntryStatus.Done)
+        {
+            throw new QueueException($"{url} refused a message. {entry.Error}")
+            {
+                RejectsMessage = entry.Status == EntryStatus.Refused,
+                NotTaken = [0],
+            };
+        }
     }
 
     public void Dispose()
