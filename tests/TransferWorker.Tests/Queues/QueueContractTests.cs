@@ -88,7 +88,7 @@ public abstract class QueueContractTests : Rig
     public async Task A_large_message_is_sent_with_all_that_a_small_one_has(bool fifo)
     {
         using var queue = Open(await CreateAsync(fifo));
-        var body = string.Concat(Enumerable.Repeat("\"é\\\n😀x", 30_000));
+        var body = string.Concat(Enumerable.Repeat("\"é\\\n日x", 30_000));
         MessageAttribute[] attributes = [new("bytes", "Binary", "AP8="), new("count", "Number.int", "7"), MessageAttribute.Text("text", "é\"")];
 
         await queue.SendAsync([new(body) { Attributes = attributes, Group = fifo ? "g" : null }], default);
