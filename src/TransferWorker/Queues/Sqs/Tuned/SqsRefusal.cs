@@ -26,7 +26,7 @@ internal static class SqsRefusal
         return Create(type, code, message, response.StatusCode);
     }
 
-    private static AmazonServiceException Create(string? type, string? code, string message, HttpStatusCode status)
+    private static AmazonSQSException Create(string? type, string? code, string message, HttpStatusCode status)
     {
         var refusal = type switch
         {
