@@ -81,6 +81,7 @@ prepare_servers() {
     install_tool rclone rclone=1.73.3
     link_debian_tools samba:smbd samba:pdbedit
     install_tool opensearch opensearch=3.5.0
+    install_tool duckdb duckdb-cli=1.5.1
     install_fauxqs
   fi
 }

@@ -98,7 +98,8 @@ keda:
   # null means 0, or 1 with a gateway.
   minReplicas: null
   maxReplicas: 10
-  # Waiting, in-flight and delayed messages of one queue for each replica. null means four times Workers.
+  # Waiting, in-flight and delayed messages of one queue for each replica. null means four times Workers,
+  # or 10,000 for a route with Batch, whose messages in flight do not count.
   messagesPerReplica: null
   # Seconds between looks at the queues, and seconds they must stay empty before the last replica goes.
   pollingInterval: 15

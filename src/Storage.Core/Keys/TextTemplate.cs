@@ -113,6 +113,10 @@ public sealed class TextTemplate
         return null;
     }
 
+    /// <summary>Lists its placeholders.</summary>
+    /// <returns>Each as it was written.</returns>
+    public IReadOnlyList<string> ListPlaceholders() => [.. Placeholders.Select(placeholder => placeholder.Text)];
+
     /// <summary>The template as it was written.</summary>
     /// <returns>Its text.</returns>
     public override string ToString() => _text;

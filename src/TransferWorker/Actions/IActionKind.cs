@@ -33,6 +33,9 @@ internal abstract record OutputSettings
     /// <summary>All that it renders for an item.</summary>
     public virtual IEnumerable<TextTemplate> Templates => [];
 
+    /// <summary>How long it may keep a message in an open batch.</summary>
+    public virtual TimeSpan BatchAge => TimeSpan.Zero;
+
     /// <summary>What is allowed, but may not be what was meant.</summary>
     public virtual string? Warning => null;
 }

@@ -1,4 +1,5 @@
 using Microsoft.Extensions.DependencyInjection;
+using TransferWorker.Actions.Sinks.Batches;
 using TransferWorker.Actions.Sinks.Transfer;
 
 namespace TransferWorker.Actions;
@@ -8,6 +9,7 @@ internal static class RouteRegistration
     public static IServiceCollection AddRoutes(this IServiceCollection services, IReadOnlyList<RouteSettings> routes) => services
         .AddSingleton(routes)
         .AddSingleton<FileSinkFactory>()
+        .AddSingleton<LineEncoders>()
         .AddSingleton<RouteFactory>()
         .AddSingleton<RouteTable>();
 }

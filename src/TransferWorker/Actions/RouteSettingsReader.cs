@@ -48,7 +48,7 @@ internal sealed class RouteSettingsReader(
             Output = output!,
             MaxSize = section.Size("MaxSize", MaxObjectSize, 1, MaxObjectSize),
             EventKeys = section.Choice("EventKeys", EventKeys.Auto, EventKeyChoices),
-            Policy = ReadPolicy(section),
+            Policy = ReadPolicy(section) with { BatchAge = output?.BatchAge ?? TimeSpan.Zero },
         };
 
         if (action is { ReadsFiles: false })

@@ -113,7 +113,8 @@ internal sealed class CommandLine(Invocation invocation)
         var route = CreateRouteOption(isRequired: true);
         var files = new Argument<string[]>("FILE")
         {
-            Description = "JSON, a JSON array or JSON Lines. A JSON string is sent as its text. Default, or '-': standard input.",
+            Description = "JSON, a JSON array or JSON Lines, also as .gz or .zst. A JSON string is sent as its text. "
+                + "Default, or '-': standard input.",
             Arity = ArgumentArity.ZeroOrMore,
         };
         var group = new Option<string?>("--group")
@@ -122,14 +123,19 @@ internal sealed class CommandLine(Invocation invocation)
             Description = $"The message group. Default: '{OutgoingMessage.DefaultGroup}' in a FIFO queue, and none in a standard one.",
         };
         var attributes = CreateAttributeOption();
-        var command = new Command("send", "Put messages on a route's queue.") { _config, route, group, attributes, files };
+        var envelopes = new Option<bool>("--envelopes")
+        {
+            Description = "The files are batches written with 'Line: envelope'. Send each line's body with its attributes.",
+        };
+        var command = new Command("send", "Put messages on a route's queue.") { _config, route, group, attributes, envelopes, files };
         command.SetAction(parsed => SendCommand.RunAsync(
             invocation,
             parsed.GetValue(_config),
             parsed.GetRequiredValue(route),
             parsed.GetValue(files) ?? [],
             parsed.GetValue(group),
-            ParseAttributes(parsed.GetValue(attributes))));
+            ParseAttributes(parsed.GetValue(attributes)),
+            parsed.GetValue(envelopes)));
         return command;
     }
 

@@ -34,6 +34,13 @@ internal sealed class DemoFiles(string folder)
                 Action: archive
                 Destination: store/events
                 Key: "{product|token}/{eventName|token}/{eventDateUtc:yyyy/MM/dd|optional}/{messageId|lower}.json"
+              batches:                         # stores the same messages, many in one object
+                Queue: queues/batches
+                DeadLetterQueue: queues/batches-dead
+                Action: archive
+                Destination: store/batches
+                Key: "product={product|token}/dt={eventDateUtc:yyyy-MM-dd}/{$batch}.jsonl.gz"
+                Batch: { MaxAge: 10s }
               files:                           # stores the file that each message points at
                 Queue: queues/files
                 DeadLetterQueue: queues/files-dead
@@ -104,6 +111,7 @@ internal sealed class DemoFiles(string folder)
 
         Directory.CreateDirectory(Path.Join(folder, "messages"));
         File.WriteAllLines(MessagesOf("events"), Enumerable.Range(0, EventCount).Select(Event));
+        File.WriteAllLines(MessagesOf("batches"), Enumerable.Range(0, EventCount).Select(Event));
         File.WriteAllLines(MessagesOf("files"), files);
         File.WriteAllLines(MessagesOf("photos"), [Pointer("North Motors", Photo)]);
     }

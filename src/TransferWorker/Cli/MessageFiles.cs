@@ -1,4 +1,5 @@
 using TransferWorker.Configuration;
+using TransferWorker.Platform;
 using TransferWorker.Telemetry;
 
 namespace TransferWorker.Cli;
@@ -40,7 +41,8 @@ internal sealed class MessageFiles : IDisposable
         {
             spool?.Position = 0;
             using var file = spool is null ? OpenFile(name) : null;
-            using var reader = TextFiles.Open(spool ?? file!);
+            using var decoder = Codecs.OpenDecoder(Codecs.OfName(name), spool ?? file!);
+            using var reader = TextFiles.Open(decoder ?? spool ?? file!);
             foreach (var message in new MessageInput(reader, name).Read())
             {
                 yield return message;

@@ -4,6 +4,7 @@ using Storage.Core.Keys;
 using TransferWorker.Configuration;
 using TransferWorker.Messages;
 using TransferWorker.Model;
+using ZstdSharp;
 
 namespace TransferWorker.Cli;
 
@@ -284,6 +285,10 @@ internal sealed class MessageInput(TextReader reader, string name)
         catch (DecoderFallbackException)
         {
             throw new UsageException($"{name}: {TextFiles.NotUnicode}");
+        }
+        catch (Exception damaged) when (damaged is InvalidDataException or EndOfStreamException or ZstdException)
+        {
+            throw new UsageException($"{name} is cut short, or is not compressed as its name says. {damaged.Message}");
         }
     }
 

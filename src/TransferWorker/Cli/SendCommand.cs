@@ -10,7 +10,13 @@ internal static class SendCommand
     private static readonly TimeSpan SendTimeout = TimeSpan.FromSeconds(30);
 
     public static async Task<int> RunAsync(
-        Invocation invocation, string? config, string routeName, string[] files, string? group, MessageAttribute[] attributes)
+        Invocation invocation,
+        string? config,
+        string routeName,
+        string[] files,
+        string? group,
+        MessageAttribute[] attributes,
+        bool areEnvelopes = false)
     {
         var settings = invocation.LoadSettings(config);
         await using var services = invocation.BuildServices(settings);
@@ -21,7 +27,9 @@ internal static class SendCommand
         }
 
         using var input = await MessageFiles.OpenAsync(files.DefaultIfEmpty("-"), invocation.Terminal, invocation.Stop);
-        var messages = input.Read().Select(body => new OutgoingMessage(body) { Attributes = attributes, Group = group });
+        var messages = input.Read()
+            .Select(text => areEnvelopes ? ArchivedEnvelope.Open(text, attributes) : (Body: text, Attributes: attributes))
+            .Select(message => new OutgoingMessage(message.Body) { Attributes = message.Attributes, Group = group });
         var count = ValidateAndCount(messages);
         await SendAsync(queue, messages, invocation.Stop);
         invocation.Terminal.WriteLine($"Sent {count:N0} message{(count == 1 ? "" : "s")} to {queue.Address}.");

@@ -23,6 +23,9 @@ internal sealed partial class Section(ConfigNode node, string path, string folde
     public bool Has(string name) =>
         node.Children.TryGetValue(name, out var child) && (child.Value is { Length: > 0 } || child.Children.Count > 0);
 
+    /// <summary>Whether the name is there at all, even with nothing under it.</summary>
+    public bool IsWritten(string name) => node.Children.ContainsKey(name);
+
     public void Report(string name, string problem)
     {
         var origin = (node.Children.GetValueOrDefault(name) ?? node).Origin;

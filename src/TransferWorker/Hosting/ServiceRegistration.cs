@@ -23,11 +23,14 @@ internal static class ServiceRegistration
         .AddSingleton(settings)
         .AddSingleton(settings.Aws)
         .AddSingleton(settings.Sqs)
-        .AddSingleton(new WorkerLimits(settings.MemoryBudget, settings.PartSize, settings.ShutdownGrace))
+        .AddSingleton(new WorkerLimits(settings.MemoryBudget, settings.PartSize, settings.ShutdownGrace)
+        {
+            BatchBudgetOfRoute = settings.Memory.BatchesOfRoute,
+        })
         .AddSingleton(FindNeighbours(settings))
         .AddSingleton(TimeProvider.System)
-        .AddSingleton(_ => new BlockPool(settings.PayloadBudget))
-        .AddSingleton(_ => new MessageMemory(settings.MessageBudget))
+        .AddSingleton(_ => new BlockPool(settings.Memory.Pool))
+        .AddSingleton(_ => new MessageMemory(settings.Memory.Messages))
         .AddSingleton<MemoryUse>()
         .AddSingleton(_ => new ImageRenderer(settings.ImageMemory))
         .AddSingleton<TransferMetrics>()

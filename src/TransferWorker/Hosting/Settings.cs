@@ -2,7 +2,6 @@ using Microsoft.Extensions.Logging;
 using TransferWorker.Actions;
 using TransferWorker.Configuration;
 using TransferWorker.Gateway;
-using TransferWorker.Model;
 using TransferWorker.Platform;
 using TransferWorker.Queues.Sqs;
 using TransferWorker.Sources;
@@ -39,11 +38,7 @@ internal sealed record Settings
 
     public required AwsEnvironment Aws { get; init; }
 
-    /// <summary>The part of the budget that holds messages. A worker without a queue needs none.</summary>
-    public int MessageBudget => Routes.Any(route => route.Queue is not null) ? MessageMemory.CapacityFor(MemoryBudget) : 0;
-
-    /// <summary>The rest, which holds files and bulk requests.</summary>
-    public long PayloadBudget => MemoryBudget - MessageBudget;
+    public MemoryPlan Memory => new(this);
 
     /// <summary>The warnings about how the file and the variables were written.</summary>
     public IReadOnlyList<string> LoadWarnings { get; init; } = [];

@@ -51,6 +51,12 @@ internal static class SettingsValidator
             root.Report("MemoryBudget", "The gateway and the queues each need room for a part. Raise it to three times PartSize.");
         }
 
+        if (settings.Memory.BatchRoutes > 0 && settings.Memory.BatchesOfRoute < MemoryPlan.MinBatchBudget)
+        {
+            var needed = Quantities.FormatSize(MemoryPlan.MinBatchBudget);
+            root.Report("MemoryBudget", $"Each route with Batch needs {needed} of it, beside the room for parts. Raise it.");
+        }
+
         if (settings.Workers < queuedRoutes)
         {
             root.Report("Workers", $"Each of the {queuedRoutes} routes needs a worker of its own.");

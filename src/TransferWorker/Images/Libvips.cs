@@ -1,4 +1,5 @@
 using NetVips;
+using TransferWorker.Platform;
 using Vips = NetVips.NetVips;
 
 namespace TransferWorker.Images;

@@ -1,3 +1,5 @@
+using TransferWorker.Platform;
+
 namespace TransferWorker.Images;
 
 /// <summary>One image on its way through libvips. <see cref="Inspect"/> and <see cref="Render"/> block.</summary>

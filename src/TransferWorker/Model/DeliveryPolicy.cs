@@ -14,6 +14,12 @@ internal sealed record DeliveryPolicy
     /// <summary>How long a message stays hidden after this process dies. The queue's own setting is never used.</summary>
     public TimeSpan VisibilityTimeout { get; init; } = TimeSpan.FromMinutes(1);
 
+    /// <summary>How long a message may lie in an open batch. Zero on a route without batches.</summary>
+    public TimeSpan BatchAge { get; init; }
+
+    /// <summary>What a receive asks for. It covers a batch's age, as a renewal costs as much as the receive did.</summary>
+    public TimeSpan FirstVisibility => VisibilityTimeout + BatchAge;
+
     /// <summary>Short of SQS's 20 seconds, since a shutdown waits for the last poll.</summary>
     public TimeSpan PollWait { get; init; } = TimeSpan.FromSeconds(5);
 }

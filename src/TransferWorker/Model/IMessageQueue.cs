@@ -38,6 +38,9 @@ internal interface IMessageQueue : IDisposable
 
     Task<QueueDepth> CountAsync(CancellationToken cancellationToken);
 
+    /// <summary>The messages that count against the queue's limit on those in flight. 0 if it has no limit.</summary>
+    Task<long> CountInFlightAsync(CancellationToken cancellationToken);
+
     Task<RedrivePolicy> ReadRedrivePolicyAsync(CancellationToken cancellationToken);
 
     /// <summary>Tries what can be tried without receiving or sending a message.</summary>

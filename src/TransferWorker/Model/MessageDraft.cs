@@ -94,7 +94,7 @@ internal sealed class MessageDraft(MessageMemory memory)
     /// <summary>Gives back the space that no finished message has taken.</summary>
     public void Release()
     {
-        MessageMemory.Return(_space);
+        NativeBytes.Return(_space);
         _space = default;
         _length = 0;
     }

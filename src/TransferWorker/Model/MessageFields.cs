@@ -13,6 +13,9 @@ internal enum MessageField : byte
     AttributeName,
     AttributeType,
     AttributeValue,
+
+    /// <summary>In a batch, the <see cref="Model.Row"/> that the message becomes.</summary>
+    Row,
 }
 
 /// <summary>Walks a message's texts, which lie in one run of bytes: each as its kind, its length, and its UTF-8.</summary>

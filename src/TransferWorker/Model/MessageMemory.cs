@@ -1,4 +1,3 @@
-using System.Runtime.InteropServices;
 using Storage.Core.Buffers;
 
 namespace TransferWorker.Model;
@@ -38,15 +37,6 @@ internal class MessageMemory(int capacity) : NativeBytes(capacity)
         return (int)Math.Clamp(wholeBlocks, MinCapacity, MaxCapacity);
     }
 
-    /// <summary>Gives bytes back to the memory that they came from. It does nothing for an array's.</summary>
-    public static void Return(ReadOnlyMemory<byte> bytes)
-    {
-        if (!bytes.IsEmpty && MemoryMarshal.TryGetMemoryManager(bytes, out MessageMemory? owner, out var start, out var length))
-        {
-            owner.Release(start, length);
-        }
-    }
-
     public bool TryRent(int length, out Memory<byte> bytes)
     {
         lock (_lock)
@@ -74,7 +64,7 @@ internal class MessageMemory(int capacity) : NativeBytes(capacity)
         return await waiter.Task;
     }
 
-    protected virtual void Release(int start, int length)
+    protected override void Release(int start, int length)
     {
         lock (_lock)
         {

@@ -8,6 +8,15 @@ internal abstract unsafe class NativeBytes(int length) : MemoryManager<byte>
 {
     private byte* _bytes = (byte*)NativeMemory.Alloc((nuint)length);
 
+    /// <summary>Gives bytes back to the memory that they came from. It does nothing for an array's.</summary>
+    public static void Return(ReadOnlyMemory<byte> bytes)
+    {
+        if (!bytes.IsEmpty && MemoryMarshal.TryGetMemoryManager(bytes, out NativeBytes? owner, out var start, out var count))
+        {
+            owner.Release(start, count);
+        }
+    }
+
     public override Span<byte> GetSpan()
     {
         ObjectDisposedException.ThrowIf(_bytes is null, this);
@@ -19,6 +28,8 @@ internal abstract unsafe class NativeBytes(int length) : MemoryManager<byte>
     public override void Unpin()
     {
     }
+
+    protected abstract void Release(int start, int length);
 
     protected void Free()
     {

@@ -22,12 +22,14 @@ internal sealed class QueueMessage(ReadOnlyMemory<byte> packed, ReadOnlyMemory<b
     /// <summary>The most memory that a message takes: binary attributes are kept as base64, and a receipt comes on top.</summary>
     public const int MaxSize = (MaxBytes / 3 * 4) + (32 * 1024);
 
+    private readonly long _sentTicks;
     private ReadOnlyMemory<byte> _packed = packed;
     private ReadOnlyMemory<byte> _receiptCopy = receiptCopy;
+    private bool _hasMoved;
 
     public required string Id { get; init; }
 
-    public DateTimeOffset Sent { get; init; }
+    public DateTimeOffset Sent { get => new(_sentTicks, TimeSpan.Zero); init => _sentTicks = value.UtcTicks; }
 
     /// <summary>How often the message has been received, this time included.</summary>
     public int ReceiveCount { get; init; } = 1;
@@ -43,8 +45,10 @@ internal sealed class QueueMessage(ReadOnlyMemory<byte> packed, ReadOnlyMemory<b
     /// <summary>What the queue knows this delivery by.</summary>
     public ReadOnlyMemory<byte> Receipt => _receiptCopy.IsEmpty ? Fields.Find(MessageField.Receipt) : _receiptCopy;
 
-    /// <summary>The memory that it holds now.</summary>
-    public int Size => _packed.Length + _receiptCopy.Length;
+    /// <summary>What it holds now of the memory that it was received into.</summary>
+    public int Size => _hasMoved ? 0 : _packed.Length + _receiptCopy.Length;
+
+    public int PackedLength => _packed.Length;
 
     /// <summary>Null if the message has no attribute with this name, which must be ASCII.</summary>
     public ReadOnlyMemory<byte>? FindAttribute(string name)
@@ -74,6 +78,15 @@ internal sealed class QueueMessage(ReadOnlyMemory<byte> packed, ReadOnlyMemory<b
         Group = Group,
     };
 
+    /// <summary>Moves its fields to the start of a rental, whose rest must be more fields, and takes on the duty to return that.</summary>
+    public void MoveTo(Memory<byte> rental)
+    {
+        _packed.CopyTo(rental);
+        Release();
+        _packed = rental;
+        _hasMoved = true;
+    }
+
     /// <summary>Keeps only what acknowledging needs.</summary>
     public void ReleaseContent()
     {
@@ -93,6 +106,6 @@ internal sealed class QueueMessage(ReadOnlyMemory<byte> packed, ReadOnlyMemory<b
     {
         var returned = bytes;
         bytes = default;
-        MessageMemory.Return(returned);
+        NativeBytes.Return(returned);
     }
 }

@@ -22,6 +22,9 @@ internal sealed class Receipt(Action<Completion>? onWritten = null)
     /// <summary>Each object by its key. Null unless an after-step or the gateway will read it, as a key costs a string.</summary>
     public List<WrittenObject>? Objects { get; init; }
 
+    /// <summary>Set on a route with batches.</summary>
+    public IRowDraft? Row { get; set; }
+
     /// <summary>Whether a sink has left a hold. It stays true after the hold is released.</summary>
     public bool HasHolds => _holdCancellation is not null;
 

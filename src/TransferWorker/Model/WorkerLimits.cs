@@ -4,4 +4,7 @@ namespace TransferWorker.Model;
 internal sealed record WorkerLimits(long MemoryBudget, long PartSize, TimeSpan ShutdownGrace)
 {
     public const int MaxWorkers = 1024;
+
+    /// <summary>What each route with <c>Batch</c> has of the budget.</summary>
+    public long BatchBudgetOfRoute { get; init; }
 }

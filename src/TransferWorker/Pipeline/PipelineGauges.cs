@@ -46,9 +46,31 @@ internal static class PipelineGauges
             PerRoute(route => route.Consumer.Polls.IsHealthy ? 0 : 1),
             unit: null,
             "1 while polls of the queue fail or hang.");
+        RegisterBatches(meter, [.. routes.Where(route => route.Batcher is not null)]);
 
         Func<IEnumerable<Measurement<long>>> PerRoute(Func<RouteRunner, long> read) =>
             () => routes.Select(route => new Measurement<long>(read(route), route.Metrics.Tag));
+    }
+
+    private static void RegisterBatches(Meter meter, RouteRunner[] routes)
+    {
+        if (routes.Length == 0)
+        {
+            return;
+        }
+
+        meter.CreateObservableCounter(
+            "transfer.batches", () => routes.SelectMany(route => route.Metrics.MeasureBatches()), "{batch}", "Batches written, by why.");
+        meter.CreateObservableGauge(
+            "transfer.batches.open",
+            () => routes.Select(route => new Measurement<long>(route.Batcher!.OpenCount, route.Metrics.Tag)),
+            "{batch}",
+            "Batches that are still filling.");
+        meter.CreateObservableGauge(
+            "transfer.batch.held_messages",
+            () => routes.Select(route => new Measurement<long>(route.Batcher!.Rows, route.Metrics.Tag)),
+            "{message}",
+            "Messages in batches that are open, or are being written.");
     }
 
     private static IEnumerable<Measurement<long>> MeasureWaiting(RouteRunner route) => Enum.GetValues<WaitCause>()

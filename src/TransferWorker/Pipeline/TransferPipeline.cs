@@ -58,6 +58,7 @@ internal sealed class TransferPipeline
         stopping.Cancel();
         await DrainAsync(Task.WhenAll(workers), Task.WhenAll(receivers));
         stopped.Cancel();
+        _routes.ForEach(route => route.Batcher?.Dispose());
     }
 
     private List<Task> StartAll(IEnumerable<Task> loops)
@@ -89,9 +90,9 @@ internal sealed class TransferPipeline
         var work = WaitForWorkAsync(workers);
         if (!await FinishesByAsync(work, graceEnds))
         {
-            var unfinished = _routes.Sum(route => route.Running + route.OnHold.Value);
+            var unfinished = _routes.Sum(route => route.Running + route.OnHold.Value + (route.Batcher?.Rows ?? 0));
             _context.Log.AbortingWork(unfinished);
-            _consumers.ForEach(consumer => consumer.InterruptAll(Shutdown));
+            _routes.ForEach(route => route.Abort(Shutdown));
         }
 
         await FinishesByAsync(Task.WhenAll(work, receivers), graceEnds + AbortTimeout);
@@ -103,12 +104,11 @@ internal sealed class TransferPipeline
         }
     }
 
-    // Only a worker can leave a hold, so none appears once the workers have ended.
     private async Task WaitForWorkAsync(Task workers)
     {
         // A worker that crashed has been reported already.
         await workers.ConfigureAwait(ConfigureAwaitOptions.SuppressThrowing | ConfigureAwaitOptions.ContinueOnCapturedContext);
-        await Task.WhenAll(_routes.Select(route => route.OnHold.WaitForZeroAsync()));
+        await Task.WhenAll(_routes.Select(route => route.FinishAsync()));
     }
 
     private async Task<bool> FinishesByAsync(Task task, TimeSpan deadline)

@@ -30,6 +30,13 @@ internal static partial class Log
     public static partial void WillRetry(
         this ILogger log, string route, string messageId, string failure, int attempt, double delaySeconds, string detail);
 
+    [LoggerMessage(
+        LogLevel.Warning, "{Route}: a batch of {Rows} message(s) failed ({Failure}), and is tried again in {DelaySeconds} s. {Detail}")]
+    public static partial void BatchWillRetry(this ILogger log, string route, int rows, string failure, double delaySeconds, string detail);
+
+    [LoggerMessage(LogLevel.Warning, "{Route}: a batch failed ({Failure}), and its {Rows} message(s) go back to the queue. {Detail}")]
+    public static partial void BatchHandedBack(this ILogger log, string route, int rows, string failure, string detail);
+
     [LoggerMessage(LogLevel.Error, "{Route}: message {MessageId} was dead-lettered ({Failure}). {Detail}")]
     public static partial void DeadLettered(this ILogger log, string route, string messageId, string failure, string detail);
 

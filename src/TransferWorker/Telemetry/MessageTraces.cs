@@ -27,6 +27,9 @@ internal static partial class MessageTraces
             .SetTag("transfer.attempt", Math.Max(message.ReceiveCount, attemptsSpent + 1));
     }
 
+    /// <summary>The span covers the making of the row. Its object is written later, with others.</summary>
+    public static void EndInBatch(Activity? span) => span?.SetTag("transfer.outcome", "batched").Dispose();
+
     public static void End(Activity? span, Completion completion, Failure? failure)
     {
         if (span is null)

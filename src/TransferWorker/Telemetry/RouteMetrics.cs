@@ -7,9 +7,11 @@ namespace TransferWorker.Telemetry;
 internal sealed class RouteMetrics(string route, TransferMetrics instruments)
 {
     private static readonly Outcome[] Outcomes = Enum.GetValues<Outcome>();
+    private static readonly BatchCause[] Causes = Enum.GetValues<BatchCause>();
     private static readonly string[] RowLabels = Array.ConvertAll(Enum.GetValues<RowOutcome>(), Failure.LabelOf);
 
     private readonly long[] _counts = new long[Outcomes.Length];
+    private readonly long[] _batches = new long[Causes.Length];
     private long _bytes;
     private long _objects;
     private long _longWaitsForHost;
@@ -27,10 +29,11 @@ internal sealed class RouteMetrics(string route, TransferMetrics instruments)
 
     public void Count(Outcome outcome) => Interlocked.Increment(ref _counts[(int)outcome]);
 
-    public void CountCompletion(Outcome outcome, TimeSpan duration, TimeSpan age)
+    public void RecordDuration(TimeSpan duration) => instruments.Duration.Record(duration.TotalSeconds, Tag);
+
+    public void CountCompletion(Outcome outcome, TimeSpan age)
     {
         Count(outcome);
-        instruments.Duration.Record(duration.TotalSeconds, Tag);
         instruments.Age.Record(Math.Max(0, age.TotalSeconds), Tag);
     }
 
@@ -39,6 +42,17 @@ internal sealed class RouteMetrics(string route, TransferMetrics instruments)
         Interlocked.Add(ref _bytes, completion.Bytes);
         Interlocked.Add(ref _objects, completion.Objects);
     }
+
+    public void CountBatch(Completion written, int rows, BatchCause cause)
+    {
+        CountObjects(written);
+        Interlocked.Increment(ref _batches[(int)cause]);
+        instruments.BatchRows.Record(rows, Tag);
+        instruments.BatchSize.Record(written.Bytes, Tag);
+    }
+
+    public IEnumerable<Measurement<long>> MeasureBatches() =>
+        Causes.Select(cause => new Measurement<long>(_batches[(int)cause], Tag, new("cause", Failure.LabelOf(cause))));
 
     public void CountRows(RowOutcome outcome, long count) => instruments.Rows.Add(count, Tag, new("outcome", RowLabels[(int)outcome]));
 

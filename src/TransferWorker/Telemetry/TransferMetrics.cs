@@ -23,6 +23,16 @@ internal sealed class TransferMetrics
             "transfer.message.age",
             "The time from a message's sending to its completion.",
             [0.1, 0.5, 1, 5, 15, 30, 60, 120, 300, 900, 1800, 3600, 21600, 86400]);
+        BatchRows = Meter.CreateHistogram(
+            "transfer.batch.rows",
+            "{row}",
+            "The rows of each batch that was written.",
+            advice: new InstrumentAdvice<long> { HistogramBucketBoundaries = [1, 10, 100, 1000, 3000, 10_000, 30_000] });
+        BatchSize = Meter.CreateHistogram(
+            "transfer.batch.size",
+            "By",
+            "The size of each batch's object, as stored.",
+            advice: new InstrumentAdvice<long> { HistogramBucketBoundaries = [1 << 10, 16 << 10, 128 << 10, 1 << 20, 4 << 20, 16 << 20, 64 << 20] });
     }
 
     public Meter Meter { get; }
@@ -34,6 +44,10 @@ internal sealed class TransferMetrics
     public Histogram<double> Duration { get; }
 
     public Histogram<double> Age { get; }
+
+    public Histogram<long> BatchRows { get; }
+
+    public Histogram<long> BatchSize { get; }
 
     public RouteMetrics ForRoute(string name) => _routes.GetOrAdd(name, route => new RouteMetrics(route, this));
 

@@ -5,6 +5,21 @@ public sealed class AutoscalingTests
     private const string Enabled = "keda: { enabled: true }";
 
     [Fact]
+    public async Task An_open_batch_is_no_backlog()
+    {
+        var rendered = await Helm.RenderAsync("""
+            keda: { enabled: true }
+            config:
+              routes:
+                batched: { queue: "https://sqs.eu-west-1.amazonaws.com/1/a", key: "{$batch}.jsonl.gz", batch: {} }
+                single: { queue: "https://sqs.eu-west-1.amazonaws.com/1/b", key: "{$id}" }
+            """);
+
+        var triggers = rendered["ScaledObject"].Items("spec", "triggers").Select(trigger => trigger.At("metadata"));
+        Assert.Equal([("10000", "false"), ("128", "true")], triggers.Select(metadata => (metadata.Text("queueLength"), metadata.Text("scaleOnInFlight"))));
+    }
+
+    [Fact]
     public async Task Each_SQS_route_has_a_trigger_that_counts_hidden_messages()
     {
         var rendered = await Helm.RenderAsync("""

@@ -66,6 +66,7 @@ public sealed partial class ScrapeTests(MinioServer minio, SqsServer sqs)
         [
             "Allocated per message", "Gen0 per 1,000 messages", "Success ratio", "Message age, p99.9", "Messages", "Bytes stored", "Objects", "Rows of logs",
             "Failures by reason", "Time per message", "Message age", "Error budget burn", "Waiting messages", "Paused routes and stalled pollers",
+            "Open batches", "Batches written, by cause", "Rows an object", "Bytes an object",
         ];
         Assert.Equal(ofQueues, empty);
         Assert.Equal(WorkerLoad.GatewayRoutes, await ValuesOfAsync(prometheus, "route"));

@@ -20,6 +20,16 @@ public sealed class AllocationTests(MinioTlsServer s3, SqsServer sqs) : NativeTe
     }
 
     [Fact]
+    public async Task A_message_in_a_batch_stays_within_its_budget()
+    {
+        Configure("Action: archive, Key: '{$batch}.jsonl.gz', Batch: { Line: envelope }");
+
+        var allocated = await MeasureBacklogAsync(Enumerable.Repeat(Body(1000), 5000).ToList());
+
+        AssertBudget(allocated, 1400, "a message in a batch");
+    }
+
+    [Fact]
     public async Task A_transfer_in_a_backlog_stays_within_its_budget()
     {
         Configure("Action: transfer, Key: '{$name}'");

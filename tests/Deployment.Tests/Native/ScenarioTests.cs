@@ -29,6 +29,22 @@ public sealed class ScenarioTests(MinioTlsServer s3, SqsServer sqs) : NativeTest
         Assert.Equal((1, 0), await Queue.CountAsync());
     }
 
+    [Theory]
+    [InlineData("gz")]
+    [InlineData("zst")]
+    public async Task A_batch_is_written_read_by_DuckDB_and_replayed(string extension)
+    {
+        Configure($"Action: archive, Key: 'odd={{odd}}/{{$batch}}.jsonl.{extension}', Batch: {{ Line: envelope }}");
+        await Queue.SendAsync(Enumerable.Range(0, 200).Select(n => $$"""{"n":{{n}},"odd":{{n % 2}}}"""));
+
+        await RunAsync(0, "run", "--until-empty");
+
+        var counts = await DuckDb.QueryAsync(Bucket, "", "SELECT odd, count(*), sum(body.n) FROM read_json('*/*', hive_partitioning = true) GROUP BY odd ORDER BY odd");
+        Assert.Equal(["0,100,9900", "1,100,10000"], counts);
+        var batch = Folder.Write($"batch.jsonl.{extension}", await Bucket.BytesAsync((await Bucket.KeysAsync())[0]));
+        Assert.Contains("Sent 100 messages", await RunAsync(0, "send", "--route", "r", "--envelopes", batch));
+    }
+
     [Fact]
     public async Task The_demo_runs() => Assert.Contains("Stored ", await RunAsync(0, "demo", Folder["demo"]));
 

@@ -26,6 +26,7 @@ public sealed class ChaosTests(MinioServer minio, SqsServer sqs) : Rig
     {
         var (dead, redriven) = (await sqs.CreateQueueAsync(), await sqs.CreateQueueAsync());
         var (events, files) = (await CreateQueueAsync(redriven), await CreateQueueAsync(redriven));
+        var (rows, archive) = (await sqs.CreateQueueAsync(), await minio.CreateBucketAsync());
         var (inbox, bucket) = (await minio.CreateBucketAsync(), await minio.CreateBucketAsync());
         await using var s3Proxy = ScriptedServer.Proxy(minio.Url, exchange => RefuseKey(exchange) ?? Disrupt(exchange, "S3", minio.Url));
         await using var sqsProxy = ScriptedServer.Proxy(sqs.Url, exchange => Disrupt(exchange, "SQS", sqs.Url));
@@ -42,17 +43,26 @@ public sealed class ChaosTests(MinioServer minio, SqsServer sqs) : Rig
             Routes:
               events: { Queue: '{{events}}', Action: archive, Key: '{id}', {{common}} }
               files: { Queue: '{{files}}', Action: transfer, Key: '{$name}', IfExists: skip, {{common}} }
+              rows:
+                Queue: '{{rows}}'
+                Action: archive
+                Destination: 's3://{{archive}}'
+                Key: 'part={part}/{$batch}.jsonl.zst'
+                Batch: { MaxAge: 2s, Line: envelope }
+                VisibilityTimeout: 6s
+                PollWait: 1s
             Sources:
               web: { Prefix: '{{web.Url}}' }
               slow: { Prefix: '{{slow.Url}}', MaxConcurrency: 2 }
               limited: { Prefix: '{{limited.Url}}' }
               inbox: { Prefix: 's3://{{inbox}}' }
-            Stores: { s: { Buckets: [{{bucket}}, {{inbox}}], Timeout: 5s } }
+            Stores: { s: { Buckets: [{{bucket}}, {{inbox}}, {{archive}}], Timeout: 5s } }
             """);
         var messages = await CreateMessagesAsync(web.Url, slow.Url, limited.Url, inbox);
         await events.SendAsync(messages.Where(message => message.IsEvent).Select(message => message.Body));
         await files.SendAsync(messages.Where(message => !message.IsEvent).Select(message => message.Body));
 
+        var sendingRows = SendRowsAsync(rows);
         await RunWorkersAsync(async () => (await events.CountAsync()).Visible + (await files.CountAsync()).Visible, IsDoneAsync);
 
         var (good, letters, moved) = (messages.Where(message => message.Hash is not null).ToList(), await dead.DrainAsync(), await redriven.DrainAsync());
@@ -60,6 +70,7 @@ public sealed class ChaosTests(MinioServer minio, SqsServer sqs) : Rig
         Assert.Equal(good.Select(message => message.Key).Order(), (await bucket.KeysAsync()).Order());
         await Parallel.ForEachAsync(good, async (message, _) => Assert.Equal(message.Hash, await bucket.HashAsync(message.Key)));
         Assert.All(letters, letter => Assert.Matches(@"^(message/bad_message|source/not_found|store/forbidden) on route \w+: .", letter.MessageAttributes["transfer.error"].StringValue));
+        await VerifyRowsAsync(archive, await sendingRows);
         string[] expected = ["SIGKILL", "SIGTERM", "freeze", "S3 outage", "SQS outage", "S3 lost reply", "SQS lost reply", "slow file", "429", "refused key"];
         Assert.Empty(expected.Except(_disruptions.Keys));
         Executable.Report($"{messages.Count:N0} messages: {good.Count:N0} stored exactly, {messages.Count - good.Count:N0} bad and given up "
@@ -70,7 +81,7 @@ public sealed class ChaosTests(MinioServer minio, SqsServer sqs) : Rig
         async Task<bool> IsDoneAsync()
         {
             await Task.Delay(1000);
-            if (await events.IsEmptyAsync() && await files.IsEmptyAsync())
+            if (await events.IsEmptyAsync() && await files.IsEmptyAsync() && sendingRows.IsCompleted && await rows.IsEmptyAsync())
             {
                 return true;
             }
@@ -79,6 +90,30 @@ public sealed class ChaosTests(MinioServer minio, SqsServer sqs) : Rig
             await files.SendAsync(messages[^1].Body);
             return false;
         }
+    }
+
+    private static async Task VerifyRowsAsync(TestBucket archive, int sent)
+    {
+        const string Rows = "read_json('*/*.jsonl.zst', hive_partitioning = true)";
+        var found = await DuckDb.QueryAsync(archive, "", $"""
+            SELECT body.n FROM (SELECT *, row_number() OVER (PARTITION BY id) AS copy FROM {Rows}) WHERE copy = 1 AND part = body.n % 5 ORDER BY body.n;
+            SELECT count(*) FROM {Rows};
+            """);
+        Assert.Equal(Enumerable.Range(0, sent).Select(n => $"{n}"), found[..^1]);
+        Executable.Report($"{sent:N0} more messages went into batches. DuckDB finds each, in {found[^1]} rows.");
+    }
+
+    /// <summary>For as long as the trouble lasts, so that there are always open batches.</summary>
+    private async Task<int> SendRowsAsync(TestQueue queue)
+    {
+        var sent = 0;
+        for (; !_isCalm; sent += 10)
+        {
+            await queue.SendAsync(Enumerable.Range(sent, 10).Select(n => Json(new { n, part = n % 5 })));
+            await Task.Delay(100);
+        }
+
+        return sent;
     }
 
     private static Message Download(string host, int number, int length) =>
@@ -128,6 +163,7 @@ public sealed class ChaosTests(MinioServer minio, SqsServer sqs) : Rig
         }
         finally
         {
+            _isCalm = true;
             foreach (var worker in workers)
             {
                 await worker.DisposeAsync();

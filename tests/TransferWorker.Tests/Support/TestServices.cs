@@ -30,8 +30,8 @@ internal static class TestServices
     private static void Replace(IServiceCollection services)
     {
         // A leaked or misused buffer fails the command.
-        services.AddSingleton(provider => new BlockPool(provider.GetRequiredService<Settings>().PayloadBudget, audited: true));
-        services.AddSingleton<MessageMemory>(provider => new AuditedMessageMemory(provider.GetRequiredService<Settings>().MessageBudget));
+        services.AddSingleton(provider => new BlockPool(provider.GetRequiredService<Settings>().Memory.Pool, audited: true));
+        services.AddSingleton<MessageMemory>(provider => new AuditedMessageMemory(provider.GetRequiredService<Settings>().Memory.Messages));
 
         // An exporter listens to every meter of its name in the process, and other tests' workers have routes of the same name.
         services.ConfigureOpenTelemetryMeterProvider((provider, metrics) =>

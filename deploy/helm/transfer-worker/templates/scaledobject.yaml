@@ -55,9 +55,12 @@ spec:
         {{- if or $endpoint (ne $origin (printf "https://sqs.%s.amazonaws.com" $regionOfHost)) }}
         awsEndpoint: {{ $endpoint | default $origin | quote }}
         {{- end }}
-        queueLength: {{ $keda.messagesPerReplica | default (mul 4 (include "transfer-worker.workers" $)) | int64 | quote }}
-        {{- /* A message that is being worked on, or waits for a retry, is hidden. It still needs a replica. */}}
-        scaleOnInFlight: "true"
+        {{- $settings := get (include "transfer-worker.group" (list $.Values.config "Routes") | fromJson) $route }}
+        {{- $hasBatches := include "transfer-worker.setting" (list $settings "Key") | lower | contains "{$batch}" }}
+        {{- $usualLength := ternary 10000 (mul 4 (include "transfer-worker.workers" $)) $hasBatches }}
+        queueLength: {{ $keda.messagesPerReplica | default $usualLength | int64 | quote }}
+        {{- /* A message that is being worked on, or waits for a retry, is hidden, and still needs a replica. One in an open batch is no backlog. */}}
+        scaleOnInFlight: {{ not $hasBatches | quote }}
         scaleOnDelayed: "true"
       authenticationRef:
         {{- $keda.authenticationRef | default (dict "name" (include "transfer-worker.fullname" $)) | toYaml | nindent 8 }}

@@ -1,3 +1,5 @@
+using System.Runtime.InteropServices;
+using Storage.Common;
 using TransferWorker.Model;
 using TransferWorker.Telemetry;
 
@@ -17,6 +19,7 @@ internal sealed class Acknowledger(IMessageQueue queue, HeldMessages held, Route
     // In a FIFO queue the group's next message waits for this one's delete.
     private readonly DeliveryBatcher _deletes = new(queue.IsFifo ? TimeSpan.Zero : MaxDeleteWait, context);
     private readonly DeliveryBatcher _returns = new(MaxReturnWait, context);
+    private readonly ObjectPool<List<BatchEntry>> _batches = new();
 
     public void Start()
     {
@@ -66,7 +69,7 @@ internal sealed class Acknowledger(IMessageQueue queue, HeldMessages held, Route
     {
         for (var tries = 1; ; tries++)
         {
-            var batch = deliveries.ConvertAll(static delivery => new BatchEntry(delivery.Message, delivery.ReturnDelay ?? default));
+            var batch = Describe(deliveries);
             Failure? callFailure = null;
             try
             {
@@ -92,6 +95,11 @@ internal sealed class Acknowledger(IMessageQueue queue, HeldMessages held, Route
                 }
             }
 
+            if (callFailure is null)
+            {
+                _batches.Return(batch);
+            }
+
             if (unconfirmed is null)
             {
                 return;
@@ -100,6 +108,20 @@ internal sealed class Acknowledger(IMessageQueue queue, HeldMessages held, Route
             deliveries = unconfirmed;
             await Task.Delay(context.NextBackoff(tries, FirstRetryDelay, CallTimeout), context.Clock);
         }
+    }
+
+    private List<BatchEntry> Describe(List<Delivery> deliveries)
+    {
+        var batch = _batches.Take() ?? new List<BatchEntry>(IMessageQueue.MaxBatchSize);
+        CollectionsMarshal.SetCount(batch, deliveries.Count);
+        for (var i = 0; i < batch.Count; i++)
+        {
+            // A place that the last call did not use is empty.
+            batch[i] ??= new BatchEntry(deliveries[i].Message);
+            batch[i].Reset(deliveries[i].Message, deliveries[i].ReturnDelay ?? default);
+        }
+
+        return batch;
     }
 
     private void Settle(Delivery delivery, BatchEntry entry, bool isDelete, Failure? callFailure)

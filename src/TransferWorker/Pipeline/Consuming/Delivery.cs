@@ -15,6 +15,18 @@ internal sealed class Delivery(QueueMessage message, IDeliveryHandler handler, T
 
     public IDeliveryHandler Handler => handler;
 
+    public TimeSpan ReceivedAt => receivedAt;
+
+    /// <summary>Its neighbours among the <see cref="HeldMessages"/>.</summary>
+    public Delivery? PreviousHeld { get; set; }
+
+    /// <inheritdoc cref="PreviousHeld"/>
+    public Delivery? NextHeld { get; set; }
+
+    public bool IsInBatch { get; set; }
+
+    public Delivery? NextInBatch { get; set; }
+
     public TimeSpan HiddenUntil { get; set; }
 
     public TimeSpan MaxHiddenUntil => receivedAt + MaxHiddenTime;

@@ -20,12 +20,13 @@ internal sealed class Heartbeat(IMessageQueue queue, TimeSpan timeout, HeldMessa
 
     public async Task RunAsync(CancellationToken stopped)
     {
+        var renewals = new Renewals(RenewAsync, context);
         _lastBeatAt = context.Now;
         while (await context.TryDelayAsync(timeout / 6, stopped))
         {
             if (held.Count > 0)
             {
-                Beat();
+                Beat(renewals);
             }
 
             _lastBeatAt = context.Now;
@@ -43,39 +44,32 @@ internal sealed class Heartbeat(IMessageQueue queue, TimeSpan timeout, HeldMessa
         }
     }
 
-    private void Beat()
+    private void Beat(Renewals renewals)
     {
-        List<Delivery> due = [];
-        foreach (var delivery in held.Snapshot())
+        var dueBy = context.Now + (timeout * 2 / 3);
+        var lastRenewalBy = context.Now + timeout;
+        var due = held.Find(delivery => delivery.HiddenUntil <= dueBy || delivery.MaxHiddenUntil < lastRenewalBy);
+        foreach (var delivery in due.SelectMany(batch => batch))
         {
             ExpireIfOverdue(delivery);
-            if (delivery.IsLost)
-            {
-                continue;
-            }
-
-            if (context.Now + timeout > delivery.MaxHiddenUntil)
+            if (!delivery.IsLost && delivery.MaxHiddenUntil < lastRenewalBy)
             {
                 delivery.Interrupt(HeldTooLong);
             }
-            else if (delivery.HiddenUntil - context.Now <= timeout * 2 / 3)
-            {
-                due.Add(delivery);
-            }
         }
 
-        foreach (var batch in due.Chunk(IMessageQueue.MaxBatchSize))
-        {
-            context.Supervisor.Watch(RenewAsync(batch));
-        }
+        renewals.Start(due);
     }
+
+    private bool NeedsRenewal(Delivery delivery) =>
+        !delivery.IsLost && context.Now + timeout <= delivery.MaxHiddenUntil && delivery.HiddenUntil - context.Now <= timeout * 2 / 3;
 
     private async Task RenewAsync(Delivery[] due)
     {
         var renewal = new TaskCompletionSource();
         try
         {
-            var deliveries = Array.FindAll(due, delivery => held.TryStartRenewal(delivery, renewal.Task));
+            var deliveries = Array.FindAll(due, delivery => NeedsRenewal(delivery) && held.TryStartRenewal(delivery, renewal.Task));
             if (deliveries.Length > 0)
             {
                 await ExtendAsync(deliveries);

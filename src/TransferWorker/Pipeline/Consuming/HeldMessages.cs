@@ -7,8 +7,11 @@ namespace TransferWorker.Pipeline.Consuming;
 internal sealed class HeldMessages(Signal settled)
 {
     private readonly Lock _lock = new();
-    private readonly HashSet<Delivery> _held = [];
     private readonly PendingCount _count = new();
+
+    // They are linked through each other, as a set of tens of thousands would be a large object.
+    private Delivery? _first;
+    private Delivery? _last;
 
     public int Count => _count.Value;
 
@@ -19,7 +22,10 @@ internal sealed class HeldMessages(Signal settled)
     {
         lock (_lock)
         {
-            _held.Add(delivery);
+            delivery.PreviousHeld = _last;
+            _last?.NextHeld = delivery;
+            _first ??= delivery;
+            _last = delivery;
             Bytes += delivery.Message.Size;
         }
 
@@ -45,7 +51,7 @@ internal sealed class HeldMessages(Signal settled)
         delivery.Handler.OnSettled(delivery, isGone);
         lock (_lock)
         {
-            _held.Remove(delivery);
+            Unlink(delivery);
             Bytes -= delivery.Message.Size;
             delivery.IsSettled = true;
             ReleaseAfterRenewal(delivery);
@@ -55,11 +61,28 @@ internal sealed class HeldMessages(Signal settled)
         settled.Set();
     }
 
-    public Delivery[] Snapshot()
+    /// <summary>Moves a message's fields to other memory, unless a renewal is reading them.</summary>
+    public bool TryMove(Delivery delivery, Memory<byte> rental)
     {
         lock (_lock)
         {
-            return [.. _held];
+            if (!delivery.Renewal.IsCompleted)
+            {
+                return false;
+            }
+
+            Bytes -= delivery.Message.Size;
+            delivery.Message.MoveTo(rental);
+            return true;
+        }
+    }
+
+    /// <summary>Those that match, oldest first, in groups that each fit one call to the queue.</summary>
+    public List<Delivery[]> Find(Func<Delivery, bool> isWanted)
+    {
+        lock (_lock)
+        {
+            return [.. Enumerate().Where(isWanted).Chunk(IMessageQueue.MaxBatchSize)];
         }
     }
 
@@ -88,6 +111,25 @@ internal sealed class HeldMessages(Signal settled)
             delivery.ReturnDelay = returnDelay;
             return delivery.Renewal;
         }
+    }
+
+    private IEnumerable<Delivery> Enumerate()
+    {
+        for (var delivery = _first; delivery is not null; delivery = delivery.NextHeld)
+        {
+            yield return delivery;
+        }
+    }
+
+    private void Unlink(Delivery delivery)
+    {
+        var (previous, next) = (delivery.PreviousHeld, delivery.NextHeld);
+        previous?.NextHeld = next;
+        next?.PreviousHeld = previous;
+        _first = _first == delivery ? next : _first;
+        _last = _last == delivery ? previous : _last;
+        delivery.PreviousHeld = null;
+        delivery.NextHeld = null;
     }
 
     // A renewal that has started still needs the receipt.

@@ -16,8 +16,8 @@ internal interface IDeliveryHandler
     /// <summary>How many more messages could start now. Negative while some wait.</summary>
     int Room { get; }
 
-    /// <summary>The places that messages take while they wait for another try, up to <see cref="Demand.MaxWaiting"/>.</summary>
-    int WaitingPlaces { get; }
+    /// <summary>The held messages that it has a bound of its own for: those in its waiting room, and those in its batches.</summary>
+    int SetAside { get; }
 
     /// <summary>With <c>--until-empty</c>, how many messages failed for good and are still in the queue.</summary>
     int LeftInQueue { get; }
@@ -27,6 +27,9 @@ internal interface IDeliveryHandler
 
     /// <summary>Returns how long the next poll must wait. If that is zero, the poll counts as made.</summary>
     TimeSpan ClaimPoll();
+
+    /// <summary>With <c>--until-empty</c>, a poll has found nothing.</summary>
+    void OnQueueEmpty();
 
     /// <summary>Takes the messages of one receive. It must have the consumer delete or return each.</summary>
     void Accept(Delivery[] deliveries);

@@ -60,6 +60,9 @@ internal sealed class QueueConsumer
         _acknowledger.Return(delivery, delay, notBefore);
     }
 
+    /// <inheritdoc cref="HeldMessages.TryMove"/>
+    public bool TryMove(Delivery delivery, Memory<byte> rental) => _held.TryMove(delivery, rental);
+
     /// <inheritdoc cref="Heartbeat.ExpireIfOverdue"/>
     public void ExpireIfOverdue(Delivery delivery) => _heartbeat.ExpireIfOverdue(delivery);
 
@@ -71,7 +74,7 @@ internal sealed class QueueConsumer
 
     public void InterruptAll(Failure reason)
     {
-        foreach (var delivery in _held.Snapshot())
+        foreach (var delivery in _held.Find(_ => true).SelectMany(batch => batch))
         {
             delivery.Interrupt(reason);
         }

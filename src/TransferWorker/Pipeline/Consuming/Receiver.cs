@@ -25,6 +25,7 @@ internal sealed class Receiver(
     private readonly ObjectPool<DeliveryInbox> _inboxes = new();
     private readonly TimeSpan _pollWait = context.Options.UntilEmpty ? TimeSpan.FromSeconds(1) : policy.PollWait;
     private readonly int _maxPolls = (context.Options.Workers / 2) + 2;
+    private readonly PollThrift? _thrift = policy.BatchAge > TimeSpan.Zero ? new(policy.BatchAge) : null;
     private int _polls;
     private int _pollsAllowed = 1;
     private volatile bool _expectsLargeMessages;
@@ -93,7 +94,8 @@ internal sealed class Receiver(
                 return 0;
             }
 
-            var wait = handler.ClaimPoll();
+            var pause = _thrift?.PausedUntil - context.Now;
+            var wait = pause >= Signal.MinDelay ? pause.Value : handler.ClaimPoll();
             if (wait > TimeSpan.Zero)
             {
                 tick.Change(wait < Tick ? wait : Tick, Tick);
@@ -108,7 +110,7 @@ internal sealed class Receiver(
 
     private int CountWanted(IDeliveryHandler handler)
     {
-        var heldCount = held.Count - handler.WaitingPlaces;
+        var heldCount = held.Count - handler.SetAside;
         var fitting = share.CountFitting(held.Bytes);
         return handler.Intake switch
         {
@@ -120,8 +122,8 @@ internal sealed class Receiver(
 
     private async Task PollAsync(IDeliveryHandler handler, int count, CancellationToken stopping)
     {
-        var inbox = _inboxes.Take() ?? new DeliveryInbox(handler, held, policy.VisibilityTimeout, queue.IsFifo, context);
-        var request = new ReceiveRequest(count, _pollWait, policy.VisibilityTimeout);
+        var inbox = _inboxes.Take() ?? new DeliveryInbox(handler, held, policy.FirstVisibility, queue.IsFifo, context);
+        var request = new ReceiveRequest(count, _pollWait, policy.FirstVisibility);
         int? received = null;
         try
         {
@@ -202,6 +204,7 @@ internal sealed class Receiver(
             if (received > 0)
             {
                 share.RecordReceived(received.Value, inbox.LargestSize);
+                _thrift?.RecordReply(requested, received.Value, context.Now);
             }
 
             if (received is not null)
@@ -222,7 +225,7 @@ internal sealed class Receiver(
 
     private int CountPollsAllowed(int requested, int received)
     {
-        if (received == 0)
+        if (received == 0 || _thrift is { IsInDebt: true })
         {
             return 1;
         }
@@ -237,6 +240,7 @@ internal sealed class Receiver(
     {
         if (held.Count > 0)
         {
+            handler.OnQueueEmpty();
             WasDrained = false;
             return;
         }

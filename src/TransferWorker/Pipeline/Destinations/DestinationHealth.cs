@@ -16,11 +16,15 @@ internal sealed class DestinationHealth
     // An error that names no key is blamed on a message only when it has come this often.
     private const int RefusalsToBlame = 3;
 
+    private static readonly TimeSpan FirstPostponement = TimeSpan.FromSeconds(1);
+    private static readonly TimeSpan MaxPostponement = TimeSpan.FromMinutes(1);
+
     private readonly Prober _prober;
     private readonly Throttle _throttle;
     private readonly Func<int> _countRunning;
     private readonly PipelineContext _context;
     private readonly TimeSpan _retryFor;
+    private readonly HashSet<string> _partitionsInStreak = [];
     private TimeSpan _streakStartedAt;
     private long _lastStoredTicks = -1;
     private int _streak;
@@ -68,7 +72,8 @@ internal sealed class DestinationHealth
     }
 
     /// <summary>Acts on an outage that a message met, and returns whether the message itself is to blame.</summary>
-    public async Task<bool> BlamesMessageAsync(History history, Failure failure, TimeSpan startedAt)
+    /// <remarks>The batches of one partition share their fate, and so count as one among those that are refused.</remarks>
+    public async Task<bool> BlamesMessageAsync(History history, Failure failure, TimeSpan startedAt, string? partition = null)
     {
         if (Breaker.Explains(startedAt))
         {
@@ -84,10 +89,18 @@ internal sealed class DestinationHealth
         if (history.Refusals++ == 0)
         {
             history.FirstRefusedAt = _context.Now;
-            _streakStartedAt = Interlocked.Increment(ref _streak) == 1 ? _context.Now : _streakStartedAt;
+            AddToStreak(partition);
         }
 
         return await (failure.MayBeAboutKey ? JudgeRefusalAsync(history, failure, startedAt) : JudgeErrorAsync(history, failure, startedAt));
+    }
+
+    /// <summary>How long work waits after a failure that was not its own.</summary>
+    public TimeSpan GetPostponement(History history, Failure failure)
+    {
+        // A paused route starts nothing, and its work should be ready when it resumes.
+        var waitsForResumption = failure.Kind == FailureKind.Outage && Breaker.IsPaused;
+        return waitsForResumption ? TimeSpan.Zero : _context.NextBackoff(++history.Postponements, FirstPostponement, MaxPostponement);
     }
 
     /// <summary>Whether a source's outage is the destination's as well. If so, the route is paused.</summary>
@@ -100,6 +113,23 @@ internal sealed class DestinationHealth
 
         Breaker.Trip(failure, startedAt);
         return true;
+    }
+
+    private void AddToStreak(string? partition)
+    {
+        lock (_partitionsInStreak)
+        {
+            if (_streak == 0)
+            {
+                _streakStartedAt = _context.Now;
+                _partitionsInStreak.Clear();
+            }
+
+            if (partition is null || (_streak < OutageStreak && _partitionsInStreak.Add(partition)))
+            {
+                _streak++;
+            }
+        }
     }
 
     private void SlowDown(Failure failure, TimeSpan startedAt)

@@ -1,5 +1,6 @@
 using System.Diagnostics;
 using TransferWorker.Model;
+using TransferWorker.Pipeline.Batching;
 using TransferWorker.Pipeline.Consuming;
 
 namespace TransferWorker.Pipeline.Routing;
@@ -9,12 +10,16 @@ internal sealed class Attempt
 {
     private readonly QueueConsumer _consumer;
 
-    public Attempt(Receipt receipt, QueueConsumer consumer)
+    public Attempt(Receipt receipt, QueueConsumer consumer, Batcher? batcher)
     {
         _consumer = consumer;
         Receipt = receipt;
         receipt.Message.BeforePublish = ThrowIfInterrupted;
+        Row = batcher is null ? null : new RowDraft(batcher, receipt.Message);
+        receipt.Row = Row;
     }
+
+    public RowDraft? Row { get; }
 
     public Receipt Receipt { get; }
 
@@ -44,6 +49,7 @@ internal sealed class Attempt
     public void Clear()
     {
         Receipt.Clear();
+        Row?.Clear();
         Delivery = null!;
         Span = null;
     }

@@ -1,6 +1,7 @@
 using System.Runtime.CompilerServices;
 using Storage.Common;
 using TransferWorker.Model;
+using TransferWorker.Pipeline.Batching;
 using TransferWorker.Pipeline.Consuming;
 using TransferWorker.Pipeline.Destinations;
 using TransferWorker.Pipeline.Stages;
@@ -17,6 +18,7 @@ internal sealed class DeliveryProcessor(
     DestinationHealth destination,
     Backlog backlog,
     FailurePolicy failures,
+    Batcher? batcher,
     RouteMetrics metrics,
     PipelineContext context) : IDeliveryProcessor
 {
@@ -25,18 +27,26 @@ internal sealed class DeliveryProcessor(
     /// <summary>The messages that have left their worker, and wait for a sink to release its holds.</summary>
     public PendingCount OnHold { get; } = new();
 
-    public int MaxRunning => destination.Limit;
+    // Making a row does not touch the destination.
+    public int MaxRunning => batcher is null || destination.Breaker.IsPaused ? destination.Limit : int.MaxValue;
 
     [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder))]
     public async ValueTask ProcessAsync(Delivery delivery, Worker worker)
     {
-        var attempt = _attempts.Take() ?? new Attempt(new Receipt(OnWritten) { Objects = flow.HasAfterSteps ? [] : null }, consumer);
+        var attempt = _attempts.Take() ?? CreateAttempt();
         var span = MessageTraces.Start(metrics.Route, delivery.Message, delivery.History?.Attempts ?? 0);
         attempt.Start(delivery, context.Now, span);
         var failure = await RunAsync(attempt, worker.Attach(delivery));
         worker.Detach(delivery);
         delivery.History?.DropTurn();
-        if (attempt.Receipt.HasHolds)
+        if (failure is null && attempt.Row is { IsCommitted: true } row)
+        {
+            MessageTraces.EndInBatch(attempt.Span);
+            metrics.RecordDuration(context.Now - attempt.StartedAt);
+            await batcher!.AddAsync(delivery, row);
+            Recycle(attempt);
+        }
+        else if (attempt.Receipt.HasHolds)
         {
             context.Supervisor.Watch(FinishLaterAsync(attempt, failure));
         }
@@ -47,6 +57,14 @@ internal sealed class DeliveryProcessor(
     }
 
     public void OnWorkerFreed() => consumer.RecordFinished();
+
+    private Attempt CreateAttempt() => new(new Receipt(OnWritten) { Objects = flow.HasAfterSteps ? [] : null }, consumer, batcher);
+
+    private void Recycle(Attempt attempt)
+    {
+        attempt.Clear();
+        _attempts.Return(attempt);
+    }
 
     private void OnWritten(Completion completion)
     {
@@ -129,8 +147,7 @@ internal sealed class DeliveryProcessor(
     {
         var (delivery, startedAt, total) = (attempt.Delivery, attempt.StartedAt, attempt.Receipt.Total);
         MessageTraces.End(attempt.Span, total, failure);
-        attempt.Clear();
-        _attempts.Return(attempt);
+        Recycle(attempt);
         if (failure is null)
         {
             Succeed(delivery, total, startedAt);
@@ -144,7 +161,8 @@ internal sealed class DeliveryProcessor(
     private void Succeed(Delivery delivery, Completion total, TimeSpan startedAt)
     {
         var message = delivery.Message;
-        metrics.CountCompletion(total.Outcome, context.Now - startedAt, context.Clock.GetUtcNow() - message.Sent);
+        metrics.RecordDuration(context.Now - startedAt);
+        metrics.CountCompletion(total.Outcome, context.Clock.GetUtcNow() - message.Sent);
         backlog.RecordEnded(delivery);
         context.Log.Completed(metrics.Route, message.Id, total.Outcome, total.Bytes);
         consumer.Delete(delivery);

@@ -11,9 +11,6 @@ namespace TransferWorker.Pipeline.Routing;
 internal sealed class FailurePolicy(
     DeliveryPolicy policy, Backlog backlog, DestinationHealth destination, DeadEnd deadEnd, RouteMetrics metrics, PipelineContext context)
 {
-    private static readonly TimeSpan FirstPostponement = TimeSpan.FromSeconds(1);
-    private static readonly TimeSpan MaxPostponement = TimeSpan.FromMinutes(1);
-
     public void Apply(Delivery delivery, Failure failure, TimeSpan startedAt)
     {
         if (failure.Reason == Reason.Shutdown)
@@ -115,11 +112,8 @@ internal sealed class FailurePolicy(
             backlog.Patience.RecordOutage(failure);
         }
 
-        // A paused route starts nothing, and its messages should be ready when it resumes.
-        var waitsForResumption = failure.Kind == FailureKind.Outage && destination.Breaker.IsPaused;
-        var delay = waitsForResumption ? TimeSpan.Zero : context.NextBackoff(++history.Postponements, FirstPostponement, MaxPostponement);
         var excused = failure with { Detail = $"{failure.Detail} This spends no attempt." };
-        Retry(delivery, excused, history.Attempts + 1, delay, WaitCause.Outage);
+        Retry(delivery, excused, history.Attempts + 1, destination.GetPostponement(history, failure), WaitCause.Outage);
     }
 
     private void SpendAttempt(Delivery delivery, Failure failure)

@@ -1,4 +1,5 @@
 using TransferWorker.Model;
+using TransferWorker.Pipeline.Batching;
 using TransferWorker.Pipeline.Consuming;
 using TransferWorker.Pipeline.Destinations;
 using TransferWorker.Pipeline.Stages;
@@ -36,7 +37,7 @@ internal sealed class RouteRunner : IDeliveryHandler
         Consumer = consumer;
         Metrics = metrics;
 
-        var destination = new DestinationHealth(subscription, () => Running, context);
+        var destination = new DestinationHealth(subscription, () => Batcher?.Writer.Running ?? Running, context);
         destination.PaceRaised += Refresh;
         Breaker = destination.Breaker;
         Breaker.Changed += OnBreakerChanged;
@@ -44,9 +45,16 @@ internal sealed class RouteRunner : IDeliveryHandler
         _backlog.Room.WaitEnded += Resume;
         _deadEnd = new DeadEnd(subscription, consumer, _backlog.Returns, metrics, context);
 
+        if (subscription.Route.Sink is IBatchSink sink)
+        {
+            var exit = new RowExit(consumer, _backlog, _deadEnd, metrics, context);
+            var writer = new BatchWriter(subscription, destination, _backlog.Patience, exit, metrics, context);
+            Batcher = new Batcher(sink, subscription.Queue, consumer, writer, Breaker, context);
+        }
+
         var failures = new FailurePolicy(_policy, _backlog, destination, _deadEnd, metrics, context);
         var flow = new MessageFlow(subscription.Route, dispatcher, context.Clock);
-        var processor = new DeliveryProcessor(flow, consumer, destination, _backlog, failures, metrics, context);
+        var processor = new DeliveryProcessor(flow, consumer, destination, _backlog, failures, Batcher, metrics, context);
         OnHold = processor.OnHold;
         _lane = dispatcher.AddLane(processor, consumer.IsFifo);
     }
@@ -58,6 +66,9 @@ internal sealed class RouteRunner : IDeliveryHandler
     public RouteMetrics Metrics { get; }
 
     public Breaker Breaker { get; }
+
+    /// <summary>Null on a route without batches.</summary>
+    public Batcher? Batcher { get; }
 
     /// <inheritdoc cref="DeliveryProcessor.OnHold"/>
     public PendingCount OnHold { get; }
@@ -72,13 +83,14 @@ internal sealed class RouteRunner : IDeliveryHandler
 
     public int Room => _dispatcher.GetRoom(_lane);
 
-    public int WaitingPlaces => _backlog.Occupancy.Places;
+    public int SetAside => _backlog.Occupancy.Places + (Batcher?.Rows ?? 0);
 
     public int LeftInQueue => _deadEnd.LeftInQueue;
 
     // Each trial gets a new message even if it has ended by then, as those that are held may all have refused keys.
     public Intake Intake => Breaker.State switch
     {
+        _ when Batcher is { IsFull: true } => Intake.Closed,
         BreakerState.Running => Intake.Open,
         _ when _lastTrialPolled != Breaker.Trials => Intake.OneAtATime,
         BreakerState.Trial when Room > 0 => Intake.OneAtATime,
@@ -96,7 +108,12 @@ internal sealed class RouteRunner : IDeliveryHandler
 
     /// <summary>Runs what the route does beside its messages.</summary>
     public Task[] StartWatching(CancellationToken stopping) =>
-        [Breaker.RunAsync(stopping), _backlog.Redrive.RunAsync(stopping), CheckRegularlyAsync(stopping)];
+    [
+        Breaker.RunAsync(stopping),
+        _backlog.Redrive.RunAsync(stopping),
+        CheckRegularlyAsync(stopping),
+        Batcher?.WatchInFlightAsync(stopping) ?? Task.CompletedTask,
+    ];
 
     public TimeSpan ClaimPoll()
     {
@@ -117,8 +134,21 @@ internal sealed class RouteRunner : IDeliveryHandler
         }
     }
 
+    public void OnQueueEmpty()
+    {
+        if (Running == 0 && _lane.Ready == 0)
+        {
+            Batcher?.CloseAll(BatchCause.Drained);
+        }
+    }
+
     public void OnSettled(Delivery delivery, bool isGone)
     {
+        if (delivery.IsInBatch)
+        {
+            Batcher!.OnSettled();
+        }
+
         // A FIFO group goes on only if its message is gone from the queue, and so cannot run again later.
         if (delivery.LeadsGroup)
         {
@@ -138,7 +168,25 @@ internal sealed class RouteRunner : IDeliveryHandler
         _backlog.Room.Close(reason);
     }
 
-    private bool IsWorking() => Running > 1 || OnHold.Value > 1 || _lane.Ready > 0;
+    /// <summary>Ends when the work that has left its workers is over. Those have ended, so no more can come.</summary>
+    public async Task FinishAsync()
+    {
+        await OnHold.WaitForZeroAsync();
+        if (Batcher is not null)
+        {
+            Batcher.CloseAll(BatchCause.Shutdown);
+            await Batcher.Writer.FinishAsync();
+        }
+    }
+
+    /// <summary>Cuts short whatever is still under way.</summary>
+    public void Abort(Failure reason)
+    {
+        Consumer.InterruptAll(reason);
+        Batcher?.Writer.Abort();
+    }
+
+    private bool IsWorking() => Running > 1 || OnHold.Value > 1 || _lane.Ready > 0 || Batcher?.Writer.Running > 1;
 
     private void Resume(Delivery delivery)
     {
@@ -151,6 +199,7 @@ internal sealed class RouteRunner : IDeliveryHandler
     private void Refresh()
     {
         _dispatcher.Refresh(_lane);
+        Batcher?.Writer.Refresh();
         Consumer.Wake();
     }
 

@@ -112,6 +112,8 @@ internal sealed class FolderQueue : IMessageQueue
 
     public Task<QueueDepth> CountAsync(CancellationToken cancellationToken) => Task.FromResult(RunLocked(CountFiles));
 
+    public Task<long> CountInFlightAsync(CancellationToken cancellationToken) => Task.FromResult(0L);
+
     public Task<RedrivePolicy> ReadRedrivePolicyAsync(CancellationToken cancellationToken) => Task.FromResult(default(RedrivePolicy));
 
     public Task<Proof> CheckAsync(QueueUse use, CancellationToken cancellationToken)

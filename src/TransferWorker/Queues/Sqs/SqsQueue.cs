@@ -66,6 +66,12 @@ internal sealed class SqsQueue(IAmazonSQS client, IMessageCalls messageCalls, st
         return new QueueDepth(visible, invisible);
     }
 
+    public async Task<long> CountInFlightAsync(CancellationToken cancellationToken)
+    {
+        var call = client.GetQueueAttributesAsync(url, [InFlightCount], cancellationToken);
+        return ReadCount(await SqsErrors.WrapAsync(url, call, cancellationToken), InFlightCount);
+    }
+
     public async Task<RedrivePolicy> ReadRedrivePolicyAsync(CancellationToken cancellationToken)
     {
         var call = client.GetQueueAttributesAsync(url, [RedriveAttribute], cancellationToken);

@@ -18,7 +18,7 @@ internal sealed class SimulatedQueue(World world, Replica replica, SimulatedRout
         List<Job> jobs;
         for (var end = Now + request.Wait; (jobs = FindVisible(request.MaxMessages)).Count == 0 && Now < end;)
         {
-            await world.Time.Sleep(1, cancellationToken);
+            await world.Time.Sleep(route.PollInterval, cancellationToken);
         }
 
         var deliveries = jobs.ConvertAll(job =>
@@ -40,7 +40,7 @@ internal sealed class SimulatedQueue(World world, Replica replica, SimulatedRout
             inbox.Draft.Free[..job.BodyLength].Fill((byte)'x');
             inbox.Draft.Advance(job.BodyLength);
             inbox.Draft.Add(MessageField.Receipt, receipt);
-            inbox.Add(inbox.Draft.Finish(job.Id, default, count, job.Group));
+            inbox.Add(inbox.Draft.Finish(job.Id, DateTimeOffset.UnixEpoch, count, job.Group));
         }
     }
 
@@ -60,6 +60,7 @@ internal sealed class SimulatedQueue(World world, Replica replica, SimulatedRout
 
     public Task ChangeVisibilityAsync(IReadOnlyList<BatchEntry> batch, CancellationToken cancellationToken) => ApplyAsync(batch, (job, entry) =>
     {
+        route.VisibilityChanges++;
         if (!IsCurrent(job, entry))
         {
             return EntryStatus.Refused;
@@ -78,6 +79,8 @@ internal sealed class SimulatedQueue(World world, Replica replica, SimulatedRout
     }
 
     public Task<QueueDepth> CountAsync(CancellationToken cancellationToken) => Task.FromResult(new QueueDepth(route.InQueue.Count, 0));
+
+    public Task<long> CountInFlightAsync(CancellationToken cancellationToken) => Task.FromResult(route.InFlightElsewhere + route.InQueue.Count(job => job.HiddenUntil > Now));
 
     public Task<RedrivePolicy> ReadRedrivePolicyAsync(CancellationToken cancellationToken) =>
         route.IsQueueDown || route.HidesRedrivePolicy ? throw new QueueException("The queue failed.") : Task.FromResult(new RedrivePolicy(route.MaxReceives));
@@ -102,7 +105,16 @@ internal sealed class SimulatedQueue(World world, Replica replica, SimulatedRout
     private async Task ApplyAsync(IReadOnlyList<BatchEntry> batch, Func<Job, BatchEntry, EntryStatus> apply, CancellationToken cancellationToken)
     {
         world.Require(batch.Count is > 0 and <= IMessageQueue.MaxBatchSize, $"A batch had {batch.Count} entries.");
-        await TravelAsync(cancellationToken);
+        route.MaxOpenCalls = Math.Max(route.MaxOpenCalls, ++route.OpenCalls);
+        try
+        {
+            await TravelAsync(cancellationToken);
+        }
+        finally
+        {
+            route.OpenCalls--;
+        }
+
         var statuses = batch.Select(entry => world.Chance(route.QueueFaultRate) ? EntryStatus.Unconfirmed : apply(route[entry.Message.Id], entry)).ToList();
         await TravelAsync(cancellationToken);
         foreach (var (entry, status) in batch.Zip(statuses))

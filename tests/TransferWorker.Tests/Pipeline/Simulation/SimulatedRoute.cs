@@ -19,6 +19,27 @@ internal sealed class SimulatedRoute(string name)
 
     public DeliveryPolicy Policy { get; init; } = new();
 
+    /// <summary>With limits, its messages go into batches, partitioned by their groups.</summary>
+    public BatchLimits? Batch { get; init; }
+
+    public long BatchBudget { get; init; } = 32 << 20;
+
+    /// <summary>The rows of each try to write a batch, and whether it was stored.</summary>
+    public List<(List<Job> Rows, bool IsStored, TimeSpan At)> BatchWrites { get; } = [];
+
+    /// <summary>What replicas outside the simulation hold.</summary>
+    public long InFlightElsewhere { get; set; }
+
+    /// <summary>How soon a long poll notices a message, in seconds.</summary>
+    public double PollInterval { get; init; } = 1;
+
+    public int VisibilityChanges { get; set; }
+
+    /// <summary>Deletes and changes of visibility that are on their way to the queue.</summary>
+    public int OpenCalls { get; set; }
+
+    public int MaxOpenCalls { get; set; }
+
     /// <summary>The round trip of a call to the queue, in seconds.</summary>
     public double Latency { get; init; } = 0.01;
 

@@ -89,12 +89,13 @@ internal sealed class Replica : IDisposable
         Memory = new AuditedMessageMemory(world.MessageBudget);
         var subscriptions = routes.Select(route => new Subscription(
             new SimulatedQueue(world, this, route),
-            new SimulatedStages(world, this, route).Route,
+            route.Batch is null ? new SimulatedStages(world, this, route).Route : new SimulatedBatchStages(world, this, route).Route,
             route.HasDeadLetters ? new DeadLetterQueue(new SimulatedQueue(world, this, route, isForDeadLetters: true)) : null,
-            route.Policy));
+            route.Policy with { BatchAge = route.Batch?.MaxAge ?? TimeSpan.Zero }));
         var options = new PipelineOptions(workers, Grace, untilEmpty) { HasSeveralHosts = Neighbours.HasSeveralHosts };
         var context = new PipelineContext(options, Memory, Clock, Supervisor, Log) { Random = world.Random };
-        Pipeline = new TransferPipeline([.. subscriptions], context, new TransferMetrics(_meters));
+        Metrics = new TransferMetrics(_meters);
+        Pipeline = new TransferPipeline([.. subscriptions], context, Metrics);
         Ended = Pipeline.RunAsync(_stop.Token);
     }
 
@@ -111,6 +112,8 @@ internal sealed class Replica : IDisposable
     public LogCounter Log { get; } = new();
 
     public AuditedMessageMemory Memory { get; }
+
+    public TransferMetrics Metrics { get; }
 
     public TransferPipeline Pipeline { get; }
 
@@ -139,6 +142,7 @@ internal sealed class Replica : IDisposable
         if (Pipeline.Routes.All(route => route.Consumer.HeldCount == 0))
         {
             ((IDisposable)Memory).Dispose();
+            Assert.All(Pipeline.Routes, route => Assert.Equal(0, route.Batcher?.BytesInUse ?? 0));
         }
 
         Memory.Abandon();

@@ -1,11 +1,15 @@
+using Microsoft.Extensions.DependencyInjection;
+using Storage.Core.Buffers;
+using TransferWorker.Actions.Sinks.Batches;
 using TransferWorker.Actions.Sinks.Objects;
 using TransferWorker.Configuration;
+using TransferWorker.Model;
 using TransferWorker.Queues;
 using TransferWorker.Stores;
 
 namespace TransferWorker.Actions.Sinks.Archive;
 
-/// <summary><c>Action: archive</c> stores the message itself.</summary>
+/// <summary><c>Action: archive</c> stores the message itself, alone or in a batch.</summary>
 internal sealed class ArchiveAction : IActionKind
 {
     public string Name => "archive";
@@ -14,7 +18,7 @@ internal sealed class ArchiveAction : IActionKind
 
     public OutputSettings? ReadOutput(Section section, QueueLocation? queue, IReadOnlyList<IStoreKind> stores)
     {
-        var settings = ObjectSettings.Read(section, queue, stores);
+        var settings = ObjectSettings.Read(section, queue, stores, BatchKey.Parse);
         var absent = settings?.Templates.Select(template => template.FirstPathPlaceholder).FirstOrDefault(
             placeholder => placeholder is not null);
         if (absent is not null)
@@ -22,7 +26,8 @@ internal sealed class ArchiveAction : IActionKind
             section.Report("Action", $"The archive action reads no file, so {absent} has no value. Use {{$id}} or a field of the message.");
         }
 
-        return settings;
+        var batch = BatchSettings.Read(section, settings, queue);
+        return settings is null ? null : settings with { Batch = batch };
     }
 
     public RouteOutput CreateOutput(RouteSettings route, IServiceProvider services)
@@ -31,6 +36,14 @@ internal sealed class ArchiveAction : IActionKind
         var store = settings.Destination.CreateStore(services);
         var layout = new ObjectLayout(settings);
         var area = new OutputArea(settings.Destination, store, [layout.KeyStart]);
-        return new RouteOutput(new MessageSink(route, settings.Destination, store, layout, area), area);
+        var planner = new MessagePlanner(route, layout, area);
+        if (settings.Batch is null)
+        {
+            return new RouteOutput(new MessageSink(settings.Destination, store, planner), area);
+        }
+
+        var encoders = services.GetRequiredService<LineEncoders>();
+        var pool = services.GetRequiredService<BlockPool>();
+        return new RouteOutput(new BatchSink(settings, planner, store, encoders, pool, services.GetRequiredService<WorkerLimits>()), area);
     }
 }

@@ -9,8 +9,7 @@ using TransferWorker.Stores;
 namespace TransferWorker.Actions.Sinks.Archive;
 
 /// <summary>Stores a message as one object. An S3 event is a message like any other here, a deletion too.</summary>
-internal sealed class MessageSink(
-    RouteSettings route, Destination destination, IObjectStore store, ObjectLayout layout, OutputArea area) : ISink
+internal sealed class MessageSink(Destination destination, IObjectStore store, MessagePlanner planner) : ISink
 {
     private readonly ObjectPool<ObjectTarget> _targets = new();
 
@@ -42,30 +41,14 @@ internal sealed class MessageSink(
 
     public Task ProbeAsync(CancellationToken cancellationToken)
     {
-        var (key, options) = layout.RenderProbe();
+        var (key, options) = planner.Layout.RenderProbe();
         return store.ProbeAsync(key, options, cancellationToken);
     }
 
     private void Render(ObjectTarget target, in Item item)
     {
-        var message = item.Message;
-        foreach (var record in message.Events)
-        {
-            area.RefuseEvent(record.Bucket, record.GetKey(route.EventKeys));
-        }
-
-        if (message.Body.Length > route.MaxSize)
-        {
-            throw TransferException.TooLarge(route.MaxSize);
-        }
-
-        layout.Render(target, item);
-        if (message.Pointer != default)
-        {
-            area.RefuseOverwrite(SourceAddress.ForS3(message.Pointer), target);
-        }
-
-        target.Options.ContentType ??= message.IsJson ? "application/json" : "text/plain; charset=utf-8";
+        planner.Render(target, item);
+        target.Options.ContentType ??= item.Message.IsJson ? "application/json" : "text/plain; charset=utf-8";
     }
 
     private async Task<Completion> StoreLargePayloadAsync(Item item, ObjectTarget target, CancellationToken cancellationToken)

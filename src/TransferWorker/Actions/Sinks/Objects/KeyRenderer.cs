@@ -1,5 +1,6 @@
 using System.Text;
 using Storage.Core.Keys;
+using TransferWorker.Actions.Sinks.Batches;
 using TransferWorker.Messages;
 
 namespace TransferWorker.Actions.Sinks.Objects;
@@ -8,7 +9,7 @@ namespace TransferWorker.Actions.Sinks.Objects;
 internal sealed class KeyRenderer(string prefix, KeyTemplate template)
 {
     /// <summary>The part of every key that no message can change.</summary>
-    public string FixedStart { get; } = prefix + template.Text.LiteralStart;
+    public string FixedStart { get; } = prefix + BatchKey.CutAtHash(template.Text.LiteralStart);
 
     /// <inheritdoc cref="ObjectTarget.IsKeySecret"/>
     public bool IsSecret { get; } = template.Text.ShowsQuery;
@@ -30,5 +31,6 @@ internal sealed class KeyRenderer(string prefix, KeyTemplate template)
     }
 
     /// <summary>Null if a value was at fault, so that there is no key to show.</summary>
-    private string? ShowRefused(in TemplateInput input) => !IsSecret && template.Text.TryRender(input, out var key, out _) ? key : null;
+    private string? ShowRefused(in TemplateInput input) =>
+        !IsSecret && template.Text.TryRender(input, out var key, out _) ? BatchKey.Show(key) : null;
 }

@@ -1,6 +1,7 @@
 using Storage.Common;
 using Storage.Core.Keys;
 using Storage.Core.S3;
+using TransferWorker.Actions.Sinks.Batches;
 using TransferWorker.Actions.Sinks.Transfer;
 using TransferWorker.Configuration;
 using TransferWorker.Images;
@@ -53,6 +54,10 @@ internal sealed record ObjectSettings : OutputSettings
     /// <summary>Null for the default rule.</summary>
     public AcceptRule? Accept { get; init; }
 
+    public BatchSettings? Batch { get; init; }
+
+    public override TimeSpan BatchAge => Batch?.Limits.MaxAge ?? TimeSpan.Zero;
+
     public override IEnumerable<TextTemplate> Templates =>
         [Key.Text, .. HeaderTemplates, .. Images.Renditions.Select(rendition => rendition.Key.Text)];
 
@@ -62,17 +67,23 @@ internal sealed record ObjectSettings : OutputSettings
 
     public override string Description => Destination.Description;
 
-    public override string? Warning => HasHeaders && !Destination.KeepsHeaders
-        ? "a folder keeps only the bytes. Type, metadata, tags, storage class and encryption apply to S3 destinations."
-        : null;
+    public override string? Warning => this switch
+    {
+        { Batch: not null } when Key.ToString().Contains("{$id", StringComparison.OrdinalIgnoreCase) =>
+            "{$id} in Key gives each message a batch of its own. Take it out: {$batch} keeps objects apart.",
+        { HasHeaders: true, Destination.KeepsHeaders: false } =>
+            "a folder keeps only the bytes. Type, metadata, tags, storage class and encryption apply to S3 destinations.",
+        _ => null,
+    };
 
     private bool HasHeaders =>
         HeaderTemplates.Any() || StorageClass is not null || Encryption != ServerSideEncryption.BucketDefault;
 
-    public static ObjectSettings? Read(Section section, QueueLocation? queue, IReadOnlyList<IStoreKind> stores)
+    public static ObjectSettings? Read(
+        Section section, QueueLocation? queue, IReadOnlyList<IStoreKind> stores, Func<string, KeyTemplate>? parseKey = null)
     {
         var destination = section.Required("Destination", ParseDestination, "Give s3://bucket/prefix, or a folder.");
-        var key = section.Required("Key", KeyTemplate.Parse, "Give a template, such as \"{$id}.json\" or \"{$path}\".");
+        var key = section.Required("Key", parseKey ?? KeyTemplate.Parse, "Give a template, such as \"{$id}.json\" or \"{$path}\".");
         var kmsKeyId = section.Get("KmsKeyId", RequirePrintable);
         var defaultEncryption = kmsKeyId is null ? ServerSideEncryption.BucketDefault : ServerSideEncryption.Kms;
         var settings = new ObjectSettings

@@ -29,6 +29,15 @@ internal sealed class OptionsRenderer(ObjectSettings settings)
         RenderPairs(settings.Tags, "Tags", input, options.Tags!);
     }
 
+    /// <summary>Sets what no message can change.</summary>
+    public void SetFixed(PutOptions options)
+    {
+        options.IfNotExists = settings.IfExists == IfExists.Skip;
+        options.StorageClass = settings.StorageClass;
+        options.Encryption = settings.Encryption;
+        options.KmsKeyId = settings.KmsKeyId;
+    }
+
     private static Dictionary<string, string> WithStandIns(KeyValuePair<string, TextTemplate>[] templates) =>
         templates.ToDictionary(pair => pair.Key, pair => pair.Value.Constant ?? "probe");
 
@@ -60,14 +69,5 @@ internal sealed class OptionsRenderer(ObjectSettings settings)
                 pairs[name] = value;
             }
         }
-    }
-
-    /// <summary>Sets what no message can change.</summary>
-    private void SetFixed(PutOptions options)
-    {
-        options.IfNotExists = settings.IfExists == IfExists.Skip;
-        options.StorageClass = settings.StorageClass;
-        options.Encryption = settings.Encryption;
-        options.KmsKeyId = settings.KmsKeyId;
     }
 }

@@ -1,8 +1,8 @@
 using System.Runtime.InteropServices;
 
-namespace TransferWorker.Images;
+namespace TransferWorker.Platform;
 
-/// <summary>Makes glibc give back what libvips has freed. Left alone, it keeps the peak of every thread's arena.</summary>
+/// <summary>Makes glibc give back what libvips or a compressor has freed. Left alone, it keeps the peak of every thread's arena.</summary>
 internal static partial class Malloc
 {
     private const int MmapThreshold = -3;

@@ -1,0 +1,45 @@
+using System.Diagnostics.CodeAnalysis;
+using TransferWorker.Model;
+using TransferWorker.Pipeline.Consuming;
+using TransferWorker.Pipeline.Routing;
+using TransferWorker.Pipeline.Waiting;
+using TransferWorker.Telemetry;
+
+namespace TransferWorker.Pipeline.Batching;
+
+/// <summary>Lets a batch's messages go, a few hundred at a time. All at once they would open thousands of connections.</summary>
+[SuppressMessage("Design", "CA1001", Justification = "The semaphore has no handle, and a late acknowledgement still releases it.")]
+internal sealed class RowExit(QueueConsumer consumer, Backlog backlog, DeadEnd deadEnd, RouteMetrics metrics, PipelineContext context)
+{
+    private readonly SemaphoreSlim _room = new(Demand.MaxHeld(context.Options.Workers));
+
+    public Task CompleteAsync(Batch batch, Outcome outcome) => LetGoAsync(batch, delivery =>
+    {
+        // The time in an open batch was asked for, and is no sign of a backlog.
+        var age = context.Clock.GetUtcNow() - delivery.Message.Sent - (batch.ClosedAt - delivery.ReceivedAt);
+        metrics.CountCompletion(outcome, age);
+        backlog.RecordEnded(delivery);
+        consumer.Delete(delivery);
+    });
+
+    public bool CanSpareReceives(Batch batch) => batch.ListMessages().All(backlog.Returns.CanSpareReceive);
+
+    public Task HandBackAsync(Batch batch, TimeSpan delay = default) => LetGoAsync(batch, delivery => backlog.Returns.HandBack(delivery, delay));
+
+    public Task GiveUpAsync(Batch batch, Failure failure) => LetGoAsync(batch, delivery =>
+    {
+        backlog.RecordEnded(delivery);
+        deadEnd.GiveUp(delivery, failure);
+    });
+
+    public void OnSettled() => _room.Release();
+
+    private async Task LetGoAsync(Batch batch, Action<Delivery> letGo)
+    {
+        while (batch.TakeFirst() is { } delivery)
+        {
+            await _room.WaitAsync();
+            letGo(delivery);
+        }
+    }
+}
