@@ -9,6 +9,7 @@ var rows = new OrderedDictionary<string, IRow>
     ["archive"] = new ArchiveRow(Backends.RealServers),
     ["transfer"] = new TransferRow(Backends.RealServers),
     ["plain"] = new PlainRow(),
+    ["batches"] = new BatchesRow(),
     ["alone"] = new AloneRow(),
     ["bodies"] = new BodiesRow(),
     ["idle"] = new IdleRow(),

@@ -37,6 +37,11 @@ internal sealed partial class EventMessage
     private static partial Regex ValidToken();
 }
 
+internal sealed record TenantEvent(string Tenant, DateTimeOffset At)
+{
+    public string ToPartition() => string.Create(CultureInfo.InvariantCulture, $"tenant={Tenant}/dt={At.UtcDateTime:yyyy-MM-dd}");
+}
+
 internal sealed record FileMessage(Uri Url);
 
 internal sealed record StoredFile(string Key, long Size);
@@ -45,4 +50,5 @@ internal sealed record StoredFile(string Key, long Size);
 [JsonSerializable(typeof(EventMessage))]
 [JsonSerializable(typeof(FileMessage))]
 [JsonSerializable(typeof(StoredFile))]
+[JsonSerializable(typeof(TenantEvent))]
 internal sealed partial class MessageJson : JsonSerializerContext;

@@ -10,7 +10,7 @@ internal static class Polling
     public const int BatchSize = 10;
     public const int Pollers = 4;
 
-    public static async Task RunAsync(IAmazonSQS sqs, string queueUrl, Func<List<Message>, Task> handle)
+    public static async Task RunAsync(IAmazonSQS sqs, string queueUrl, Func<List<Message>, Task> handle, Func<Task>? onEmpty = null)
     {
         var isStopping = false;
         using var onTerminate = PosixSignalRegistration.Create(PosixSignal.SIGTERM, signal => signal.Cancel = isStopping = true);
@@ -30,13 +30,20 @@ internal static class Polling
                 {
                     await handle(messages);
                 }
+                else if (onEmpty is not null)
+                {
+                    await onEmpty();
+                }
             }
         }));
     }
 
-    public static async Task DeleteAsync(IAmazonSQS sqs, string queueUrl, List<Message> messages)
+    public static Task DeleteAsync(IAmazonSQS sqs, string queueUrl, List<Message> messages) =>
+        DeleteAsync(sqs, queueUrl, messages.Select(message => message.ReceiptHandle));
+
+    public static async Task DeleteAsync(IAmazonSQS sqs, string queueUrl, IEnumerable<string> receipts)
     {
-        var reply = await sqs.DeleteMessageBatchAsync(queueUrl, [.. messages.Select((message, i) => new DeleteMessageBatchRequestEntry($"{i}", message.ReceiptHandle))]);
+        var reply = await sqs.DeleteMessageBatchAsync(queueUrl, [.. receipts.Select((receipt, i) => new DeleteMessageBatchRequestEntry($"{i}", receipt))]);
         if (reply.Failed is [var failed, ..])
         {
             throw new InvalidOperationException($"A message was not deleted: {failed.Message}");

@@ -8,6 +8,7 @@ internal enum Unit
     Memory,
     Percent,
     Times,
+    Fraction,
 }
 
 /// <summary>A column of a table. A row may declare its own.</summary>
@@ -44,6 +45,7 @@ internal sealed record Metric(string Name, Unit Unit)
         (Unit.Percent, _) => $"{value * 100:0.#}%",
         (Unit.Times, > 0 and < 0.01) => $"{value:0.0000}×",
         (Unit.Times, _) => $"{value:0.00}×",
+        (Unit.Fraction, _) => $"{value:0.000}",
         _ => $"{value:N0}",
     };
 

@@ -24,16 +24,7 @@ internal sealed record OurWorker(string Program)
     public Dictionary<string, string?> Variables { get; init; } = [];
 
     /// <summary>Stops it, and adds the figures of its last log line.</summary>
-    public static async Task<Sample> StopAsync(MeasuredProcess process)
-    {
-        var sample = await process.StopAsync();
-        ThrowIfFailed(process);
-        var summary = LogLines.Events(process.Child.Lines, "Summary").Single();
-        sample[Metric.Allocated] = summary.GetProperty("allocatedBytes").GetInt64();
-        sample[Metric.Collections] = summary.GetProperty("collections").GetInt64();
-        sample[Lifetime] = summary.GetProperty("seconds").GetDouble();
-        return sample;
-    }
+    public static async Task<Sample> StopAsync(MeasuredProcess process) => AddSummary(await process.StopAsync(), process);
 
     public static Task WaitForMessagesLeftAsync(MeasuredProcess process, IBackend backend, int count) => process.WaitUntilAsync(async () =>
     {
@@ -68,8 +59,27 @@ internal sealed record OurWorker(string Program)
         return sample;
     }
 
+    /// <summary>Lets it end by itself, which writes its last batches. The large object heap is watched from a quarter of the queue to three.</summary>
+    public async Task<Sample> RunUntilEmptyAsync(Job job, IBackend backend)
+    {
+        using var folder = new TempFolder();
+        await using var process = Start(job, backend, folder, port: 0, "--until-empty");
+        await Scrape.TakeAsync(process);
+        await WaitForMessagesLeftAsync(process, backend, job.Count * 3 / 4);
+        var early = await Scrape.TakeAsync(process);
+        await WaitForMessagesLeftAsync(process, backend, job.Count / 4);
+        var late = await Scrape.TakeAsync(process);
+        await WaitForMessagesLeftAsync(process, backend, 0);
+        var wall = process.Seconds;
+
+        var sample = AddSummary(await process.WaitForExitAsync(), process);
+        sample[Metric.Wall] = wall;
+        sample[Metric.LargeObjectGrowth] = (late.LargeObjectHeap - early.LargeObjectHeap) / (job.Count / 2);
+        return sample;
+    }
+
     /// <summary>Starts it with the job's route on each of the queues.</summary>
-    public MeasuredProcess Start(Job job, IBackend backend, TempFolder folder, int port)
+    public MeasuredProcess Start(Job job, IBackend backend, TempFolder folder, int port, params string[] flags)
     {
         var pollWait = PollWait is { } wait ? $"PollWait: {wait.TotalSeconds}s, " : "";
         var routes = backend.QueueUrls.Select((url, number) =>
@@ -80,7 +90,7 @@ internal sealed record OurWorker(string Program)
             Sources: { {{job.Sources}} }
             {{Settings}}
             """);
-        return new MeasuredProcess(Program, ["run", "--config", config, "--urls", $"http://127.0.0.1:{port}"], new Dictionary<string, string?>(Variables)
+        return new MeasuredProcess(Program, ["run", "--config", config, "--urls", $"http://127.0.0.1:{port}", .. flags], new Dictionary<string, string?>(Variables)
         {
             ["AWS_ENDPOINT_URL_S3"] = backend.S3Url,
             ["AWS_ENDPOINT_URL_SQS"] = new Uri(backend.QueueUrls[0]).GetLeftPart(UriPartial.Authority),
@@ -88,6 +98,16 @@ internal sealed record OurWorker(string Program)
     }
 
     public Task<Sample> RunAsync(Bench bench, Job job) => bench.RunAsync(job, backend => DrainAsync(job, backend));
+
+    private static Sample AddSummary(Sample sample, MeasuredProcess process)
+    {
+        ThrowIfFailed(process);
+        var summary = LogLines.Events(process.Child.Lines, "Summary").Single();
+        sample[Metric.Allocated] = summary.GetProperty("allocatedBytes").GetInt64();
+        sample[Metric.Collections] = summary.GetProperty("collections").GetInt64();
+        sample[Lifetime] = summary.GetProperty("seconds").GetDouble();
+        return sample;
+    }
 
     private static void ThrowIfFailed(MeasuredProcess process)
     {

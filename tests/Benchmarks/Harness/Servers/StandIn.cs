@@ -30,6 +30,7 @@ internal sealed class StandIn : IBackend, IAsyncDisposable
     private readonly StandInQueues _queues;
     private readonly DelayLine _delay;
     private readonly LoopbackServer _server;
+    private int _queueCalls;
 
     /// <summary>Its queues are empty until <see cref="Send"/>.</summary>
     public StandIn(Job job, int queues = 1, TimeSpan delay = default)
@@ -45,6 +46,11 @@ internal sealed class StandIn : IBackend, IAsyncDisposable
     public string S3Url => _server.Url;
 
     public IReadOnlyList<string> QueueUrls { get; }
+
+    /// <summary>If set, it gets each object's bytes.</summary>
+    public ConcurrentDictionary<string, byte[]>? Contents { get; init; }
+
+    public int QueueCalls => _queueCalls;
 
     public static Task<Sample> RunAsync(OurWorker worker, Job job, TimeSpan delay) => RunAsync(job, backend => worker.DrainAsync(job, backend), delay);
 
@@ -134,13 +140,16 @@ internal sealed class StandIn : IBackend, IAsyncDisposable
     private void Store(HttpContext context, ReadOnlySequence<byte> body)
     {
         var tag = ComputeETag(body);
-        _objects[context.Request.Path.Value![$"/{Order.Bucket}/".Length..]] = (body.Length, tag);
+        var key = context.Request.Path.Value![$"/{Order.Bucket}/".Length..];
+        _objects[key] = (body.Length, tag);
+        Contents?[key] = body.ToArray();
         context.Response.Headers.ETag = tag;
         context.Response.ContentLength = 0;
     }
 
     private async ValueTask CallQueueAsync(HttpContext context, ReadOnlySequence<byte> body)
     {
+        Interlocked.Increment(ref _queueCalls);
         using var request = JsonDocument.Parse(body);
         var reply = await _queues.AnswerAsync(context.Request.Headers["X-Amz-Target"], request.RootElement);
         context.Response.ContentType = "application/x-amz-json-1.0";
