@@ -76,7 +76,7 @@ internal sealed class FileUploader
 
     private static StoredFile Describe(WrittenObject written, UploadStream original, string prefix)
     {
-        var key = written.Key[prefix.Length..];
+        var key = written.Key![prefix.Length..];
         if (written.Result.Outcome != Outcome.Stored)
         {
             return new StoredFile(key, "skipped", Size: null, Sha256: null);

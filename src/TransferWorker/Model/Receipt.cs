@@ -1,8 +1,5 @@
 namespace TransferWorker.Model;
 
-/// <summary>An object that was written, or found there. <paramref name="Sha256"/> is set where a sink had to compute it.</summary>
-internal sealed record WrittenObject(string Key, Completion Result, byte[]? Sha256);
-
 /// <summary>What was stored or failed for a message. One instance serves one message after another, and all its items at once.</summary>
 /// <param name="onWritten">Told of each result at once, since a folder can take hours.</param>
 internal sealed class Receipt(Action<Completion>? onWritten = null)
@@ -38,16 +35,12 @@ internal sealed class Receipt(Action<Completion>? onWritten = null)
         onWritten?.Invoke(completion);
     }
 
-    public void AddObject(ReadOnlySpan<char> key, Completion result, byte[]? sha256 = null)
+    /// <summary>Only for a receipt that has <see cref="Objects"/>.</summary>
+    public void AddObject(WrittenObject written)
     {
-        if (Objects is null)
-        {
-            return;
-        }
-
         lock (_lock)
         {
-            Objects.Add(new WrittenObject(key.ToString(), result, sha256));
+            Objects!.Add(written);
         }
     }
 

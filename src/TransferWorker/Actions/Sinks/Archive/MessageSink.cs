@@ -23,7 +23,11 @@ internal sealed class MessageSink(Destination destination, IObjectStore store, M
             var result = item.Message.IsPartial
                 ? await StoreLargePayloadAsync(item, target, cancellationToken)
                 : await store.PutAsync(target.Key, new ReadOnlySequence<byte>(item.Message.Body), target.Options, cancellationToken);
-            receipt.AddObject(target.Key.Span, result);
+            if (receipt.Objects is not null)
+            {
+                receipt.AddObject(await DescribeAsync(target, result, cancellationToken));
+            }
+
             receipt.Add(result);
         }
         finally
@@ -50,6 +54,13 @@ internal sealed class MessageSink(Destination destination, IObjectStore store, M
         planner.Render(target, item);
         target.Options.ContentType ??= item.Message.IsJson ? "application/json" : "text/plain; charset=utf-8";
     }
+
+    private async ValueTask<WrittenObject> DescribeAsync(ObjectTarget target, Completion result, CancellationToken cancellationToken) =>
+        new(target.Key.ToString(), result)
+        {
+            Size = result.Outcome == Outcome.Stored ? result.Bytes : await store.FindAsync(target.Key, cancellationToken),
+            ContentType = target.Options.ContentType,
+        };
 
     private async Task<Completion> StoreLargePayloadAsync(Item item, ObjectTarget target, CancellationToken cancellationToken)
     {

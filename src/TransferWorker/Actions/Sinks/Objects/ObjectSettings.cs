@@ -56,6 +56,9 @@ internal sealed record ObjectSettings : OutputSettings
 
     public BatchSettings? Batch { get; init; }
 
+    /// <summary>Whether events tell of its objects, so that their facts are worth extra reading.</summary>
+    public bool IsAnnounced { get; init; }
+
     public override TimeSpan BatchAge => Batch?.Limits.MaxAge ?? TimeSpan.Zero;
 
     public override IEnumerable<TextTemplate> Templates =>
@@ -98,6 +101,7 @@ internal sealed record ObjectSettings : OutputSettings
             StorageClass = section.Get("StorageClass", RequirePrintable)?.ToUpperInvariant(),
             Encryption = section.Choice("Encryption", defaultEncryption, Encryptions),
             KmsKeyId = kmsKeyId,
+            IsAnnounced = section.Has("Notify"),
         };
 
         if (settings.Tags.Length > S3Rules.MaxTags)

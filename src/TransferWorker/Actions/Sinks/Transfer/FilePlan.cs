@@ -38,9 +38,9 @@ internal sealed class FilePlan(int objects, ObjectPool<FilePlan> pool) : IDispos
     {
         foreach (var target in Targets)
         {
-            if (target.Result is { } result)
+            if (receipt.Objects is not null && target.Result is { } result)
             {
-                receipt.AddObject(target.Key.Span, result, target.Sha256);
+                receipt.AddObject(new WrittenObject(target.Key.ToString(), result) { Sha256 = target.Sha256 });
             }
         }
     }
