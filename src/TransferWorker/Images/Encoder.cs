@@ -22,10 +22,7 @@ internal static class Encoder
         try
         {
             var size = rendition.Size;
-            var crop = rendition.Crop;
-            var left = (master.Width - crop.Width) / 2;
-            var top = (master.Height - crop.Height) / 2;
-            using var cropped = master.ExtractArea(left, top, crop.Width, crop.Height);
+            using var cropped = Crop(master, rendition);
             using var scaled = cropped.ThumbnailImage(size.Width, size.Height, Size.Force, noRotate: true);
             using var target = new TargetCustom();
 
@@ -42,6 +39,19 @@ internal static class Encoder
 
         // A saver may overlook that its last write was refused.
         cancellationToken.ThrowIfCancellationRequested();
+    }
+
+    private static Image Crop(Image master, PlannedRendition rendition)
+    {
+        var crop = rendition.Crop;
+        if (rendition.Shape.Focus == Focus.Attention)
+        {
+            return master.Smartcrop(crop.Width, crop.Height, Interesting.Attention);
+        }
+
+        var left = (master.Width - crop.Width) / 2;
+        var top = (master.Height - crop.Height) / 2;
+        return master.ExtractArea(left, top, crop.Width, crop.Height);
     }
 
     private static void Save(Image image, PlannedRendition rendition, Target target)

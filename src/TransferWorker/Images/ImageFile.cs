@@ -42,7 +42,7 @@ internal sealed record ImageFile(ReadOnlySequence<byte> Bytes, string MediaType)
             ImageTypes.Png => PngStructure.Measure(file),
             ImageTypes.Webp => WebpStructure.Measure(file),
             ImageTypes.Tiff => TiffStructure.Measure(file),
-            ImageTypes.Gif or ImageTypes.Avif => file with { HeaderBytes = 2 * bytes.Length },
+            ImageTypes.Gif or ImageTypes.Avif or ImageTypes.Heic or ImageTypes.Heif => file with { HeaderBytes = 2 * bytes.Length },
             _ => throw ImageFailures.UnsupportedType(file.MediaType),
         };
     }

@@ -3,7 +3,7 @@ using TransferWorker.Configuration;
 
 namespace TransferWorker.Images;
 
-internal sealed record RenditionSettings(KeyTemplate Key, RenditionShape Shape);
+internal sealed record RenditionSettings(string Name, KeyTemplate Key, RenditionShape Shape);
 
 /// <summary>The settings of a route that makes renditions.</summary>
 internal sealed record ImageSettings(IReadOnlyList<RenditionSettings> Renditions, long MaxPixels, bool StoresNonImages)
@@ -11,7 +11,12 @@ internal sealed record ImageSettings(IReadOnlyList<RenditionSettings> Renditions
     private const int MaxRenditions = 32;
     private const int MaxDimension = 16_383;
 
+    // Room for the 108 megapixels of a phone, whose sensors differ a little.
+    private const int DefaultMaxPixels = 120_000_000;
+
     private static readonly string[] SettingsThatNeedRenditions = ["MaxPixels", "NonImages"];
+
+    private static readonly (string, Focus)[] Focuses = [("centre", Focus.Centre), ("center", Focus.Centre), ("attention", Focus.Attention)];
 
     private static readonly (string Name, ImageFormat? Format)[] Formats =
     [
@@ -24,12 +29,23 @@ internal sealed record ImageSettings(IReadOnlyList<RenditionSettings> Renditions
 
     public static ImageSettings None { get; } = new([], MaxPixels: 0, StoresNonImages: true);
 
+    /// <summary>False with <c>Original: none</c>.</summary>
+    public bool StoresOriginal { get; init; } = true;
+
     public static ImageSettings Read(Section section)
     {
         var settings = new ImageSettings(
             section.Entries("Renditions", ReadRendition),
-            section.Integer("MaxPixels", 100_000_000, 1, int.MaxValue),
-            section.Choice("NonImages", false, ("fail", false), ("store", true)));
+            section.Integer("MaxPixels", DefaultMaxPixels, 1, int.MaxValue),
+            section.Choice("NonImages", false, ("fail", false), ("store", true)))
+        {
+            StoresOriginal = section.Choice("Original", true, ("store", true), ("none", false)),
+        };
+        if (!settings.StoresOriginal && !section.Has("Renditions"))
+        {
+            section.Report("Original", "With 'none' and no Renditions, the route would store nothing. Add Renditions, or remove Original.");
+        }
+
         if (settings.Renditions.Count > MaxRenditions)
         {
             section.Report("Renditions", $"A route may have {MaxRenditions}.");
@@ -52,12 +68,18 @@ internal sealed record ImageSettings(IReadOnlyList<RenditionSettings> Renditions
         var width = ReadOptionalInteger(section, "Width", MaxDimension);
         var height = ReadOptionalInteger(section, "Height", MaxDimension);
         var fit = section.Choice("Fit", Fit.Inside, ("inside", Fit.Inside), ("cover", Fit.Cover));
+        var focus = section.Choice("Focus", Focus.Centre, Focuses);
         var quality = ReadOptionalInteger(section, "Quality", 100);
         var enlarge = section.Flag("Enlarge") ?? false;
         var format = section.Choice("Format", key is null ? null : InferFormat(key), Formats);
         if (fit == Fit.Cover && !(section.Has("Width") && section.Has("Height")))
         {
             section.Report("Fit", "'cover' needs both Width and Height.");
+        }
+
+        if (fit != Fit.Cover && section.Has("Focus"))
+        {
+            section.Report("Focus", "It needs 'Fit: cover', as nothing else crops.");
         }
 
         if (format is null && key is not null && !section.Has("Format"))
@@ -70,7 +92,8 @@ internal sealed record ImageSettings(IReadOnlyList<RenditionSettings> Renditions
             return null;
         }
 
-        return new RenditionSettings(key, new RenditionShape(width, height, fit, format.Value, quality, enlarge));
+        var shape = new RenditionShape(width, height, fit, format.Value, quality, enlarge) { Focus = focus };
+        return new RenditionSettings(section.Name, key, shape);
     }
 
     private static int? ReadOptionalInteger(Section section, string name, int max)

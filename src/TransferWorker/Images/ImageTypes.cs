@@ -13,6 +13,8 @@ internal static class ImageTypes
     public const string Gif = "image/gif";
     public const string Tiff = "image/tiff";
     public const string Avif = "image/avif";
+    public const string Heic = "image/heic";
+    public const string Heif = "image/heif";
 
     private static ReadOnlySpan<byte> JpegSignature => [0xFF, 0xD8, 0xFF];
 
@@ -47,6 +49,11 @@ internal static class ImageTypes
         };
     }
 
+    /// <summary>Whether libvips can read the header of such a file. Decoding it may take a codec that it lacks.</summary>
+    public static bool HasLoader(string? type) => type is Jpeg or Png or Webp or Gif or Tiff or Avif or Heic or Heif;
+
+    public static bool NeedsHevc(string type) => type is Heic or Heif;
+
     private static bool IsTiff(ReadOnlySpan<byte> head) => Has(head, 0, "II*\0"u8) || Has(head, 0, "MM\0*"u8);
 
     private static bool IsBigTiff(ReadOnlySpan<byte> head) => Has(head, 0, "II+\0\x08\0"u8) || Has(head, 0, "MM\0+\0\x08"u8);
@@ -75,12 +82,12 @@ internal static class ImageTypes
 
         if (HasBrand(box, "heic"u8) || HasBrand(box, "heix"u8))
         {
-            return "image/heic";
+            return Heic;
         }
 
         if (HasBrand(box, "mif1"u8) || HasBrand(box, "msf1"u8))
         {
-            return "image/heif";
+            return Heif;
         }
 
         return HasBrand(box, "crx "u8) ? "image/x-canon-cr3" : null;

@@ -42,6 +42,12 @@ internal static class Libvips
             return ModuleInitializer.Exception;
         }
 
+        // An older one cannot block its other loaders.
+        if (!Vips.AtLeastLibvips(8, 13))
+        {
+            return new NotSupportedException($"The one that was found is {Vips.Version(0)}.{Vips.Version(1)}.");
+        }
+
         Malloc.Tune();
         Cache.Max = 0;
 

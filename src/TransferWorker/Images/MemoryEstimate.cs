@@ -20,6 +20,12 @@ internal static class MemoryEstimate
         var peak = Decoding(plan);
         foreach (var rendition in plan.Renditions)
         {
+            if (rendition.Shape.Focus == Focus.Attention)
+            {
+                // The search scales the whole master down, and ends before the encoder starts.
+                peak = Math.Max(peak, outputs + Scaling(plan.Master, hasAlpha, bands));
+            }
+
             outputs += Output(rendition, bands);
             peak = Math.Max(peak, outputs + Strips(rendition, hasAlpha, bands) + Encoding(rendition, hasAlpha));
         }
@@ -41,6 +47,7 @@ internal static class MemoryEstimate
             ImageTypes.Gif => 8 * pixels,
             ImageTypes.Tiff => TiffPieces(file.Piece, header.Size) * Math.Max(4, pixelBytes),
             ImageTypes.Avif => (4 * MiB) + (6 * pixels * pixelBytes),
+            ImageTypes.Heic or ImageTypes.Heif => (4 * MiB) + (3 * pixels * pixelBytes),
             _ => 0,
         };
         var profiles = header.IsColourManaged ? 6 * MiB : 0;

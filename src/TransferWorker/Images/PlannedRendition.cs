@@ -1,6 +1,6 @@
 namespace TransferWorker.Images;
 
-/// <summary>A rendition's size, and the part of the master's centre that it shows.</summary>
+/// <summary>A rendition's size, and that of the part of the master that it shows.</summary>
 internal readonly record struct PlannedRendition(RenditionShape Shape, Extent Size, Extent Crop)
 {
     // AVIF's scale is its own: 50 there looks about as good as 80 elsewhere.

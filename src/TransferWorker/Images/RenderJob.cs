@@ -11,6 +11,9 @@ internal sealed class RenderJob(ImageFile file, IReadOnlyList<RenditionShape> sh
 
     public ImageFile File => file;
 
+    /// <summary>Null before <see cref="Inspect"/>.</summary>
+    public ImageHeader? Header => _header;
+
     /// <summary>The size of the renditions that have not been taken.</summary>
     public long OutputBytes
     {

@@ -18,11 +18,9 @@ internal static class TiffStructure
     public static ImageFile Measure(ImageFile file)
     {
         var tags = new TiffDirectory(file.Bytes);
-        var startsWithPreview = tags.Find(SubfileType) % 2 == 1;
-        if (startsWithPreview || tags.Find(DngVersion) is not null)
+        if (IsRaw(tags))
         {
-            // Its first picture is only a small preview.
-            throw ImageFailures.UnsupportedType("a camera's raw format");
+            throw ImageFailures.RawFormat();
         }
 
         // Tags may take any part of the file, and the rest is read a strip at a time.
@@ -34,6 +32,13 @@ internal static class TiffStructure
             AlphaChannel = FindAlpha(tags),
             HasRareCompression = !IsCommon(tags.Find(Compression) ?? 1),
         };
+    }
+
+    /// <summary>Whether it is a camera's raw file, whose first picture is only a small preview.</summary>
+    public static bool IsRaw(TiffDirectory tags)
+    {
+        var startsWithPreview = tags.Find(SubfileType) % 2 == 1;
+        return startsWithPreview || tags.Find(DngVersion) is not null;
     }
 
     // None, the three of fax machines, LZW, JPEG, Deflate, PackBits, Deflate's older number, and WebP.

@@ -1,4 +1,5 @@
 using System.Buffers;
+using Storage.Core.Buffers;
 using Storage.Core.S3;
 using TransferWorker.Model;
 
@@ -18,6 +19,10 @@ internal interface IObjectStore
 
     /// <summary>The size of the object that is there. Null may also mean that the store would not say.</summary>
     ValueTask<long?> FindAsync(ReadOnlyMemory<char> key, CancellationToken cancellationToken);
+
+    /// <summary>Fills an empty chain from the start of an object that was just found or written.</summary>
+    /// <returns>Null if the store forbids looking at it. If it forbids only the bytes, the chain stays empty.</returns>
+    Task<StoredObject?> ReadAsync(ReadOnlyMemory<char> key, BlockChain start, CancellationToken cancellationToken);
 
     /// <summary>Whether a source lies in the same service, so that an outage of one is an outage of the other.</summary>
     bool SharesServiceWith(SourceAddress source);

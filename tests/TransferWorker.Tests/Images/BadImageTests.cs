@@ -27,7 +27,6 @@ public sealed class BadImageTests : RendererTest
     }
 
     [Theory]
-    [InlineData("\0\0\0\u0018ftypmif1\0\0\0\0mif1heic", "image/heic")]
     [InlineData("BM6\0\0\0\0\0\0\06\0\0\0(\0\0\0", "image/bmp")]
     [InlineData("8BPS\0\u0001\0\0", "image/vnd.adobe.photoshop")]
     [InlineData("II*\0\u0010\0\0\0CR\u0002\0", "image/x-canon-cr2")]
@@ -94,7 +93,7 @@ public sealed class BadImageTests : RendererTest
         var original = Quarters(400, 200).PngsaveBuffer();
 
         await RenderAsync(original, [Shape(50)], (_, _) => Task.CompletedTask, maxPixels: 80_000);
-        Assert.Contains("400×200, which is 80,000 pixels, and MaxPixels is 79,999", await RefusalAsync(Reason.TooLarge, original, maxPixels: 79_999));
+        Assert.Contains("400×200, which is 80,000 pixels, and MaxPixels is 79,999. Raise MaxPixels to 80000,", await RefusalAsync(Reason.TooLarge, original, maxPixels: 79_999));
     }
 
     [Fact]

@@ -52,7 +52,14 @@ public abstract class RendererTest : IDisposable
     {
         using var chain = _pool.CreateChain(original.Length + 1, expectsToFill: true);
         await chain.FillAsync(new MemoryStream(original), CancellationToken.None);
-        await Renderer.RenderAsync(chain.Content, shapes, maxPixels, store, cancellationToken);
+        try
+        {
+            await Renderer.RenderAsync(chain.Content, shapes, maxPixels, rendition => store(rendition.Index, rendition.Bytes), cancellationToken);
+        }
+        catch (UndecodableException undecodable)
+        {
+            throw undecodable.ToFailure();
+        }
     }
 
     private protected async Task<byte[][]> EncodeAsync(byte[] original, params RenditionShape[] shapes)
@@ -65,7 +72,7 @@ public abstract class RendererTest : IDisposable
     private protected async Task<Image> RenderAsync(byte[] original, RenditionShape shape) => Image.NewFromBuffer((await EncodeAsync(original, shape))[0]);
 
     private protected Task StartAsync(byte[] original, RenditionShape shape, Task stored, CancellationToken cancellationToken = default) =>
-        Renderer.RenderAsync(new ReadOnlySequence<byte>(original), [shape], long.MaxValue, (_, _) => stored, cancellationToken);
+        Renderer.RenderAsync(new ReadOnlySequence<byte>(original), [shape], long.MaxValue, _ => stored, cancellationToken);
 
     private protected async Task<string> RefusalAsync(Reason reason, byte[] original, RenditionShape? shape = null, long maxPixels = 100_000_000)
     {

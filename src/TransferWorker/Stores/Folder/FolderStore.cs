@@ -68,6 +68,29 @@ internal sealed class FolderStore(string root, BlockPool pool) : IObjectStore
         return new(file.Exists ? file.Length : null);
     }
 
+    public async Task<StoredObject?> ReadAsync(ReadOnlyMemory<char> key, BlockChain start, CancellationToken cancellationToken)
+    {
+        var path = PathOf(key.Span);
+        try
+        {
+            await using var file = new FileStream(path, FileMode.Open, FileAccess.Read, FileShare.ReadWrite | FileShare.Delete, bufferSize: 0);
+            await start.FillAsync(file, cancellationToken);
+            return new StoredObject(file.Length, ContentType: null);
+        }
+        catch (UnauthorizedAccessException)
+        {
+            return null;
+        }
+        catch (IOException exception) when (exception is FileNotFoundException or DirectoryNotFoundException)
+        {
+            throw StoreFailures.Vanished(path);
+        }
+        catch (IOException exception)
+        {
+            throw Explain(exception, path);
+        }
+    }
+
     public bool SharesServiceWith(SourceAddress source) => false;
 
     public Task ProbeAsync(string key, PutOptions options, CancellationToken cancellationToken)

@@ -83,6 +83,29 @@ internal sealed class S3Store(string bucket, S3Clients clients, S3Defaults defau
         }
     }
 
+    public async Task<StoredObject?> ReadAsync(ReadOnlyMemory<char> key, BlockChain start, CancellationToken cancellationToken)
+    {
+        try
+        {
+            var info = await TryDownloadAsync(key, start, cancellationToken)
+                ?? await _client.HeadAsync(bucket, new(key), default, cancellationToken);
+            if (info is null)
+            {
+                throw StoreFailures.Vanished($"s3://{bucket}/{key}");
+            }
+
+            return new StoredObject(info.Length, info.ContentType);
+        }
+        catch (S3Exception error) when (error.StatusCode == 403)
+        {
+            return null;
+        }
+        catch (S3Exception error)
+        {
+            throw new TransferException(S3WriteFailures.Explain(error, bucket, " Check the credentials."));
+        }
+    }
+
     public bool SharesServiceWith(SourceAddress source) => source.Scheme == SourceAddress.S3Scheme && clients.For(source.Host) == _client;
 
     public async Task ProbeAsync(string key, PutOptions options, CancellationToken cancellationToken)
@@ -123,6 +146,23 @@ internal sealed class S3Store(string bucket, S3Clients clients, S3Defaults defau
     {
         options.IfNotExists = false;
         return FindAsync(key, cancellationToken);
+    }
+
+    /// <summary>Null where a HEAD may tell more: for an object that is archived, under a forbidden KMS key, empty or gone.</summary>
+    private async Task<ObjectInfo?> TryDownloadAsync(ReadOnlyMemory<char> key, BlockChain start, CancellationToken cancellationToken)
+    {
+        // The blocks come first, so that no connection idles while they are waited for.
+        await start.MakeRoomAsync(cancellationToken);
+        try
+        {
+            using var download = await _client.GetAsync(bucket, new(key), new GetOptions { Length = start.Capacity }, cancellationToken);
+            await start.FillAsync(download.Content, cancellationToken);
+            return download.Info;
+        }
+        catch (S3Exception error) when (error.StatusCode is 403 or 404 or 416)
+        {
+            return null;
+        }
     }
 
     /// <summary>The ways to move a large file that beat reading it from start to end. Null if its source offers none.</summary>

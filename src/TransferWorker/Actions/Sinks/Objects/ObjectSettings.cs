@@ -31,6 +31,7 @@ internal sealed record ObjectSettings : OutputSettings
 
     public required Destination Destination { get; init; }
 
+    /// <summary>With <c>Original: none</c> it is a stand-in, which names no object.</summary>
     public required KeyTemplate Key { get; init; }
 
     public required IfExists IfExists { get; init; }
@@ -61,8 +62,17 @@ internal sealed record ObjectSettings : OutputSettings
 
     public override TimeSpan BatchAge => Batch?.Limits.MaxAge ?? TimeSpan.Zero;
 
-    public override IEnumerable<TextTemplate> Templates =>
-        [Key.Text, .. HeaderTemplates, .. Images.Renditions.Select(rendition => rendition.Key.Text)];
+    public override IEnumerable<TextTemplate> Templates => Keys.Select(key => key.Text).Concat(HeaderTemplates);
+
+    /// <summary>The original's, if it is stored, and then each rendition's.</summary>
+    public IEnumerable<KeyTemplate> Keys
+    {
+        get
+        {
+            var ofRenditions = Images.Renditions.Select(rendition => rendition.Key);
+            return Images.StoresOriginal ? ofRenditions.Prepend(Key) : ofRenditions;
+        }
+    }
 
     /// <summary>Those of the headers, metadata and tags.</summary>
     public IEnumerable<TextTemplate> HeaderTemplates =>
@@ -83,10 +93,16 @@ internal sealed record ObjectSettings : OutputSettings
         HeaderTemplates.Any() || StorageClass is not null || Encryption != ServerSideEncryption.BucketDefault;
 
     public static ObjectSettings? Read(
-        Section section, QueueLocation? queue, IReadOnlyList<IStoreKind> stores, Func<string, KeyTemplate>? parseKey = null)
+        Section section,
+        QueueLocation? queue,
+        IReadOnlyList<IStoreKind> stores,
+        Func<string, KeyTemplate>? parseKey = null,
+        bool storesOriginal = true)
     {
         var destination = section.Required("Destination", ParseDestination, "Give s3://bucket/prefix, or a folder.");
-        var key = section.Required("Key", parseKey ?? KeyTemplate.Parse, "Give a template, such as \"{$id}.json\" or \"{$path}\".");
+        var key = storesOriginal
+            ? section.Required("Key", parseKey ?? KeyTemplate.Parse, "Give a template, such as \"{$id}.json\" or \"{$path}\".")
+            : KeyTemplate.Parse("{$path}");
         var kmsKeyId = section.Get("KmsKeyId", RequirePrintable);
         var defaultEncryption = kmsKeyId is null ? ServerSideEncryption.BucketDefault : ServerSideEncryption.Kms;
         var settings = new ObjectSettings

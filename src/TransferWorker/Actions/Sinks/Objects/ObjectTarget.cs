@@ -1,5 +1,6 @@
 using Storage.Core.Keys;
 using Storage.Core.S3;
+using TransferWorker.Images;
 using TransferWorker.Model;
 
 namespace TransferWorker.Actions.Sinks.Objects;
@@ -30,10 +31,20 @@ internal sealed class ObjectTarget
     /// <summary>Set for a rendition.</summary>
     public byte[]? Sha256 { get; set; }
 
+    /// <summary>The type of an object that was skipped, once it has been read.</summary>
+    public string? ExistingType { get; set; }
+
+    /// <summary>The upright size of the image that is in the store, where it is known.</summary>
+    public Extent? Dimensions { get; set; }
+
+    public bool IsStored => Result is { Outcome: Outcome.Stored };
+
     public void ClearResult()
     {
         ExistingLength = null;
         Result = null;
         Sha256 = null;
+        ExistingType = null;
+        Dimensions = null;
     }
 }

@@ -24,7 +24,7 @@ internal sealed class ContentInspector(AcceptRule? accept, bool undoesCoding)
     public async ValueTask InspectAsync(PeekableStream file, FilePlan plan, CancellationToken cancellationToken)
     {
         var head = await file.PeekAsync(plan.InspectedHead, cancellationToken);
-        var key = plan.Original.Key;
+        var key = plan.OriginalKey;
         if (MayBeOwnGzip(file, key.Span) && !IsGzipInside(head))
         {
             file.ClearContentEncoding();

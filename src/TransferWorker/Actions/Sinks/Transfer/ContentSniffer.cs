@@ -17,7 +17,7 @@ internal static class ContentSniffer
         ["html", "head", "body", "title", "meta", "script", "link", "style", "h1", "h2", "div", "p", "a", "br", "b", "center", "iframe", "pre"];
 
     private static readonly string[] TypesWithSignature =
-        [ImageTypes.Jpeg, ImageTypes.Png, ImageTypes.Gif, ImageTypes.Webp, ImageTypes.Tiff, ImageTypes.Avif, "image/heic", Pdf, Zip, Gzip];
+        [ImageTypes.Jpeg, ImageTypes.Png, ImageTypes.Gif, ImageTypes.Webp, ImageTypes.Tiff, ImageTypes.Avif, ImageTypes.Heic, Pdf, Zip, Gzip];
 
     private static readonly SearchValues<byte> NameEnds = SearchValues.Create(" \t\r\n/>"u8);
 

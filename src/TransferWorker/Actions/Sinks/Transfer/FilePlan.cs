@@ -5,15 +5,34 @@ using TransferWorker.Model;
 
 namespace TransferWorker.Actions.Sinks.Transfer;
 
-/// <summary>The objects that one file becomes: the original, and then its renditions. Disposing it returns it to its pool.</summary>
-internal sealed class FilePlan(int objects, ObjectPool<FilePlan> pool) : IDisposable
+/// <summary>The objects that one file becomes: any original, and then its renditions. Disposing it returns it to its pool.</summary>
+internal sealed class FilePlan(ImageSettings images, ObjectPool<FilePlan> pool) : IDisposable
 {
-    public ObjectTarget[] Targets { get; } = [.. Enumerable.Range(0, objects).Select(_ => new ObjectTarget())];
+    // Enough for the first tags of a TIFF, which tell a camera's raw file.
+    private const int HeadLength = 1024;
 
-    public ObjectTarget Original => Targets[0];
+    public ObjectTarget[] Targets { get; } =
+        [.. Enumerable.Range(0, images.Renditions.Count + (images.StoresOriginal ? 1 : 0)).Select(_ => new ObjectTarget())];
+
+    public bool HasOriginal => images.StoresOriginal;
+
+    /// <summary>Only if it <see cref="HasOriginal"/>.</summary>
+    public ObjectTarget Original => HasOriginal ? Targets[0] : throw new InvalidOperationException("The route stores no original.");
+
+    /// <summary>Empty if there is no original.</summary>
+    public ReadOnlyMemory<char> OriginalKey => HasOriginal ? Original.Key : default;
+
+    /// <summary>In the order of their settings.</summary>
+    public ReadOnlySpan<ObjectTarget> Renditions => Targets.AsSpan(HasOriginal ? 1 : 0);
+
+    /// <summary>Whether the dimensions of a stored original will be read.</summary>
+    public bool WantsDimensions { get; set; }
+
+    /// <summary>Whether the original is an image that was stored without being held, so that only the store has its bytes.</summary>
+    public bool IsOriginalUnmeasured { get; set; }
 
     /// <summary>Space for the first bytes of the file, which tell its type.</summary>
-    public byte[] Head => field ??= new byte[ImageTypes.HeadLength];
+    public byte[] Head => field ??= new byte[HeadLength];
 
     /// <summary>Space for the bytes that are inspected. They are still in use while <see cref="Head"/> is read.</summary>
     public byte[] InspectedHead => field ??= new byte[ContentInspector.HeadLength];
@@ -36,12 +55,19 @@ internal sealed class FilePlan(int objects, ObjectPool<FilePlan> pool) : IDispos
 
     public void ListObjectsIn(Receipt receipt)
     {
-        foreach (var target in Targets)
+        if (receipt.Objects is null)
         {
-            if (receipt.Objects is not null && target.Result is { } result)
-            {
-                receipt.AddObject(new WrittenObject(target.Key.ToString(), result) { Sha256 = target.Sha256 });
-            }
+            return;
+        }
+
+        if (HasOriginal)
+        {
+            List(Original, rendition: null, receipt);
+        }
+
+        for (var i = 0; i < Renditions.Length; i++)
+        {
+            List(Renditions[i], images.Renditions[i].Name, receipt);
         }
     }
 
@@ -57,4 +83,22 @@ internal sealed class FilePlan(int objects, ObjectPool<FilePlan> pool) : IDispos
     }
 
     public void Dispose() => pool.Return(this);
+
+    private static void List(ObjectTarget target, string? rendition, Receipt receipt)
+    {
+        if (target.Result is not { } result)
+        {
+            return;
+        }
+
+        receipt.AddObject(new WrittenObject(target.Key.ToString(), result)
+        {
+            Size = target.IsStored ? result.Bytes : target.ExistingLength,
+            ContentType = target.IsStored ? target.Options.ContentType : target.ExistingType,
+            Sha256 = target.Sha256,
+            Rendition = rendition,
+            Width = target.Dimensions?.Width,
+            Height = target.Dimensions?.Height,
+        });
+    }
 }

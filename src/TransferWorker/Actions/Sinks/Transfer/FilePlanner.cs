@@ -1,6 +1,7 @@
 using Storage.Common;
 using Storage.Core.Keys;
 using TransferWorker.Actions.Sinks.Objects;
+using TransferWorker.Images;
 using TransferWorker.Model;
 
 namespace TransferWorker.Actions.Sinks.Transfer;
@@ -9,8 +10,9 @@ namespace TransferWorker.Actions.Sinks.Transfer;
 internal sealed class FilePlanner
 {
     private readonly ObjectPool<FilePlan> _plans = new();
+    private readonly ImageSettings _images;
 
-    // The original's, and then each rendition's.
+    // Any original's, and then each rendition's.
     private readonly ObjectLayout[] _layouts;
     private readonly bool[] _isUniquePerPath;
 
@@ -18,7 +20,8 @@ internal sealed class FilePlanner
     {
         var renditions = settings.Images.Renditions.Select(rendition =>
             new ObjectLayout(settings with { Key = rendition.Key, ContentType = new TextTemplate(rendition.Shape.MediaType) }));
-        _layouts = [new ObjectLayout(settings), .. renditions];
+        _images = settings.Images;
+        _layouts = _images.StoresOriginal ? [new ObjectLayout(settings), .. renditions] : [.. renditions];
         _isUniquePerPath = Array.ConvertAll(_layouts, layout => layout.IsUniquePerPath && !OverlapsAnother(layout));
         ReadsServedName = settings.Templates.Any(template => template.ReadsServedName);
         HasSecretKeys = _layouts.Any(layout => layout.IsKeySecret);
@@ -28,14 +31,16 @@ internal sealed class FilePlanner
 
     public bool HasSecretKeys { get; }
 
-    public ObjectLayout Original => _layouts[0];
+    /// <summary>The original's, or without one the first rendition's.</summary>
+    public ObjectLayout First => _layouts[0];
 
     public string[] KeyStarts => Array.ConvertAll(_layouts, layout => layout.KeyStart);
 
     /// <summary>Also claims the keys, if the item is one of a list.</summary>
     public FilePlan Plan(in Item item)
     {
-        var plan = _plans.Take() ?? new FilePlan(_layouts.Length, _plans);
+        var plan = _plans.Take() ?? new FilePlan(_images, _plans);
+        plan.IsOriginalUnmeasured = false;
         for (var i = 0; i < _layouts.Length; i++)
         {
             _layouts[i].Render(plan.Targets[i], item);

@@ -13,6 +13,8 @@ internal sealed class FileSink(
     ContentInspector inspector,
     OriginalWriter originals,
     ImageWriter? images,
+    MeasuringWriter? measuring,
+    StoredFactsReader? storedFacts,
     SharedKeyWatch sharedKeys) : ISink
 {
     public FilePlanner Planner => planner;
@@ -33,14 +35,25 @@ internal sealed class FileSink(
         using var plan = Plan(item with { ServedName = (opened as INamedFile)?.GetServedName() });
         try
         {
-            sharedKeys.Record(plan.Original, item.Address!);
+            plan.WantsDimensions = receipt.Objects is not null;
+            sharedKeys.Record(plan.Targets[0], item.Address!);
             await SkipExistingAsync(plan, cancellationToken);
-            if (!plan.IsComplete)
+            try
             {
-                using var file = opened ?? await item.OpenAsync(cancellationToken);
-                await WriteFileAsync(plan, file, cancellationToken);
+                if (!plan.IsComplete)
+                {
+                    using var file = opened ?? await item.OpenAsync(cancellationToken);
+                    await WriteFileAsync(plan, file, cancellationToken);
+                }
+            }
+            catch (TransferException exception) when (exception.Failure.Kind == FailureKind.Permanent)
+            {
+                // The event of a failure lists what is there, too.
+                await ReadStoredFactsAsync(plan, receipt, cancellationToken);
+                throw;
             }
 
+            await ReadStoredFactsAsync(plan, receipt, cancellationToken);
             receipt.Add(plan.Total);
         }
         catch (TransferException exception) when (planner.HasSecretKeys)
@@ -62,7 +75,7 @@ internal sealed class FileSink(
 
     public Task ProbeAsync(CancellationToken cancellationToken)
     {
-        var (key, options) = planner.Original.RenderProbe();
+        var (key, options) = planner.First.RenderProbe();
         return store.ProbeAsync(key, options, cancellationToken);
     }
 
@@ -94,19 +107,26 @@ internal sealed class FileSink(
     [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder))]
     private async ValueTask WriteFileAsync(FilePlan plan, SourceStream file, CancellationToken cancellationToken)
     {
-        using var inspected = inspector.Applies(file, plan.Original.Key.Span) ? new PeekableStream(file, leaveOpen: false) : null;
+        using var inspected = inspector.Applies(file, plan.OriginalKey.Span) ? new PeekableStream(file, leaveOpen: false) : null;
         if (inspected is not null)
         {
             await inspector.InspectAsync(inspected, plan, cancellationToken);
         }
 
-        if (images is null)
-        {
-            await originals.StreamAsync(plan.Original, inspected ?? file, cancellationToken);
-        }
-        else
+        if (images is not null)
         {
             await images.WriteAsync(plan, inspected ?? file, cancellationToken);
         }
+        else if (measuring is not null && plan.WantsDimensions)
+        {
+            await measuring.WriteAsync(plan, inspected ?? file, cancellationToken);
+        }
+        else
+        {
+            await originals.StreamAsync(plan.Original, inspected ?? file, cancellationToken);
+        }
     }
+
+    private Task ReadStoredFactsAsync(FilePlan plan, Receipt receipt, CancellationToken cancellationToken) =>
+        storedFacts is null || receipt.Objects is null ? Task.CompletedTask : storedFacts.ReadAsync(plan, cancellationToken);
 }

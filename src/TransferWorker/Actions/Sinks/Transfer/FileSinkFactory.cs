@@ -13,10 +13,21 @@ internal sealed class FileSinkFactory(
     {
         var store = settings.Destination.CreateStore(services);
         var originals = new OriginalWriter(store, settings.Destination);
+        var holder = new ImageHolder(pool, limits);
+        var measuring = new MeasuringWriter(originals, settings.Destination, holder, renderer);
         var hasRenditions = settings.Images.Renditions.Count > 0;
-        var images = hasRenditions ? new ImageWriter(settings.Images, originals, store, pool, limits, renderer) : null;
+        var images = hasRenditions ? new ImageWriter(settings.Images, originals, measuring, store, holder, renderer) : null;
         var inspector = new ContentInspector(settings.Accept, undoesCoding: images is not null || !settings.Destination.KeepsHeaders);
         var planner = new FilePlanner(settings);
-        return new FileSink(settings.Destination, store, planner, inspector, originals, images, new SharedKeyWatch(route, log));
+        return new FileSink(
+            settings.Destination,
+            store,
+            planner,
+            inspector,
+            originals,
+            images,
+            settings.IsAnnounced ? measuring : null,
+            settings.IsAnnounced ? new StoredFactsReader(store, settings.Destination, pool, holder, renderer) : null,
+            new SharedKeyWatch(route, log));
     }
 }

@@ -1,9 +1,6 @@
 using System.Buffers;
 using System.Security.Cryptography;
-using Storage.Common;
-using Storage.Core.Buffers;
 using TransferWorker.Actions.Sinks.Objects;
-using TransferWorker.Configuration;
 using TransferWorker.Images;
 using TransferWorker.Model;
 using TransferWorker.Sources;
@@ -13,7 +10,7 @@ namespace TransferWorker.Actions.Sinks.Transfer;
 
 /// <summary>Holds an image whole, and stores it while its renditions are made.</summary>
 internal sealed class ImageWriter(
-    ImageSettings settings, OriginalWriter originals, IObjectStore store, BlockPool pool, WorkerLimits limits, ImageRenderer renderer)
+    ImageSettings settings, OriginalWriter originals, MeasuringWriter measuring, IObjectStore store, ImageHolder holder, ImageRenderer renderer)
 {
     public async ValueTask WriteAsync(FilePlan plan, SourceStream source, CancellationToken cancellationToken)
     {
@@ -22,97 +19,103 @@ internal sealed class ImageWriter(
         var head = await file.PeekAsync(plan.Head, cancellationToken);
         if (ImageTypes.Sniff(head.Span) is not { } type)
         {
-            await WriteNonImageAsync(plan, file, cancellationToken);
+            RequireNonImagesAllowed(file);
+            await StreamOriginalAsync(plan, file, cancellationToken);
             return;
         }
 
-        plan.Original.Options.ContentType ??= type;
-        var maxLength = GetMaxLength(source);
-        if (file.ExpectedLength > maxLength)
+        if (plan.HasOriginal)
         {
-            await originals.StreamAsync(plan.Original, file, cancellationToken);
-            throw TooLarge(file, maxLength);
+            plan.Original.Options.ContentType ??= type;
         }
 
-        using var image = await ReadWholeAsync(file, maxLength, cancellationToken);
-        if (plan.Original.ExistingLength is { } existingLength && existingLength != image.Length)
+        if (await renderer.FindMissingDecoderAsync(type, head) is { } undecodable)
+        {
+            if (plan.HasOriginal)
+            {
+                await measuring.WriteSniffedAsync(plan, source, file, type, cancellationToken);
+            }
+
+            RequireNonImagesAllowed(undecodable);
+            return;
+        }
+
+        if (file.ExpectedLength > holder.GetMaxLength(file))
+        {
+            await StreamOriginalAsync(plan, file, cancellationToken);
+            throw holder.TooLarge(file);
+        }
+
+        using var image = await holder.ReadWholeAsync(file, cancellationToken);
+
+        // The source's connection and its turn at the host are free for others while this renders.
+        await source.DisposeAsync();
+        if (plan.HasOriginal)
+        {
+            await StoreAndRenderAsync(plan, image.Content, cancellationToken);
+        }
+        else
+        {
+            await RenderAsync(plan, image.Content, cancellationToken);
+        }
+    }
+
+    private ValueTask StreamOriginalAsync(FilePlan plan, SourceStream file, CancellationToken cancellationToken) =>
+        plan.HasOriginal ? originals.StreamAsync(plan.Original, file, cancellationToken) : ValueTask.CompletedTask;
+
+    private void RequireNonImagesAllowed(SourceStream file)
+    {
+        if (settings.StoresNonImages)
+        {
+            return;
+        }
+
+        var effect = settings.StoresOriginal ? "keep such files, without renditions" : "pass over such files";
+        throw TransferException.Permanent(Stage.Image, Reason.BadImage, $"{file.Address} is not an image. Set 'NonImages: store' to {effect}.");
+    }
+
+    private void RequireNonImagesAllowed(UndecodableException undecodable)
+    {
+        if (!settings.StoresNonImages)
+        {
+            throw undecodable.ToFailure();
+        }
+    }
+
+    private async Task StoreAndRenderAsync(FilePlan plan, ReadOnlySequence<byte> image, CancellationToken cancellationToken)
+    {
+        var original = plan.Original;
+        if (original.ExistingLength is { } existingLength && existingLength != image.Length)
         {
             throw TransferException.Permanent(
                 Stage.Message,
                 Reason.Collision,
-                $"'IfExists: skip' keeps another file at {plan.Original.Key}, so it gets no renditions of this one. Delete it first.");
+                $"'IfExists: skip' keeps another file at {original.Key}, so it gets no renditions of this one. Delete it first.");
         }
 
-        // The source's connection and its turn at the host are free for others while this renders.
-        await source.DisposeAsync();
-        var storing = originals.PutAsync(plan.Original, image.Content, cancellationToken);
-        var rendering = RenderAsync(plan, image.Content, cancellationToken);
+        var storing = originals.PutAsync(original, image, cancellationToken);
+        var rendering = RenderAsync(plan, image, cancellationToken);
         await Task.WhenAll(storing, rendering).ConfigureAwait(ConfigureAwaitOptions.SuppressThrowing);
 
         // The store's failure goes first: a bad image is no reason to give up an original that a retry could store.
         await storing;
+        if (plan.WantsDimensions && original.IsStored)
+        {
+            var rendered = rendering.IsCompletedSuccessfully ? await rendering : null;
+            original.Dimensions = rendered ?? await renderer.MeasureAsync(image, cancellationToken);
+        }
+
         await rendering;
     }
 
-    private static TransferException TooLarge(SourceStream file, long maxLength) => TransferException.Permanent(
-        Stage.Image,
-        Reason.TooLarge,
-        $"{file.Address} is over {Quantities.FormatSize(maxLength)}, and an image is held whole. Raise MemoryBudget, of which that is a fixed part.");
-
-    private ValueTask WriteNonImageAsync(FilePlan plan, SourceStream file, CancellationToken cancellationToken)
-    {
-        if (!settings.StoresNonImages)
-        {
-            throw TransferException.Permanent(
-                Stage.Image,
-                Reason.BadImage,
-                $"{file.Address} is not an image. Set 'NonImages: store' to keep such files, without renditions.");
-        }
-
-        return originals.StreamAsync(plan.Original, file, cancellationToken);
-    }
-
-    private long GetMaxLength(SourceStream file)
-    {
-        var halfOfBudget = limits.MemoryBudget / 2;
-        if (file.Owner.Share?.Limit is not { } limit)
-        {
-            return halfOfBudget;
-        }
-
-        // An upload that does not say how large it may be claims its limit, and so gets only half of its share.
-        var ofShare = file.Ceiling is null ? limit / 2 : limit;
-        return Math.Min(halfOfBudget, ofShare);
-    }
-
-    private async Task<BlockChain> ReadWholeAsync(SourceStream file, long maxLength, CancellationToken cancellationToken)
-    {
-        var image = pool.CreateChain(file.ExpectedLength ?? Math.Min(file.Ceiling ?? maxLength, maxLength), expectsToFill: true);
-        image.GrowsSingly = file.ExpectedLength is null;
-        try
-        {
-            await image.FillAsync(file, cancellationToken);
-            if (image.IsFull && await file.ReadPastEndAsync(cancellationToken) > 0)
-            {
-                throw TooLarge(file, maxLength);
-            }
-
-            return image;
-        }
-        catch
-        {
-            image.Dispose();
-            throw;
-        }
-    }
-
-    private async Task RenderAsync(FilePlan plan, ReadOnlySequence<byte> image, CancellationToken cancellationToken)
+    /// <summary>Gives the original's upright size, if it made a rendition.</summary>
+    private async Task<Extent?> RenderAsync(FilePlan plan, ReadOnlySequence<byte> image, CancellationToken cancellationToken)
     {
         List<ObjectTarget> targets = [];
         List<RenditionShape> shapes = [];
         for (var i = 0; i < settings.Renditions.Count; i++)
         {
-            var target = plan.Targets[i + 1];
+            var target = plan.Renditions[i];
             if (target.Result is null)
             {
                 targets.Add(target);
@@ -120,13 +123,30 @@ internal sealed class ImageWriter(
             }
         }
 
-        await renderer.RenderAsync(image, shapes, settings.MaxPixels, PutRenditionAsync, cancellationToken);
-
-        async Task PutRenditionAsync(int index, ReadOnlyMemory<byte> bytes)
+        Extent? originalSize = null;
+        try
         {
-            var target = targets[index];
-            target.Sha256 = SHA256.HashData(bytes.Span);
-            target.Result = await store.PutAsync(target.Key, new ReadOnlySequence<byte>(bytes), target.Options, cancellationToken);
+            await renderer.RenderAsync(image, shapes, settings.MaxPixels, PutRenditionAsync, cancellationToken);
+        }
+        catch (UndecodableException undecodable)
+        {
+            RequireNonImagesAllowed(undecodable);
+        }
+
+        return originalSize;
+
+        async Task PutRenditionAsync(RenderedImage rendition)
+        {
+            originalSize = rendition.OriginalSize;
+            var target = targets[rendition.Index];
+            target.Result = await store.PutAsync(target.Key, new ReadOnlySequence<byte>(rendition.Bytes), target.Options, cancellationToken);
+
+            // After a lost conditional write, the object is someone else's.
+            if (target.IsStored)
+            {
+                target.Sha256 = SHA256.HashData(rendition.Bytes.Span);
+                target.Dimensions = rendition.Size;
+            }
         }
     }
 }

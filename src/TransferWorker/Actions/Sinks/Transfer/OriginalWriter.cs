@@ -21,9 +21,17 @@ internal sealed class OriginalWriter(IObjectStore store, Destination destination
         // With no header to say that they are compressed, the bytes must be plain.
         using var decoded = destination.KeepsHeaders ? null : DecodedStream.TryCreate(file);
         var content = decoded ?? file;
-        original.Options.ContentType ??= ContentTypes.Choose(content.ContentType, content.Address.Path);
-        original.Options.ContentEncoding = content.ContentEncoding;
+        SetHeaders(original, content);
         original.Result = await store.UploadAsync(original.Key, content, original.Options, cancellationToken);
+    }
+
+    /// <summary>A folder keeps no type, so there it follows from the key, as it will when the file is found again.</summary>
+    public void SetHeaders(ObjectTarget original, SourceStream content)
+    {
+        original.Options.ContentType ??= destination.KeepsHeaders
+            ? ContentTypes.Choose(content.ContentType, content.Address.Path)
+            : ContentTypes.Choose(fromSource: null, original.Key.Span);
+        original.Options.ContentEncoding = content.ContentEncoding;
     }
 
     public async Task PutAsync(ObjectTarget original, ReadOnlySequence<byte> content, CancellationToken cancellationToken)

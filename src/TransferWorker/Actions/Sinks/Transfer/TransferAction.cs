@@ -1,4 +1,5 @@
 using Microsoft.Extensions.DependencyInjection;
+using Storage.Core.Keys;
 using TransferWorker.Actions.Sinks.Objects;
 using TransferWorker.Configuration;
 using TransferWorker.Images;
@@ -10,16 +11,27 @@ namespace TransferWorker.Actions.Sinks.Transfer;
 /// <summary><c>Action: transfer</c> stores each file that a message asks for, and its renditions.</summary>
 internal sealed class TransferAction : IActionKind
 {
+    private static readonly string[] SettingsOfOriginal = ["Key", "ContentType"];
+
     public string Name => "transfer";
 
     public bool ReadsFiles => true;
 
     public OutputSettings? ReadOutput(Section section, QueueLocation? queue, IReadOnlyList<IStoreKind> stores)
     {
-        var settings = ObjectSettings.Read(section, queue, stores);
         var images = ImageSettings.Read(section);
+        var settings = ObjectSettings.Read(section, queue, stores, storesOriginal: images.StoresOriginal);
         var accept = AcceptRule.Read(section);
-        var keys = images.Renditions.Select(rendition => rendition.Key).Append(settings?.Key);
+        var keys = images.Renditions.Select(KeyTemplate? (rendition) => rendition.Key);
+        if (images.StoresOriginal)
+        {
+            keys = keys.Append(settings?.Key);
+        }
+        else
+        {
+            RefuseSettingsOfOriginal(section);
+        }
+
         var repeated = keys.GroupBy(key => $"{key}").FirstOrDefault(uses => uses.Count() > 1);
         if (repeated is not null)
         {
@@ -34,5 +46,17 @@ internal sealed class TransferAction : IActionKind
     {
         var sink = services.GetRequiredService<FileSinkFactory>().Create(route.Name, (ObjectSettings)route.Output);
         return new RouteOutput(sink, sink.Area);
+    }
+
+    private static void RefuseSettingsOfOriginal(Section section)
+    {
+        foreach (var name in SettingsOfOriginal)
+        {
+            section.MarkKnown(name);
+            if (section.Has(name))
+            {
+                section.Report(name, $"It is the original's, and 'Original: none' stores none. Remove {name}: each rendition has its own.");
+            }
+        }
     }
 }

@@ -1,0 +1,6 @@
+namespace TransferWorker.Stores;
+
+/// <summary>What a store says of an object that it has.</summary>
+/// <param name="Size">Of the whole object.</param>
+/// <param name="ContentType">Null if the store keeps none.</param>
+internal sealed record StoredObject(long? Size, string? ContentType);
