@@ -54,16 +54,7 @@ internal static class Decoder
 
             // Turning needs the whole picture in memory, so it comes after the shrinking, which streams.
             var size = plan.Header.IsSideways ? plan.Master.Turned : plan.Master;
-            var isCmyk = image.Interpretation == Interpretation.Cmyk;
-            var hasProfile = image.Contains("icc-profile-data")
-                && image.Interpretation is Interpretation.Srgb or Interpretation.Rgb16 or Interpretation.Bw or Interpretation.Grey16;
-            using var shrunk = image.ThumbnailImage(
-                size.Width,
-                size.Height,
-                Size.Force,
-                noRotate: true,
-                inputProfile: isCmyk ? "cmyk" : null,
-                outputProfile: isCmyk || hasProfile ? "srgb" : null);
+            using var shrunk = ShrinkToSrgb(image, size);
             using var visible = shrunk.ExtractBand(0, n: Math.Min(shrunk.Bands, 4));
             using var pixels = visible.CopyMemory();
             return pixels.Autorot();
@@ -73,6 +64,28 @@ internal static class Decoder
             cancellationToken.ThrowIfCancellationRequested();
             throw ImageFailures.Unreadable(plan.File, errors.TextOf(error));
         }
+    }
+
+    private static Image ShrinkToSrgb(Image image, Extent size)
+    {
+        var isCmyk = image.Interpretation == Interpretation.Cmyk;
+        var hasProfile = image.Contains("icc-profile-data")
+            && image.Interpretation is Interpretation.Srgb or Interpretation.Rgb16 or Interpretation.Bw or Interpretation.Grey16;
+        var options = new VOption { ["height"] = size.Height, ["size"] = Size.Force, ["no_rotate"] = true };
+
+        // NetVips knows only the names that libvips 8.17 gave these, and a system's libvips may be older.
+        var hasNewNames = NetVips.NetVips.AtLeastLibvips(8, 17);
+        if (isCmyk)
+        {
+            options[hasNewNames ? "input_profile" : "import_profile"] = "cmyk";
+        }
+
+        if (isCmyk || hasProfile)
+        {
+            options[hasNewNames ? "output_profile" : "export_profile"] = "srgb";
+        }
+
+        return (Image)Operation.Call("thumbnail_image", options, image, size.Width);
     }
 
     // libjpeg only warns of damaged data, and paints it grey. The other decoders warn of harmless things, such as unknown tags.

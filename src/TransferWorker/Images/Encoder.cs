@@ -24,12 +24,13 @@ internal static class Encoder
             var size = rendition.Size;
             using var cropped = Crop(master, rendition);
             using var scaled = cropped.ThumbnailImage(size.Width, size.Height, Size.Force, noRotate: true);
+            using var bare = NeedsMetadataRemoved() ? WithoutMetadata(scaled) : null;
             using var target = new TargetCustom();
 
             // NetVips's own handler copies each write to a new managed array.
             target.SignalHandlersDisconnectByData(0);
             target.SignalConnect<WriteSignal>("write", (_, bytes, length, _) => Append(output, bytes, length, cancellationToken));
-            Save(scaled, rendition, target);
+            Save(bare ?? scaled, rendition, target);
         }
         catch (VipsException error)
         {
@@ -53,6 +54,18 @@ internal static class Encoder
         var top = (master.Height - crop.Height) / 2;
         return master.ExtractArea(left, top, crop.Width, crop.Height);
     }
+
+    // Before 8.15, not every saver obeys the option that strips it.
+    private static bool NeedsMetadataRemoved() => !NetVips.NetVips.AtLeastLibvips(8, 15);
+
+    // The fields that describe the pixels are built in, and stay.
+    private static Image WithoutMetadata(Image image) => image.Mutate(copy =>
+    {
+        foreach (var name in image.GetFields())
+        {
+            copy.Remove(name);
+        }
+    });
 
     private static void Save(Image image, PlannedRendition rendition, Target target)
     {

@@ -6,8 +6,8 @@ namespace TransferWorker.Images;
 /// <remarks>Only trying tells: libvips has the same loader with and without the codec, which may be a plug-in of libheif.</remarks>
 internal static class HevcSupport
 {
-    // A black square of 64 pixels, from "vips heifsave --strip --Q 1".
-    private const string Sample = """
+    /// <summary>A black square of 64 pixels in Base64, from <c>vips heifsave --strip --Q 1</c>.</summary>
+    public const string Sample = """
         AAAAHGZ0eXBoZWljAAAAAG1pZjFoZWljbWlhZgAAAUJtZXRhAAAAAAAAACFoZGxyAAAAAAAAAABwaWN0AAAAAAAAAAAAAAAAAAAAAA5waXRtAAAAAAABAAAA
         Imlsb2MAAAAAREAAAQABAAAAAAFmAAEAAAAAAAAAEwAAACNpaW5mAAAAAAABAAAAFWluZmUCAAAAAAEAAGh2YzEAAAAAwmlwcnAAAACkaXBjbwAAAHhodmND
         AQNwAAAAAAAAAAAAHvAA/P34+AAADwMgAAEAGEABDAH//wNwAAADAJAAAAMAAAMAHroCQCEAAQArQgEBA3AAAAMAkAAAAwAAAwAeoCCBBZbqSSmubgQEDAgA

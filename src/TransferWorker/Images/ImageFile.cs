@@ -25,6 +25,9 @@ internal sealed record ImageFile(ReadOnlySequence<byte> Bytes, string MediaType)
     /// <summary>Which of the extra channels is transparency, if any. The others may be infrared, a spot colour or anything.</summary>
     public int? AlphaChannel { get; init; }
 
+    /// <summary>Whether a HEIC has more colour samples than the 4:2:0 of a phone.</summary>
+    public bool HasFineChroma { get; init; }
+
     public bool HasRareCompression { get; init; }
 
     public Patch[] Patches { get; init; } = [];
@@ -42,7 +45,8 @@ internal sealed record ImageFile(ReadOnlySequence<byte> Bytes, string MediaType)
             ImageTypes.Png => PngStructure.Measure(file),
             ImageTypes.Webp => WebpStructure.Measure(file),
             ImageTypes.Tiff => TiffStructure.Measure(file),
-            ImageTypes.Gif or ImageTypes.Avif or ImageTypes.Heic or ImageTypes.Heif => file with { HeaderBytes = 2 * bytes.Length },
+            ImageTypes.Heic or ImageTypes.Heif => HeicStructure.Measure(file),
+            ImageTypes.Gif or ImageTypes.Avif => file with { HeaderBytes = 2 * bytes.Length },
             _ => throw ImageFailures.UnsupportedType(file.MediaType),
         };
     }

@@ -47,11 +47,19 @@ internal static class MemoryEstimate
             ImageTypes.Gif => 8 * pixels,
             ImageTypes.Tiff => TiffPieces(file.Piece, header.Size) * Math.Max(4, pixelBytes),
             ImageTypes.Avif => (4 * MiB) + (6 * pixels * pixelBytes),
-            ImageTypes.Heic or ImageTypes.Heif => (4 * MiB) + (3 * pixels * pixelBytes),
+            ImageTypes.Heic or ImageTypes.Heif => (4 * MiB) + (HeicCopies(file, header) * pixels * pixelBytes),
             _ => 0,
         };
         var profiles = header.IsColourManaged ? 6 * MiB : 0;
         return file.HeaderBytes + (file.HeldBytesPerPixel * pixels) + decoder + profiles + Scaling(loaded, header.HasAlpha, pixelBytes);
+    }
+
+    // Fitted to libheif 1.15 and 1.19. The decoder's planes, their copy and the RGB picture are held at once.
+    private static int HeicCopies(ImageFile file, ImageHeader header)
+    {
+        var ofChroma = file.HasFineChroma ? 1 : 0;
+        var ofAlpha = header.HasAlpha ? 1 : 0;
+        return 2 + ofChroma + ofAlpha;
     }
 
     private static double Strips(PlannedRendition rendition, bool hasAlpha, int bands)

@@ -4,6 +4,7 @@ using TransferWorker.Actions;
 using TransferWorker.Actions.Sinks.Objects;
 using TransferWorker.Actions.Sinks.Transfer;
 using TransferWorker.Hosting;
+using TransferWorker.Images;
 using TransferWorker.Model;
 using TransferWorker.Pipeline.Stages;
 
@@ -116,6 +117,17 @@ public sealed class ObjectFactsTests(MinioServer minio) : Rig, IAsyncLifetime
             var head = await _bucket.HeadAsync(key);
             return $"{head.ETag} {head.ContentLength} {head.Headers.ContentType} {head.Headers.ContentEncoding}";
         }
+    }
+
+    [Fact]
+    public async Task A_HEIC_is_measured_without_a_decoder()
+    {
+        var heic = Convert.FromBase64String(HevcSupport.Sample);
+        Serve(heic);
+
+        string[] expected = [$"a {heic.Length} image/heic  64x64"];
+        Assert.Equal(expected, Facts(await WriteAsync("s3", $"NonImages: store, {Thumb}"), Outcome.Stored));
+        Assert.Equal(expected, Facts(await WriteAsync("s3", $"NonImages: store, {Thumb}"), Outcome.Skipped));
     }
 
     [Fact]

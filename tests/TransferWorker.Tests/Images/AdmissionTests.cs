@@ -1,5 +1,4 @@
 using System.Text.RegularExpressions;
-using NetVips;
 using TransferWorker.Images;
 using TransferWorker.Model;
 
@@ -23,6 +22,19 @@ public sealed class AdmissionTests : RendererTest
 
         Renderer = new ImageRenderer(Convert.ToInt64(Regex.Match(refusal, @"Raise ImageMemory to (\d+)MiB").Groups[1].Value, null) * MiB);
         AssertQuarters(await RenderAsync(original, Shape(50)));
+    }
+
+    [Theory]
+    [InlineData(0xFD, true)]
+    [InlineData(0xFF, false)]
+    public void A_phones_HEIC_of_12_megapixels_fits_the_default_budget_unless_its_colour_is_finer(byte chromaFormat, bool fits)
+    {
+        byte[] heic = [0, 0, 0, 12, .. "ftypheic"u8, 0, 0, 0, 33, .. "meta"u8, 0, 0, 0, 25, .. "hvcC"u8, .. new byte[16], chromaFormat, .. new byte[3 << 20]];
+        var header = new ImageHeader(new(4032, 3024), Bands: 3, SampleBytes: 1, HasAlpha: false, IsSideways: false, IsColourManaged: true);
+
+        var needed = MemoryEstimate.Of(new RenderPlan(ImageFile.Read(new(heic)), header, [Shape(320), Shape(2048, format: ImageFormat.Jpeg)]));
+
+        Assert.Equal(fits, needed <= 128 * MiB);
     }
 
     [Fact]
