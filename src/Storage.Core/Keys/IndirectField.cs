@@ -1,4 +1,5 @@
 using System.Buffers;
+using System.Text;
 using System.Text.Json;
 using Storage.Common;
 
@@ -6,7 +7,9 @@ namespace Storage.Core.Keys;
 
 /// <summary>Looks for a field that is not plainly nested: under a name with dots in it, or inside a string that holds JSON.</summary>
 /// <remarks>This reads the JSON once for each step, so it runs only where the first pass met such a name or string.</remarks>
-internal sealed class IndirectField(FieldStep[] path)
+/// <param name="path">The field.</param>
+/// <param name="givesJson">Whether to give the value's JSON, of any kind, rather than its text.</param>
+internal sealed class IndirectField(FieldStep[] path, bool givesJson = false)
 {
     // How many times over one value may have been encoded as a string.
     private const int MaxEncodings = 4;
@@ -28,6 +31,16 @@ internal sealed class IndirectField(FieldStep[] path)
         }
 
         return [.. joined];
+    }
+
+    private static TemplateProblem AppendJson(ref TextBuilder text, scoped ReadOnlySpan<byte> json)
+    {
+        var reader = new Utf8JsonReader(json);
+        reader.Read();
+        reader.Skip();
+        var value = json[..(int)reader.BytesConsumed];
+        text.Length += Encoding.UTF8.GetChars(value, text.Reserve(value.Length));
+        return TemplateProblem.None;
     }
 
     /// <summary>Follows the path from <paramref name="step"/> on, in the value that <paramref name="json"/> starts with.</summary>
@@ -64,7 +77,7 @@ internal sealed class IndirectField(FieldStep[] path)
             var nextStep = step + index + 1;
             if (nextStep == _names.Length)
             {
-                problem = field.AppendValue(ref text, json);
+                problem = givesJson ? AppendJson(ref text, json[field.Start..]) : field.AppendValue(ref text, json);
                 return true;
             }
 

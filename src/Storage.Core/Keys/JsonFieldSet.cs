@@ -1,4 +1,5 @@
 using System.Diagnostics.CodeAnalysis;
+using Storage.Common;
 
 namespace Storage.Core.Keys;
 
@@ -36,6 +37,18 @@ public sealed class JsonFieldSet
         ArgumentOutOfRangeException.ThrowIfLessThan(found.Length, Count, nameof(found));
         found[..Count].Clear();
         return JsonFieldReader.TryRead(json, isPartial, _paths, found);
+    }
+
+    /// <summary>Looks further for a field, as a template does: under a name with dots in it, or inside a string that holds JSON.</summary>
+    /// <param name="json">Valid UTF-8 JSON, without a byte order mark.</param>
+    /// <param name="field">The position of the field's path.</param>
+    /// <returns>The JSON of its value, or null.</returns>
+    public string? FindIndirect(ReadOnlySpan<byte> json, int field)
+    {
+        var text = new TextBuilder(stackalloc char[256]);
+        var value = new IndirectField(_paths[field], givesJson: true).TryAppend(ref text, json, out _) ? text.ToString() : null;
+        text.Dispose();
+        return value;
     }
 
     private static FieldStep[] Parse(string path)

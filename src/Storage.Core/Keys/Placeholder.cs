@@ -7,6 +7,9 @@ internal sealed class Placeholder
 
     public required ValueSource Source { get; init; }
 
+    /// <summary>Its position among the template's placeholders.</summary>
+    public required int Position { get; init; }
+
     /// <summary>For a JSON field, its position among the fields that the template reads from the same document.</summary>
     public int FieldIndex { get; init; }
 
@@ -32,6 +35,9 @@ internal sealed class Placeholder
     public bool ReadsPath => ReadsUrl || Source
         is ValueSource.Path or ValueSource.Name or ValueSource.Stem or ValueSource.Extension or ValueSource.Relative
         or ValueSource.Host or ValueSource.Served;
+
+    /// <summary>Whether finding the value can take a reading of the whole message.</summary>
+    public bool ReadsMessage => Source is ValueSource.Field or ValueSource.Envelope or ValueSource.Body;
 
     public bool ReadsUrl => Source is ValueSource.Url or ValueSource.Query;
 

@@ -1,4 +1,5 @@
 using System.Buffers;
+using System.Globalization;
 using System.Text;
 using System.Text.Json;
 using System.Text.Unicode;
@@ -25,6 +26,8 @@ internal static class PlaceholderWriter
         {
             ValueSource.Field => AppendField(ref text, placeholder, field, input.Json, out isFound),
             ValueSource.Envelope => AppendField(ref text, placeholder, field, input.Envelope, out _),
+            ValueSource.Item => AppendField(ref text, placeholder, field, input.Item, out _),
+            ValueSource.Index => AppendIndex(ref text, input.Index),
             ValueSource.Body => AppendUtf8(ref text, input.Json[Ascii.Trim(input.Json)]),
             ValueSource.Url => AppendText(ref text, input.Url),
             ValueSource.Host => AppendText(ref text, input.Host),
@@ -113,6 +116,19 @@ internal static class PlaceholderWriter
         AttributeLookup.Find(input.Attributes, name) is { } value
             ? AppendText(ref text, value)
             : AppendUtf8(ref text, AttributeLookup.Find(input.Utf8Attributes, name).Span);
+
+    private static TemplateProblem AppendIndex(ref TextBuilder text, int? index)
+    {
+        const int MaxDigits = 11;
+        if (index is null)
+        {
+            return TemplateProblem.MissingValue;
+        }
+
+        index.Value.TryFormat(text.Reserve(MaxDigits), out var written, provider: CultureInfo.InvariantCulture);
+        text.Length += written;
+        return TemplateProblem.None;
+    }
 
     private static TemplateProblem AppendUtf8(ref TextBuilder text, scoped ReadOnlySpan<byte> value)
     {

@@ -37,6 +37,7 @@ public readonly record struct TemplateError(TemplateProblem Problem, string? Pla
             "$path" or "$name" or "$stem" or "$ext" or "$relative" =>
                 $"The source's path gives no value for {Placeholder}. Send a URL that has one. {Fallback}",
             "$url" or "$host" or "$query" => $"The source's URL gives no value for {Placeholder}. Send a URL that has one. {Fallback}",
+            "$item" or "$index" => $"The list's item has no value for {Placeholder}. Send one. {Fallback}",
             "$served" => $"The source gave no file name for {Placeholder}. Name the object by a field, or by a hash of $url.",
             "$envelope" => $"The message has no envelope with a value for {Placeholder}. SNS's raw delivery sends none. {Fallback}",
             _ => $"The message has no value for {Placeholder}. Send one. {Fallback}",

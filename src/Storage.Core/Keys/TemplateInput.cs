@@ -43,6 +43,18 @@ public readonly ref struct TemplateInput
     [Experimental(Experiments.DiagnosticId)]
     public ReadOnlySpan<char> ServedName { get; init; }
 
+    /// <summary>The UTF-8 JSON that <c>{$item}</c> and <c>{$item.a}</c> read: one element of a list.</summary>
+    [Experimental(Experiments.DiagnosticId)]
+    public ReadOnlySpan<byte> Item { get; init; }
+
+    /// <summary>The value of <c>{$index}</c>.</summary>
+    [Experimental(Experiments.DiagnosticId)]
+    public int? Index { get; init; }
+
+    /// <summary>Shared by inputs with the same <see cref="Json"/> and <see cref="Envelope"/>, so that a template reads those once.</summary>
+    [Experimental(Experiments.DiagnosticId)]
+    public TemplateMemo? Memo { get; init; }
+
     /// <summary>Whether <see cref="Json"/> is only the start of a document, so that a field not found may still exist.</summary>
     [Experimental(Experiments.DiagnosticId)]
     public bool JsonIsPartial { get; init; }

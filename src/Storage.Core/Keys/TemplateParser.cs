@@ -10,11 +10,13 @@ internal sealed partial class TemplateParser
     private const string AttributePrefix = "$attr.";
     private const string QueryPrefix = "$query.";
     private const string EnvelopeName = "$envelope";
+    private const string ItemName = "$item";
     private const string IsoFormat = "yyyy-MM-ddTHH:mm:ssZ";
 
     private readonly List<TemplatePart> _parts = [];
     private readonly List<(string Name, string Format, string Placeholder)> _dates = [];
     private readonly StringBuilder _literal = new();
+    private int _placeholderCount;
 
     public TemplateParser(string template)
     {
@@ -33,6 +35,8 @@ internal sealed partial class TemplateParser
     public List<FieldStep[]> Fields { get; } = [];
 
     public List<FieldStep[]> EnvelopeFields { get; } = [];
+
+    public List<FieldStep[]> ItemFields { get; } = [];
 
     /// <summary>Takes the character, escaped brace or placeholder at a position, and returns its length.</summary>
     private int ParseNext(string template, int at)
@@ -92,7 +96,12 @@ internal sealed partial class TemplateParser
         var pieces = content[nameLength..].Split('|', StringSplitOptions.TrimEntries);
         var format = pieces[0].StartsWith(':') ? pieces[0][1..].Trim() : null;
         var source = ParseSource(name, text);
-        var fields = source == ValueSource.Envelope ? EnvelopeFields : Fields;
+        var fields = source switch
+        {
+            ValueSource.Envelope => EnvelopeFields,
+            ValueSource.Item => ItemFields,
+            _ => Fields,
+        };
         var path = ParseField(source, name, text);
         if (path is not null)
         {
@@ -115,6 +124,7 @@ internal sealed partial class TemplateParser
         {
             Text = text,
             Source = source,
+            Position = _placeholderCount++,
             FieldIndex = fields.Count - 1,
             IndirectField = path is null ? null : new IndirectField(path),
             Name = source is ValueSource.Attribute or ValueSource.Query ? name[(name.IndexOf('.') + 1)..] : "",
@@ -139,33 +149,43 @@ internal sealed partial class TemplateParser
         "$url" => ValueSource.Url,
         "$host" => ValueSource.Host,
         "$served" => ValueSource.Served,
+        "$index" => ValueSource.Index,
+        ItemName => ValueSource.Item,
+        _ when Continues(name, ItemName + ".") || Continues(name, ItemName + "[") => ValueSource.Item,
         _ when Continues(name, AttributePrefix) => ValueSource.Attribute,
         _ when Continues(name, QueryPrefix) => ValueSource.Query,
         _ when Continues(name, EnvelopeName + ".") || Continues(name, EnvelopeName + "[") => ValueSource.Envelope,
         _ when name.StartsWith('$') => throw new FormatException(
             $"{text} is unknown. The built-in values are $id, $sent, $attr.Name, $body, $envelope.Name, $path, $name, $stem, $ext, "
-            + "$relative, $url, $host, $query.name and $served."),
+            + "$relative, $url, $host, $query.name, $served, $item and $index."),
         _ => ValueSource.Field,
     };
 
     private static bool Continues(string name, string prefix) =>
         name.Length > prefix.Length && name.StartsWith(prefix, StringComparison.OrdinalIgnoreCase);
 
-    /// <summary>The path of a field of the body or of the envelope. Null for any other value.</summary>
+    /// <summary>The path of a field of the body, the envelope or the item. Null for any other value.</summary>
     private FieldStep[]? ParseField(ValueSource source, string name, string text)
     {
-        if (source is not (ValueSource.Field or ValueSource.Envelope))
+        if (source is not (ValueSource.Field or ValueSource.Envelope or ValueSource.Item))
         {
             return null;
         }
 
-        var path = source == ValueSource.Envelope ? name[EnvelopeName.Length..].TrimStart('.') : name;
-        if (!FieldPath.TryParse(path, out var steps))
+        var path = source switch
+        {
+            ValueSource.Envelope => name[EnvelopeName.Length..].TrimStart('.'),
+            ValueSource.Item => name[ItemName.Length..].TrimStart('.'),
+            _ => name,
+        };
+        FieldStep[]? steps = [];
+        var isWholeItem = name.Equals(ItemName, StringComparison.OrdinalIgnoreCase);
+        if (!isWholeItem && !FieldPath.TryParse(path, out steps))
         {
             throw new FormatException($"{text} does not name a field. Write it as {{a}}, {{a.b}}, {{a[0].b}} or {{[\"a.b\"].c}}.");
         }
 
-        if (Fields.Count + EnvelopeFields.Count == JsonFieldReader.MaxFields || steps.Length > JsonFieldReader.MaxSteps)
+        if (Fields.Count + EnvelopeFields.Count + ItemFields.Count == JsonFieldReader.MaxFields || steps.Length > JsonFieldReader.MaxSteps)
         {
             throw new FormatException(
                 $"A template may read {JsonFieldReader.MaxFields} fields, each at most {JsonFieldReader.MaxSteps} levels deep.");

@@ -10,7 +10,10 @@ public sealed class TextTemplate
     private readonly TemplatePart[][] _segments;
     private readonly FieldStep[][] _fields;
     private readonly FieldStep[][] _envelopeFields;
+    private readonly FieldStep[][] _itemFields;
+    private readonly Placeholder[] _placeholders;
     private readonly string _text;
+    private readonly bool _readsMessage;
 
     /// <summary>Compiles a template.</summary>
     /// <param name="text">Literal text and placeholders.</param>
@@ -23,10 +26,14 @@ public sealed class TextTemplate
         _segments = [.. parser.Segments];
         _fields = [.. parser.Fields];
         _envelopeFields = [.. parser.EnvelopeFields];
-        ReadsUrl = Placeholders.Any(placeholder => placeholder.ReadsUrl);
-        ReadsServedName = Placeholders.Any(placeholder => placeholder.Source == ValueSource.Served);
-        ShowsQuery = Placeholders.Any(placeholder => placeholder.ReadsUrl && !placeholder.IsHashed);
-        Constant = Placeholders.Any() ? null : WithPlaceholdersAs("");
+        _itemFields = [.. parser.ItemFields];
+        _placeholders = [.. _segments.SelectMany(parts => parts).Select(part => part.Placeholder).OfType<Placeholder>()];
+        _readsMessage = _placeholders.Any(placeholder => placeholder.ReadsMessage);
+        ReadsItem = _placeholders.Any(placeholder => placeholder.Source is ValueSource.Item or ValueSource.Index);
+        ReadsUrl = _placeholders.Any(placeholder => placeholder.ReadsUrl);
+        ReadsServedName = _placeholders.Any(placeholder => placeholder.Source == ValueSource.Served);
+        ShowsQuery = _placeholders.Any(placeholder => placeholder.ReadsUrl && !placeholder.IsHashed);
+        Constant = _placeholders.Length > 0 ? null : WithPlaceholdersAs("");
     }
 
     /// <summary>The result, if the template has no placeholder.</summary>
@@ -41,6 +48,9 @@ public sealed class TextTemplate
     /// <summary>Whether a placeholder reads <see cref="TemplateInput.Envelope"/>.</summary>
     public bool ReadsEnvelope => _envelopeFields.Length > 0;
 
+    /// <summary>Whether a placeholder reads <see cref="TemplateInput.Item"/> or <see cref="TemplateInput.Index"/>.</summary>
+    public bool ReadsItem { get; }
+
     /// <summary>Whether a placeholder reads <see cref="TemplateInput.Url"/>.</summary>
     public bool ReadsUrl { get; }
 
@@ -51,14 +61,14 @@ public sealed class TextTemplate
     public bool ShowsQuery { get; }
 
     /// <summary>The first placeholder that comes from a file's address or name, as it was written. Null if there is none.</summary>
-    public string? FirstPathPlaceholder => Placeholders.FirstOrDefault(placeholder => placeholder.ReadsPath)?.Text;
+    public string? FirstPathPlaceholder => _placeholders.FirstOrDefault(placeholder => placeholder.ReadsPath)?.Text;
 
     /// <summary>Whether the result holds a file's whole path, unfiltered, and nothing else that differs between files.</summary>
     public bool IsUniquePerPath
     {
         get
         {
-            var fromPath = Placeholders.Where(placeholder => placeholder.ReadsPath).ToList();
+            var fromPath = _placeholders.Where(placeholder => placeholder.ReadsPath).ToList();
             if (fromPath.Count != 1)
             {
                 return false;
@@ -71,8 +81,7 @@ public sealed class TextTemplate
         }
     }
 
-    private IEnumerable<Placeholder> Placeholders =>
-        _segments.SelectMany(parts => parts).Select(part => part.Placeholder).OfType<Placeholder>();
+    private int FieldCount => _fields.Length + _envelopeFields.Length + _itemFields.Length;
 
     /// <summary>Renders the template. One without a placeholder gives <see cref="Constant"/>, and allocates nothing.</summary>
     /// <param name="input">The values to read.</param>
@@ -95,13 +104,33 @@ public sealed class TextTemplate
         return text is not null;
     }
 
+    /// <summary>Renders the template without allocating.</summary>
+    /// <param name="input">The values to read.</param>
+    /// <param name="destination">Receives the result.</param>
+    /// <param name="length">The result's length, also if it is <see cref="TemplateProblem.TooLong"/> for the destination.</param>
+    /// <param name="error">Why there is no result.</param>
+    /// <returns>Whether the input gives a result, and it fits.</returns>
+    public bool TryWrite(in TemplateInput input, Span<char> destination, out int length, out TemplateError error)
+    {
+        var builder = new TextBuilder(stackalloc char[512]);
+        error = AppendTo(ref builder, input);
+        length = builder.Length;
+        if (error.Problem == TemplateProblem.None && !builder.Text.TryCopyTo(destination))
+        {
+            error = new TemplateError(TemplateProblem.TooLong);
+        }
+
+        builder.Dispose();
+        return error.Problem == TemplateProblem.None;
+    }
+
     /// <summary>Finds the first placeholder that by itself gives only white space. One that fails to render is not empty.</summary>
     /// <param name="input">The values to read.</param>
     /// <returns>The placeholder as it was written, or null.</returns>
     /// <remarks>This compiles each placeholder anew, so keep it off hot paths.</remarks>
     public string? FindEmptyPlaceholder(in TemplateInput input)
     {
-        foreach (var placeholder in Placeholders)
+        foreach (var placeholder in _placeholders)
         {
             var alone = new TextTemplate(placeholder.Text);
             if (alone.TryRender(input, out var text, out _) && string.IsNullOrWhiteSpace(text))
@@ -115,7 +144,7 @@ public sealed class TextTemplate
 
     /// <summary>Lists its placeholders.</summary>
     /// <returns>Each as it was written.</returns>
-    public IReadOnlyList<string> ListPlaceholders() => [.. Placeholders.Select(placeholder => placeholder.Text)];
+    public IReadOnlyList<string> ListPlaceholders() => [.. _placeholders.Select(placeholder => placeholder.Text)];
 
     /// <summary>The template as it was written.</summary>
     /// <returns>Its text.</returns>
@@ -127,22 +156,41 @@ public sealed class TextTemplate
 
     internal TemplateError AppendTo(ref TextBuilder text, scoped in TemplateInput input)
     {
-        var json = WithoutByteOrderMark(input.Json);
-        Span<JsonField> fields = stackalloc JsonField[_fields.Length + _envelopeFields.Length];
-        if (ReadsJson && !JsonFieldReader.TryRead(json, input.JsonIsPartial, _fields, fields))
-        {
-            return new TemplateError(TemplateProblem.InvalidJson);
-        }
-
-        var envelope = WithoutByteOrderMark(input.Envelope);
-        var hasEnvelopeToRead = ReadsEnvelope && !envelope.IsEmpty;
-        if (hasEnvelopeToRead && !JsonFieldReader.TryRead(envelope, isPartial: false, _envelopeFields, fields[_fields.Length..]))
-        {
-            return new TemplateError(TemplateProblem.InvalidJson);
-        }
-
-        return AppendSegments(ref text, input with { Json = json, Envelope = envelope }, fields);
+        var plain = input with { Json = WithoutByteOrderMark(input.Json), Envelope = WithoutByteOrderMark(input.Envelope) };
+        var known = _readsMessage ? input.Memo?.GetValues(this, plain) : null;
+        Span<JsonField> fields = stackalloc JsonField[FieldCount];
+        var isReadable = (known is not null || TryFindMessageFields(plain, fields))
+            && TryFindOptional(input.Item, _itemFields, fields[^_itemFields.Length..]);
+        return isReadable ? AppendSegments(ref text, plain, fields, known) : new TemplateError(TemplateProblem.InvalidJson);
     }
+
+    /// <summary>By position, what each placeholder that reads the message gives. Null if the message cannot be read.</summary>
+    internal KnownValue[]? ReadMessageValues(scoped in TemplateInput input)
+    {
+        Span<JsonField> fields = stackalloc JsonField[FieldCount];
+        if (!TryFindMessageFields(input, fields))
+        {
+            return null;
+        }
+
+        var values = new KnownValue[_placeholders.Length];
+        var text = new TextBuilder(stackalloc char[256]);
+        foreach (var placeholder in _placeholders)
+        {
+            if (placeholder.ReadsMessage)
+            {
+                text.Length = 0;
+                var problem = PlaceholderWriter.Append(ref text, placeholder, input, FieldOf(placeholder, fields), out var drops, out var isUnread);
+                values[placeholder.Position] = new KnownValue(text.ToString(), problem, drops, isUnread);
+            }
+        }
+
+        text.Dispose();
+        return values;
+    }
+
+    private static bool TryFindOptional(ReadOnlySpan<byte> json, FieldStep[][] paths, Span<JsonField> found) =>
+        paths.Length == 0 || json.IsEmpty || JsonFieldReader.TryRead(json, isPartial: false, paths, found);
 
     private static ReadOnlySpan<byte> WithoutByteOrderMark(ReadOnlySpan<byte> text)
     {
@@ -155,7 +203,20 @@ public sealed class TextTemplate
     private static bool MayDropOtherParts(TemplatePart[] segment) =>
         segment.Length > 1 && segment.Any(part => part.Placeholder is { IsOptional: true });
 
-    private TemplateError AppendSegments(ref TextBuilder text, scoped in TemplateInput input, scoped ReadOnlySpan<JsonField> fields)
+    private bool TryFindMessageFields(scoped in TemplateInput input, Span<JsonField> fields) =>
+        (!ReadsJson || JsonFieldReader.TryRead(input.Json, input.JsonIsPartial, _fields, fields))
+        && TryFindOptional(input.Envelope, _envelopeFields, fields[_fields.Length..]);
+
+    private JsonField FieldOf(Placeholder placeholder, ReadOnlySpan<JsonField> fields) => placeholder.Source switch
+    {
+        ValueSource.Field => fields[placeholder.FieldIndex],
+        ValueSource.Envelope => fields[_fields.Length + placeholder.FieldIndex],
+        ValueSource.Item => fields[_fields.Length + _envelopeFields.Length + placeholder.FieldIndex],
+        _ => default,
+    };
+
+    private TemplateError AppendSegments(
+        ref TextBuilder text, scoped in TemplateInput input, scoped ReadOnlySpan<JsonField> fields, KnownValue[]? known)
     {
         var isFirst = true;
         foreach (var parts in _segments)
@@ -166,7 +227,7 @@ public sealed class TextTemplate
                 text.Append('/');
             }
 
-            var error = AppendParts(ref text, parts, input, fields, out var isDropped);
+            var error = AppendParts(ref text, parts, input, fields, known, out var isDropped);
             if (isDropped)
             {
                 text.Length = start;
@@ -189,6 +250,7 @@ public sealed class TextTemplate
         TemplatePart[] parts,
         scoped in TemplateInput input,
         scoped ReadOnlySpan<JsonField> fields,
+        KnownValue[]? known,
         out bool isDropped)
     {
         isDropped = false;
@@ -201,13 +263,9 @@ public sealed class TextTemplate
                 continue;
             }
 
-            var field = placeholder.Source switch
-            {
-                ValueSource.Field => fields[placeholder.FieldIndex],
-                ValueSource.Envelope => fields[_fields.Length + placeholder.FieldIndex],
-                _ => default,
-            };
-            var problem = PlaceholderWriter.Append(ref text, placeholder, input, field, out isDropped, out var isUnread);
+            var problem = known is not null && placeholder.ReadsMessage
+                ? known[placeholder.Position].AppendTo(ref text, out isDropped, out var isUnread)
+                : PlaceholderWriter.Append(ref text, placeholder, input, FieldOf(placeholder, fields), out isDropped, out isUnread);
             if (isUnread)
             {
                 return new TemplateError(problem, placeholder.Text);

@@ -18,4 +18,6 @@ internal enum ValueSource
     Host,
     Query,
     Served,
+    Item,
+    Index,
 }
