@@ -1,3 +1,4 @@
+using TransferWorker.Actions.Choosing;
 using TransferWorker.Actions.Expanders;
 using TransferWorker.Actions.Sinks;
 using TransferWorker.Model;
@@ -6,19 +7,41 @@ using TransferWorker.Pipeline.Stages;
 namespace TransferWorker.Actions;
 
 /// <summary>Runs a message through a route's own stages, and says what they would write.</summary>
-internal static class DryRun
+internal sealed class DryRun(RouteTable routes, RouteFactory factory)
 {
-    public static async Task<Proof> DescribeAsync(Route route, QueueMessage message, CancellationToken cancellationToken)
+    private const int MaxLinesShown = 20;
+
+    /// <summary>The routes that a message of this queue is for. None if it asks for nothing.</summary>
+    public async Task<List<RouteSettings>> ChooseAsync(QueueGroup queue, QueueMessage message, CancellationToken cancellationToken)
     {
-        var sink = new DescribingSink(route.Sink);
-        var dryRoute = route with
-        {
-            Expanders = [new ExampleFileExpander(), .. route.Expanders],
-            Sink = sink,
-            AfterSteps = [],
-        };
-        await new MessageFlow(dryRoute, lender: null, TimeProvider.System).RunAsync(message, new Receipt(), cancellationToken);
-        var writes = sink.Lines.Count == 0 ? "asks for nothing, and would be ignored" : string.Join("; ", sink.Lines);
-        return new Proof(writes, sink.HasSeenFolder ? "that the folder exists, and that each of its files gets a key of its own" : null);
+        var chooser = factory.CreateChooser(queue);
+        var receipt = await RunAsync(chooser, message, cancellationToken);
+        return [.. ((ChoiceSink)chooser.Sink).ListRoutes(receipt.Choices)];
+    }
+
+    public async Task<Proof> DescribeAsync(RouteSettings settings, QueueMessage message, CancellationToken cancellationToken)
+    {
+        var route = routes[settings.Name];
+        var sink = new DescribingSink(route.Sink, route.Announcer);
+
+        // A batch's sink would read the list itself.
+        var expanders = route.Sink is IBatchSink && factory.CreateElementExpander(settings) is { } elements ? [elements] : route.Expanders;
+        var dryRoute = route with { Expanders = [new ExampleFileExpander(), .. expanders], Sink = sink, AfterSteps = [], Announcer = null };
+        var receipt = await RunAsync(dryRoute, message, cancellationToken);
+
+        var nothing = settings.ForEach is null || receipt.Message.Kind == ContentKind.TestEvent
+            ? "asks for nothing, and would be ignored"
+            : "has an empty list";
+        var more = sink.Lines.Count > MaxLinesShown ? $"; and {sink.Lines.Count - MaxLinesShown} more" : "";
+        var writes = sink.Lines.Count == 0 ? nothing : string.Join("; ", sink.Lines.Take(MaxLinesShown)) + more;
+        var fields = route.Announcer is { IsPerFile: false } && sink.Lines.Count > 0 ? sink.DescribeFields(new Item(receipt.Message, Opener: null!)) : "";
+        return new Proof(writes + fields, sink.HasSeenFolder ? "that the folder exists, and that each of its files gets a key of its own" : null);
+    }
+
+    private static async Task<Receipt> RunAsync(Route route, QueueMessage message, CancellationToken cancellationToken)
+    {
+        var receipt = new Receipt();
+        await new MessageFlow(route, lender: null, TimeProvider.System).RunAsync(message, receipt, cancellationToken);
+        return receipt;
     }
 }

@@ -14,6 +14,9 @@ internal interface IActionKind
     /// <summary>Whether its items are the files that a message names, rather than the message itself.</summary>
     bool ReadsFiles { get; }
 
+    /// <summary>Whether it stores anything, so that <c>ForEach</c> and <c>Notify</c> have a meaning.</summary>
+    bool StoresItems => true;
+
     /// <summary>Null if a setting that it needs is missing or wrong, which it has then reported.</summary>
     OutputSettings? ReadOutput(Section section, QueueLocation? queue, IReadOnlyList<IStoreKind> stores);
 
@@ -32,6 +35,9 @@ internal abstract record OutputSettings
 
     /// <summary>All that it renders for an item.</summary>
     public virtual IEnumerable<TextTemplate> Templates => [];
+
+    /// <summary>Those of them that name its objects.</summary>
+    public virtual IEnumerable<KeyTemplate> Keys => [];
 
     /// <summary>How long it may keep a message in an open batch.</summary>
     public virtual TimeSpan BatchAge => TimeSpan.Zero;

@@ -1,9 +1,14 @@
 using Microsoft.Extensions.Logging;
 using Storage.Core.Buffers;
+using TransferWorker.Actions.After;
+using TransferWorker.Actions.Choosing;
 using TransferWorker.Actions.Expanders;
+using TransferWorker.Actions.Sinks;
 using TransferWorker.Messages;
 using TransferWorker.Model;
+using TransferWorker.Queues;
 using TransferWorker.Sources;
+using TransferWorker.Telemetry;
 
 namespace TransferWorker.Actions;
 
@@ -16,31 +21,67 @@ internal sealed class RouteFactory(
     WorkerLimits limits,
     Neighbours neighbours,
     TimeProvider clock,
-    ILogger<FolderExpander> folderLog,
+    MessageQueues queues,
+    TransferMetrics metrics,
+    ILoggerFactory logs,
     IServiceProvider services)
 {
     public Route Create(RouteSettings settings)
     {
         var (sink, area) = settings.Action.CreateOutput(settings, services);
-        var readsEnvelope = settings.Output.Templates.Append(settings.Source).Any(template => template.ReadsEnvelope);
+        if (settings.DropsGoneSources)
+        {
+            sink = new GoneSourceFilter(sink, metrics.ForRoute(settings.Name), logs.CreateLogger<GoneSourceFilter>());
+        }
+
+        var readsEnvelope = settings.Templates.Any(template => template.ReadsEnvelope);
         var buffers = neighbours.CreateRouteShare(pool, limits.PartSize, clock);
         var unwrapper = new Unwrapper(new RouteOpener(settings, allowList, area, buffers), settings.Decode, readsEnvelope);
-        return new Route(settings.Name, unwrapper, CreateExpanders(settings, area), sink, AfterSteps: []) { Buffers = buffers };
+        var notifier = CreateNotifier(settings);
+
+        // A batch's sink reads a list itself, and its writer announces the object.
+        var (expanders, afterSteps) = sink is IBatchSink ? ([], []) : (CreateExpanders(settings, area), CreateAfterSteps(notifier));
+        return new Route(settings.Name, unwrapper, expanders, sink, afterSteps) { Buffers = buffers, Announcer = notifier };
     }
+
+    /// <summary>The route that a shared queue's messages pass first, to find their own.</summary>
+    public Route CreateChooser(QueueGroup group)
+    {
+        var readsEnvelope = group.Routes.SelectMany(route => route.When?.Conditions ?? []).Any(condition => condition.Value.ReadsEnvelope);
+        var opener = new RouteOpener(group.Routes.MaxBy(route => route.MaxSize)!, allowList, area: null, new BufferShare(pool, clock));
+        return new Route(group.Name, new Unwrapper(opener, group.First.Decode, readsEnvelope), [], new ChoiceSink(group.Routes), []);
+    }
+
+    public IExpander? CreateElementExpander(RouteSettings settings) =>
+        settings.ForEach is null ? null : new ElementExpander(settings.Name, settings.ForEach, logs.CreateLogger<ElementExpander>());
+
+    private static IAfterStep[] CreateAfterSteps(Notifier? notifier) => notifier is null ? [] : [notifier];
 
     // The first that takes an item expands it.
     private IExpander[] CreateExpanders(RouteSettings settings, OutputArea? area)
     {
+        var elements = CreateElementExpander(settings);
         if (!settings.Action.ReadsFiles)
         {
-            return [];
+            return elements is null ? [] : [elements];
         }
 
         return
         [
-            new S3RecordExpander(settings, allowList, area, clients),
-            new SourceExpander(settings.Source, sourceKinds, allowList, area),
-            new FolderExpander(settings, allowList, folderLog),
+            elements ?? new S3RecordExpander(settings, allowList, area, clients),
+            new SourceExpander(settings, sourceKinds, allowList, area),
+            new FolderExpander(settings, allowList, logs.CreateLogger<FolderExpander>()),
         ];
+    }
+
+    private Notifier? CreateNotifier(RouteSettings settings)
+    {
+        if (settings.Notify is null)
+        {
+            return null;
+        }
+
+        var queue = queues.GetOrCreate(settings.Notify.Queue);
+        return new Notifier(settings, new EventOutbox(queue, metrics.ForRoute(settings.Name), clock, logs.CreateLogger<Notifier>()), clock);
     }
 }

@@ -11,5 +11,6 @@ internal static class RouteRegistration
         .AddSingleton<FileSinkFactory>()
         .AddSingleton<LineEncoders>()
         .AddSingleton<RouteFactory>()
-        .AddSingleton<RouteTable>();
+        .AddSingleton<RouteTable>()
+        .AddSingleton<DryRun>();
 }

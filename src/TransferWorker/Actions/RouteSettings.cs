@@ -1,4 +1,6 @@
 using Storage.Core.Keys;
+using TransferWorker.Actions.After;
+using TransferWorker.Actions.Choosing;
 using TransferWorker.Messages;
 using TransferWorker.Model;
 using TransferWorker.Queues;
@@ -20,7 +22,21 @@ internal sealed record RouteSettings
 
     public required BodyEncoding[] Decode { get; init; }
 
+    /// <summary>Which of the <see cref="QueueSettings"/> this route gives itself.</summary>
+    public required string[] WrittenQueueSettings { get; init; }
+
+    /// <summary>Null for a route that takes every message.</summary>
+    public required MessageFilter? When { get; init; }
+
+    public required ListField? ForEach { get; init; }
+
     public required TextTemplate Source { get; init; }
+
+    public required bool HasDefaultSource { get; init; }
+
+    public required bool DropsGoneSources { get; init; }
+
+    public required NotifySettings? Notify { get; init; }
 
     public required FileFilter Files { get; init; }
 
@@ -31,4 +47,7 @@ internal sealed record RouteSettings
     public required EventKeys EventKeys { get; init; }
 
     public required DeliveryPolicy Policy { get; init; }
+
+    /// <summary>All that it renders once it has a message.</summary>
+    public IEnumerable<TextTemplate> Templates => [Source, .. Output.Templates, .. Notify?.Fields.Select(pair => pair.Value) ?? []];
 }

@@ -1,4 +1,6 @@
 using Storage.Core.Keys;
+using TransferWorker.Actions.After;
+using TransferWorker.Actions.Choosing;
 using TransferWorker.Actions.Sinks.Transfer;
 using TransferWorker.Configuration;
 using TransferWorker.Messages;
@@ -19,7 +21,8 @@ internal sealed class RouteSettingsReader(
     // The longest that SQS keeps a message.
     private const int MaxRetryForSeconds = 14 * 24 * 3600;
 
-    private static readonly string[] FileSettingNames = ["Source", "Include", "Exclude"];
+    private static readonly string[] FileSettingNames = ["Source", "Include", "Exclude", "NotFound"];
+    private static readonly string[] StoringSettingNames = ["ForEach", "Notify"];
 
     private static readonly (string, EventKeys)[] EventKeyChoices =
         [("auto", EventKeys.Auto), ("encoded", EventKeys.Encoded), ("raw", EventKeys.Raw)];
@@ -43,7 +46,13 @@ internal sealed class RouteSettingsReader(
             DeadLetterQueue = deadLetters,
             Action = action!,
             Decode = ReadDecode(section),
+            WrittenQueueSettings = QueueSettings.FindWritten(section),
+            When = MessageFilter.Read(section),
+            ForEach = section.Get("ForEach", text => new ListField(text)),
             Source = source,
+            HasDefaultSource = !section.Has("Source"),
+            DropsGoneSources = section.Choice("NotFound", false, ("fail", false), ("drop", true)),
+            Notify = NotifySettings.Read(section, (group, text) => ParseOtherQueue(group, text, queue), output?.BatchAge > TimeSpan.Zero),
             Files = files,
             Output = output!,
             MaxSize = section.Size("MaxSize", MaxObjectSize, 1, MaxObjectSize),
@@ -51,15 +60,55 @@ internal sealed class RouteSettingsReader(
             Policy = ReadPolicy(section) with { BatchAge = output?.BatchAge ?? TimeSpan.Zero },
         };
 
-        if (action is { ReadsFiles: false })
+        if (action is not null)
         {
-            foreach (var name in FileSettingNames.Where(section.Has))
-            {
-                section.Report(name, $"The {action.Name} action reads no file. Remove {name}, or use 'Action: transfer'.");
-            }
+            RefuseSettingsOfOtherActions(section, action);
         }
 
-        return action is null || output is null ? null : settings;
+        if (action is null || output is null)
+        {
+            return null;
+        }
+
+        ValidateList(section, settings);
+        ValidateEvents(section, settings);
+        return settings;
+    }
+
+    private static void RefuseSettingsOfOtherActions(Section section, IActionKind action)
+    {
+        foreach (var name in FileSettingNames.Where(name => !action.ReadsFiles && section.Has(name)))
+        {
+            section.Report(name, $"The {action.Name} action reads no file. Remove {name}, or use 'Action: transfer'.");
+        }
+
+        foreach (var name in StoringSettingNames.Where(name => !action.StoresItems && section.Has(name)))
+        {
+            section.Report(name, $"The {action.Name} action stores nothing. Remove {name}.");
+        }
+    }
+
+    private static void ValidateEvents(Section section, RouteSettings settings)
+    {
+        var inKeys = settings.Output.Keys.SelectMany(key => key.Text.ListPlaceholders());
+        var showsUrl = inKeys.Any(text => text.Contains("$url", StringComparison.OrdinalIgnoreCase) && new TextTemplate(text).ShowsQuery);
+        if (settings.Notify is not null && showsUrl)
+        {
+            section.Report("Notify", "An event gives each key, and one with {$url} would show the URL's query. Write {$url|sha256:12}.");
+        }
+    }
+
+    private static void ValidateList(Section section, RouteSettings settings)
+    {
+        if (section.Has("ForEach") && !section.Has("Queue"))
+        {
+            section.Report("ForEach", "It needs a Queue.");
+        }
+
+        if (!section.Has("ForEach") && settings.Templates.Any(template => template.ReadsItem))
+        {
+            section.Report("ForEach", "{$item} and {$index} have a value only with ForEach. Name the message's array, as in 'ForEach: images'.");
+        }
     }
 
     private static BodyEncoding[] ReadDecode(Section section)
@@ -83,7 +132,7 @@ internal sealed class RouteSettingsReader(
 
     private static TextTemplate ReadSource(Section section)
     {
-        var source = section.Get("Source", text => new TextTemplate(text), new TextTemplate("{url}"));
+        var source = section.Get("Source", text => new TextTemplate(text), new TextTemplate(section.Has("ForEach") ? "{$item.url}" : "{url}"));
         if (source.FirstPathPlaceholder is { } circular)
         {
             section.Report("Source", $"{circular} is cut from the source, so it cannot name the source.");
@@ -133,15 +182,7 @@ internal sealed class RouteSettingsReader(
 
     private QueueLocation? ReadDeadLetterQueue(Section section, QueueLocation? queue)
     {
-        var deadLetters = section.Get("DeadLetterQueue", text =>
-        {
-            if (queue is { IsRemote: true })
-            {
-                Locations.RefuseBareName(text, "the queue's URL");
-            }
-
-            return QueueLocation.Parse(text, section, queues);
-        });
+        var deadLetters = section.Get("DeadLetterQueue", text => ParseOtherQueue(section, text, queue));
 
         if (deadLetters is not null && !section.Has("Queue"))
         {
@@ -153,6 +194,16 @@ internal sealed class RouteSettingsReader(
         }
 
         return deadLetters;
+    }
+
+    private QueueLocation ParseOtherQueue(Section section, string text, QueueLocation? ownQueue)
+    {
+        if (ownQueue is { IsRemote: true })
+        {
+            Locations.RefuseBareName(text, "the queue's URL");
+        }
+
+        return QueueLocation.Parse(text, section, queues);
     }
 
     private IActionKind? ReadAction(Section section)

@@ -1,3 +1,4 @@
+using TransferWorker.Actions.Choosing;
 using TransferWorker.Model;
 using TransferWorker.Queues;
 
@@ -10,15 +11,26 @@ internal sealed class RouteTable(IReadOnlyList<RouteSettings> settings, RouteFac
 
     public Route this[string name] => _routes[name];
 
-    /// <summary>One for each route that has a queue.</summary>
-    public IReadOnlyList<Subscription> CreateSubscriptions() => [.. settings.Where(route => route.Queue is not null).Select(Subscribe)];
+    /// <summary>One for each queue.</summary>
+    public IReadOnlyList<Subscription> CreateSubscriptions() => [.. QueueGroup.Of(settings).Select(Subscribe)];
 
     public void Dispose()
     {
-        foreach (var sink in _routes.Values.Select(route => route.Sink).OfType<IDisposable>())
+        foreach (var part in _routes.Values.SelectMany(route => (object?[])[route.Sink, route.Announcer]).OfType<IDisposable>())
         {
-            sink.Dispose();
+            part.Dispose();
         }
+    }
+
+    private Subscription Subscribe(QueueGroup group)
+    {
+        var first = Subscribe(group.First);
+        return !group.IsShared ? first : first with
+        {
+            Route = factory.CreateChooser(group),
+            Policy = first.Policy with { BatchAge = group.Routes.Max(route => route.Policy.BatchAge) },
+            Choices = [.. group.Routes.Select(Subscribe)],
+        };
     }
 
     private Subscription Subscribe(RouteSettings route)

@@ -1,5 +1,6 @@
 using Microsoft.Extensions.DependencyInjection;
 using TransferWorker.Actions;
+using TransferWorker.Actions.Choosing;
 using TransferWorker.Configuration;
 using TransferWorker.Hosting;
 using TransferWorker.Model;
@@ -9,7 +10,8 @@ using TransferWorker.Sources;
 namespace TransferWorker.Cli;
 
 /// <summary>Tries everything a config names. It receives no message and leaves no object.</summary>
-internal sealed class CheckCommand(Invocation invocation, Settings settings, RouteTable routes, MessageQueues queues, AllowList allowList)
+internal sealed class CheckCommand(
+    Invocation invocation, Settings settings, RouteTable routes, MessageQueues queues, AllowList allowList, DryRun dryRun)
 {
     private static readonly TimeSpan CheckTimeout = TimeSpan.FromSeconds(15);
 
@@ -25,11 +27,7 @@ internal sealed class CheckCommand(Invocation invocation, Settings settings, Rou
     private async Task<int> CheckAsync(string? routeName, string? messageFile, MessageAttribute[] attributes)
     {
         var chosen = routeName is null ? settings.Routes : [settings.FindRoute(routeName)];
-        if (messageFile is not null && chosen.Count > 1)
-        {
-            throw new UsageException("--message needs --route, to say whose templates apply.");
-        }
-
+        var previewed = messageFile is null ? null : FindPreviewedQueue(chosen);
         var budget = Quantities.FormatSize(settings.MemoryBudget);
         Print(new Finding("ok", "config", $"{settings.Routes.Count} route(s), {settings.Workers} workers, {budget} of buffers"));
         foreach (var warning in settings.Warnings)
@@ -38,36 +36,54 @@ internal sealed class CheckCommand(Invocation invocation, Settings settings, Rou
         }
 
         // All run at once, and are printed in order.
-        List<Task<Finding>> checks = [.. chosen.SelectMany(StartChecks), .. allowList.Sources.Select(CheckSourceAsync)];
+        var firstReaders = chosen.Where(route => route.Queue is not null).DistinctBy(route => route.Queue).ToList();
+        var ofRoutes = chosen.SelectMany(route => StartChecks(route, checksQueue: firstReaders.Contains(route)));
+        List<Task<Finding>> checks = [.. ofRoutes, .. allowList.Sources.Select(CheckSourceAsync)];
         foreach (var check in checks)
         {
             Print(await check);
         }
 
-        foreach (var route in chosen.Where(route => route.Queue is not null))
+        foreach (var route in firstReaders)
         {
             await NoteRedriveRisksAsync(route);
         }
 
-        if (messageFile is not null)
+        if (previewed is not null)
         {
-            var route = settings.FindQueuedRoute(chosen[0].Name);
-            await PreviewAsync(routes[route.Name], messageFile, attributes);
+            await PreviewAsync(previewed, messageFile!, attributes);
         }
 
         return _hasFailed ? ExitStatus.WorkFailed : ExitStatus.Done;
     }
 
-    private IEnumerable<Task<Finding>> StartChecks(RouteSettings route)
+    private QueueGroup FindPreviewedQueue(IReadOnlyList<RouteSettings> chosen)
     {
-        if (route.Queue is not null)
+        if (chosen is [var only])
         {
-            yield return CheckQueueAsync($"{route.Name} queue", route.Queue, QueueUse.Receiving);
+            return settings.FindQueueOf(settings.FindQueuedRoute(only.Name));
         }
 
-        if (route.DeadLetterQueue is not null)
+        return settings.Queues.FindAll(queue => queue.IsShared) is [var shared]
+            ? shared
+            : throw new UsageException("--message needs --route, to say whose queue the messages are for.");
+    }
+
+    private IEnumerable<Task<Finding>> StartChecks(RouteSettings route, bool checksQueue)
+    {
+        if (checksQueue)
+        {
+            yield return CheckQueueAsync($"{route.Name} queue", route.Queue!, QueueUse.Receiving);
+        }
+
+        if (checksQueue && route.DeadLetterQueue is not null)
         {
             yield return CheckQueueAsync($"{route.Name} dead letters", route.DeadLetterQueue, QueueUse.Sending);
+        }
+
+        if (route.Notify is not null)
+        {
+            yield return CheckQueueAsync($"{route.Name} events", route.Notify.Queue, QueueUse.Sending);
         }
 
         yield return TryAsync($"{route.Name} destination", async token =>
@@ -114,14 +130,30 @@ internal sealed class CheckCommand(Invocation invocation, Settings settings, Rou
         return proof with { Proved = $"{source.Settings.Prefix}: {proof.Proved}" };
     });
 
-    private async Task PreviewAsync(Route route, string file, MessageAttribute[] attributes)
+    private async Task PreviewAsync(QueueGroup queue, string file, MessageAttribute[] attributes)
     {
         using var input = await MessageFiles.OpenAsync([file], invocation.Terminal, invocation.Stop);
         foreach (var (index, body) in input.Read().Index())
         {
             var message = new QueueMessage(MessageFields.Pack(body, attributes)) { Id = Guid.Empty.ToString(), Sent = DateTimeOffset.UtcNow };
-            Print(await TryAsync($"message {index + 1}", token => DryRun.DescribeAsync(route, message, token)));
+            var subject = $"message {index + 1}";
+            foreach (var route in queue.IsShared ? await ShowMatchesAsync(queue, message, subject) : queue.Routes)
+            {
+                Print(await TryAsync(queue.IsShared ? $"{subject}, {route.Name}" : subject, token => dryRun.DescribeAsync(route, message, token)));
+            }
         }
+    }
+
+    private async Task<IReadOnlyList<RouteSettings>> ShowMatchesAsync(QueueGroup queue, QueueMessage message, string subject)
+    {
+        List<RouteSettings> matches = [];
+        Print(await TryAsync(subject, async token =>
+        {
+            matches = await dryRun.ChooseAsync(queue, message, token);
+            var names = string.Join(", ", matches.Select(route => route.Name));
+            return new Proof(matches.Count == 0 ? "asks for nothing, and would be ignored" : $"matches {names}");
+        }));
+        return matches;
     }
 
     private async Task<Finding> TryAsync(string subject, Func<CancellationToken, Task<Proof>> check)

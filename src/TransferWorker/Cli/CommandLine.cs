@@ -145,7 +145,7 @@ internal sealed class CommandLine(Invocation invocation)
         var message = new Option<string?>("--message")
         {
             HelpName = "FILE",
-            Description = "Show where the messages in this file would be stored. Needs --route.",
+            Description = "Show which routes the messages in this file match, and where they would be stored.",
         };
         var attributes = CreateAttributeOption();
         var command = new Command("check", "Validate the config, and try each queue, bucket and source.")

@@ -1,8 +1,11 @@
+using Microsoft.Extensions.DependencyInjection;
 using Microsoft.Extensions.Logging;
 using TransferWorker.Actions.Sinks.Objects;
 using TransferWorker.Configuration;
 using TransferWorker.Hosting;
+using TransferWorker.Model;
 using TransferWorker.Platform;
+using TransferWorker.Queues;
 using TransferWorker.Telemetry;
 
 namespace TransferWorker.Cli;
@@ -10,7 +13,7 @@ namespace TransferWorker.Cli;
 /// <summary>Runs the ordinary commands on folder queues and a folder store, and says what happened.</summary>
 internal static class DemoCommand
 {
-    private const int MaxFilesShown = 3;
+    private const int MaxFilesShown = 4;
 
     public static async Task<int> RunAsync(Invocation invocation, string folder)
     {
@@ -33,9 +36,26 @@ internal static class DemoCommand
             ListStore(terminal, output.Destination.ToString());
         }
 
+        await ShowEventAsync(invocation, settings);
         WriteSummary(terminal, summary, settings.MemoryBudget);
         WriteNextSteps(terminal, demo);
         return summary.IsClean ? ExitStatus.Done : ExitStatus.WorkFailed;
+    }
+
+    /// <summary>Reads it as the next service would.</summary>
+    private static async Task ShowEventAsync(Invocation invocation, Settings settings)
+    {
+        var location = settings.FindRoute("photos").Notify!.Queue;
+        await using var services = invocation.BuildServices(settings);
+        var queue = services.GetRequiredService<MessageQueues>().GetOrCreate(location);
+        var inbox = new CopyingInbox(services.GetRequiredService<MessageMemory>());
+        var request = new ReceiveRequest(MaxMessages: 1, Wait: TimeSpan.Zero, InvisibleFor: TimeSpan.Zero);
+        foreach (var message in await inbox.ReceiveAsync(queue, request, invocation.Stop))
+        {
+            invocation.Terminal.WriteLine();
+            invocation.Terminal.WriteLine($"The listing's event, in {location.Address}");
+            invocation.Terminal.WriteLine($"  {message.ReadBody()}");
+        }
     }
 
     private static void WriteSummary(Terminal terminal, RunSummary summary, long memoryBudget)
@@ -55,14 +75,14 @@ internal static class DemoCommand
     {
         var program = GetProgramName();
         var config = QuoteIfNeeded(demo.Config);
-        var messages = QuoteIfNeeded(demo.MessagesOf("files"));
+        var messages = QuoteIfNeeded(demo.MessagesOf("photos"));
         terminal.WriteLine($"""
 
             Next, start the worker and watch {RunCommand.DefaultUrl}/metrics:
               {program} run --config {config}
             In another terminal, preview the keys that messages would get, and send them:
-              {program} check --config {config} --route files --message {messages}
-              {program} send --config {config} --route files {messages}
+              {program} check --config {config} --route photos --message {messages}
+              {program} send --config {config} --route photos {messages}
             """);
     }
 

@@ -10,6 +10,7 @@ internal sealed class DemoFiles(string folder)
     private const int VideoBytes = 40 * 1024 * 1024;
     private const string Photo = "sunset.png";
 
+    private static readonly string[] PhotoNames = ["front.png", "side.png"];
     private static readonly string[] Products = ["My Product", "Other Product"];
     private static readonly string[] EventNames = ["PageView", "Sign Up"];
 
@@ -28,6 +29,18 @@ internal sealed class DemoFiles(string folder)
             MemoryBudget: 16MiB
 
             Routes:
+              photos:                          # stores every photo of a listing with a thumbnail, and says so
+                Queue: queues/photos
+                DeadLetterQueue: queues/photos-dead
+                Action: transfer
+                ForEach: images
+                Destination: store/photos
+                Key: "{listingId}/{$index}-{$name}"
+                Renditions:
+                  thumb: { Width: 320, Key: "{listingId}/thumb/{$index}.webp" }
+                Notify:
+                  Queue: queues/photos-done
+                  Fields: { listing: "{listingId}" }
               events:                          # stores each message itself
                 Queue: queues/events
                 DeadLetterQueue: queues/events-dead
@@ -48,16 +61,6 @@ internal sealed class DemoFiles(string folder)
                 Source: "{file.url}"
                 Destination: store/files
                 Key: "{dealer|slug}/{$name}"
-              photos:                          # the same, with a thumbnail made from each
-                Queue: queues/photos
-                DeadLetterQueue: queues/photos-dead
-                Action: transfer
-                Source: "{file.url}"
-                Destination: store/photos
-                Key: "{dealer|slug}/{$name}"
-                Renditions:
-                  thumb: { Width: 320, Height: 240, Key: "{dealer|slug}/thumb/{$stem}.webp" }
-
             Sources:                           # nothing is read unless a prefix here allows it
               samples: { Prefix: "{{SamplesUrl}}" }
 
@@ -100,6 +103,12 @@ internal sealed class DemoFiles(string folder)
         ["file"] = new JsonObject { ["url"] = SamplesUrl + Uri.EscapeDataString(file) },
     }.ToJsonString();
 
+    private string Listing() => new JsonObject
+    {
+        ["listingId"] = "A1",
+        ["images"] = new JsonArray([.. PhotoNames.Select(name => new JsonObject { ["url"] = SamplesUrl + name })]),
+    }.ToJsonString();
+
     private void WriteMessages()
     {
         string[] files =
@@ -113,7 +122,7 @@ internal sealed class DemoFiles(string folder)
         File.WriteAllLines(MessagesOf("events"), Enumerable.Range(0, EventCount).Select(Event));
         File.WriteAllLines(MessagesOf("batches"), Enumerable.Range(0, EventCount).Select(Event));
         File.WriteAllLines(MessagesOf("files"), files);
-        File.WriteAllLines(MessagesOf("photos"), [Pointer("North Motors", Photo)]);
+        File.WriteAllLines(MessagesOf("photos"), [Listing()]);
     }
 
     private void WriteSamples()
@@ -122,14 +131,14 @@ internal sealed class DemoFiles(string folder)
         File.WriteAllText(
             Path.Join(Samples, "logo.svg"),
             """<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 2 2"><circle cx="1" cy="1" r="1" fill="teal"/></svg>""");
-        WritePhoto();
+        Array.ForEach(PhotoNames, WritePhoto);
         WriteVideo();
     }
 
-    private void WritePhoto()
+    private void WritePhoto(string name)
     {
         using var resource = typeof(DemoFiles).Assembly.GetManifestResourceStream(Photo)!;
-        using var photo = File.Create(Path.Join(Samples, Photo));
+        using var photo = File.Create(Path.Join(Samples, name));
         resource.CopyTo(photo);
     }
 

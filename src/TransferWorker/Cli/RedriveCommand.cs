@@ -7,7 +7,7 @@ namespace TransferWorker.Cli;
 
 /// <summary>Moves a route's dead letters back. Each is deleted only once the route's queue has it.</summary>
 internal sealed class RedriveCommand(
-    string route, IMessageQueue queue, IMessageQueue deadLetters, CopyingInbox inbox, bool isQueueShared, bool isDryRun)
+    string[] owners, IMessageQueue queue, IMessageQueue deadLetters, CopyingInbox inbox, bool isQueueShared, bool isDryRun)
 {
     // SQS lets about 120,000 messages be in flight.
     private const int MaxHeld = 100_000;
@@ -25,14 +25,17 @@ internal sealed class RedriveCommand(
         var settings = invocation.LoadSettings(config);
         var route = settings.FindQueuedRoute(routeName);
         var location = route.DeadLetterQueue ?? throw new UsageException($"Route {route.Name} has no DeadLetterQueue.");
-        var isQueueShared = settings.Routes.Count(other => other.DeadLetterQueue == location) > 1;
+        var isQueueShared = settings.Queues.Count(other => other.First.DeadLetterQueue == location) > 1;
+
+        // A letter that got to no route is its whole queue's.
+        string[] owners = [route.Name, settings.FindQueueOf(route).Name];
 
         await using var services = invocation.BuildServices(settings);
         var queues = services.GetRequiredService<MessageQueues>();
         var deadLetters = queues.GetOrCreate(location);
         var queue = queues.GetOrCreate(route.Queue!);
         var inbox = new CopyingInbox(services.GetRequiredService<MessageMemory>());
-        var command = new RedriveCommand(route.Name, queue, deadLetters, inbox, isQueueShared, isDryRun);
+        var command = new RedriveCommand(owners, queue, deadLetters, inbox, isQueueShared, isDryRun);
         var expected = (await WithTimeoutAsync(deadLetters.CountAsync)).Total;
         var report = new RedriveReport(queue.Address, expected, isDryRun);
         try
@@ -122,7 +125,7 @@ internal sealed class RedriveCommand(
     {
         if (DeadLetter.ReadReason(letter) is { } reason)
         {
-            return reason.Route.Equals(route, StringComparison.OrdinalIgnoreCase);
+            return owners.Contains(reason.Route, StringComparer.OrdinalIgnoreCase);
         }
 
         // In a shared queue, a letter that names no route could be anyone's.

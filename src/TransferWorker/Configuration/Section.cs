@@ -189,6 +189,16 @@ internal sealed partial class Section(ConfigNode node, string path, string folde
         return [.. items.SelectMany(item => item.Value?.Split(',', Options) ?? [])];
     }
 
+    /// <summary>One value as it was written, or each value of a list. Null for a group with names.</summary>
+    public string[]? Values(string name)
+    {
+        var child = MarkKnownAndGet(name)!;
+        var isList = child.Children.Index().All(entry => entry.Item.Key == $"{entry.Index}" && entry.Item.Value.Children.Count == 0);
+        return isList ? [.. child.Children.Values.Append(child).Select(item => item.Value).OfType<string>().Where(value => value != "")] : null;
+    }
+
+    public IEnumerable<string> Names() => node.Children.Keys.Take(MaxEntries);
+
     /// <summary>Reads each entry of a group such as Routes, and keeps those that could be read.</summary>
     public List<T> Entries<T>(string name, Func<Section, T?> read)
         where T : class
@@ -270,8 +280,6 @@ internal sealed partial class Section(ConfigNode node, string path, string folde
     }
 
     private string PathOf(string name) => path.Length == 0 ? name : $"{path}.{name}";
-
-    private IEnumerable<string> Names() => node.Children.Keys.Take(MaxEntries);
 
     private ConfigNode? MarkKnownAndGet(string name)
     {

@@ -17,6 +17,8 @@ internal sealed record Upload(string Path, Stream Body, IDictionary<string, Stri
 /// <summary>Passes an uploaded file through a route's sink and after-steps, within the gateway's share of the pool.</summary>
 internal sealed class FileUploader
 {
+    private static readonly TimeSpan EventTimeout = TimeSpan.FromSeconds(10);
+
     private readonly BufferShare _share;
     private readonly ReadLimits _limits;
 
@@ -70,19 +72,28 @@ internal sealed class FileUploader
 
     private static async Task WriteAsync(MessageFlow flow, Item item, Receipt receipt, CancellationToken cancellationToken)
     {
-        await flow.WriteItemAsync(item, receipt, cancellationToken);
-        await flow.FinishAsync(receipt, cancellationToken);
+        await flow.WriteUnwrappedAsync(item, receipt, cancellationToken);
+        using var deadline = flow.Announces ? CancellationTokenSource.CreateLinkedTokenSource(cancellationToken) : null;
+        deadline?.CancelAfter(EventTimeout);
+        try
+        {
+            await flow.FinishAsync(receipt, deadline?.Token ?? cancellationToken);
+        }
+        catch (Exception) when (deadline is { IsCancellationRequested: true } && !cancellationToken.IsCancellationRequested)
+        {
+            throw TransferException.Transient(Stage.Notify, Reason.Unavailable, "The file is stored, but the queue of Notify did not take its event.");
+        }
     }
 
     private static StoredFile Describe(WrittenObject written, UploadStream original, string prefix)
     {
-        var key = written.Key![prefix.Length..];
+        var found = new StoredFile(written.Key![prefix.Length..], "skipped", Size: null, Sha256: null, written.Width, written.Height);
         if (written.Result.Outcome != Outcome.Stored)
         {
-            return new StoredFile(key, "skipped", Size: null, Sha256: null);
+            return found;
         }
 
-        return new StoredFile(key, "stored", written.Result.Bytes, Convert.ToHexStringLower(written.Sha256 ?? original.Sha256!));
+        return found with { Outcome = "stored", Size = written.Result.Bytes, Sha256 = Convert.ToHexStringLower(written.Sha256 ?? original.Sha256!) };
     }
 
     /// <summary>A sink disposes what it opens, and the body must outlive that.</summary>

@@ -31,6 +31,8 @@ internal sealed class GatewayException(int status, string detail) : Exception(de
     {
         { Reason: Reason.Internal } =>
             WithPrivateCause(failure, Status500InternalServerError, "The gateway failed. Its log has the cause."),
+        { Stage: Stage.Notify } =>
+            WithPrivateCause(failure, Status503ServiceUnavailable, "The file is stored, but could not be announced. Send it again later."),
         { Reason: Reason.TooLarge } => new(Status413PayloadTooLarge, failure.Detail),
         { Reason: Reason.UnexpectedType } => new(Status415UnsupportedMediaType, failure.Detail),
         { Reason: Reason.Collision } => new(Status409Conflict, failure.Detail),

@@ -3,7 +3,7 @@ using System.Text.Json.Serialization;
 namespace TransferWorker.Gateway;
 
 /// <summary>An object that an upload wrote, or with the outcome "skipped", found there.</summary>
-internal sealed record StoredFile(string Key, string Outcome, long? Size, string? Sha256);
+internal sealed record StoredFile(string Key, string Outcome, long? Size, string? Sha256, int? Width, int? Height);
 
 internal sealed record UploadReply(List<StoredFile> Files);
 

@@ -51,6 +51,7 @@ internal sealed class GatewayRoutes
         return files is null ? null : new RouteStorage(output.Destination.Prefix, files, keySink, FlowInto(formSink), FlowInto(keySink));
 
         // An upload is its own item, so it joins the route at the sink.
-        MessageFlow FlowInto(FileSink sink) => new(route with { Expanders = [], Sink = sink }, lender: null, clock);
+        MessageFlow FlowInto(FileSink sink) =>
+            new(route with { Expanders = [], Sink = sink, AfterSteps = route.Announcer is null ? [] : [route.Announcer] }, lender: null, clock);
     }
 }

@@ -1,7 +1,9 @@
 using TransferWorker.Actions;
+using TransferWorker.Actions.Sinks;
 using TransferWorker.Actions.Sinks.Archive;
 using TransferWorker.Actions.Sinks.Index;
 using TransferWorker.Actions.Sinks.Transfer;
+using TransferWorker.Actions.Sinks.Webhook;
 using TransferWorker.Queues;
 using TransferWorker.Queues.Folder;
 using TransferWorker.Queues.Sqs;
@@ -28,5 +30,5 @@ internal sealed record Features(
         Sources: [new HttpSourceKind(), new S3SourceKind(), new FileSourceKind(), new SftpSourceKind(), new SmbSourceKind()],
         Stores: [new S3StoreKind(), new FolderStoreKind()],
         Queues: [new SqsQueueKind(), new FolderQueueKind()],
-        Actions: [new ArchiveAction(), new TransferAction(), new IndexAction()]);
+        Actions: [new ArchiveAction(), new TransferAction(), new IndexAction(), new WebhookAction(), new DropAction()]);
 }

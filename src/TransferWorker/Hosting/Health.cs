@@ -32,5 +32,10 @@ internal static class Health
         {
             yield return $"{route.Name}: paused until its destination takes writes";
         }
+
+        foreach (var route in pipeline.Routes.Where(route => route.EventTrouble is not null))
+        {
+            yield return $"{route.Name}: its events wait for the queue of Notify";
+        }
     }
 }

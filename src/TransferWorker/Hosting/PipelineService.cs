@@ -44,14 +44,23 @@ internal sealed class PipelineService(
         await pipeline.RunAsync(stoppingToken);
         foreach (var route in pipeline.Routes.Where(route => options.UntilEmpty && !route.WasDrained))
         {
-            log.NotDrained(route.Name, ExplainNotDrained(route));
+            if (ExplainNotDrained(route) is { } cause)
+            {
+                log.NotDrained(route.Name, cause);
+            }
         }
 
         lifetime.StopApplication();
     }
 
-    private static string ExplainNotDrained(RouteRunner route) =>
-        route.WhyGivenUp ?? (route.Breaker.Probes > 0 ? route.Breaker.Cause : null) ?? "The worker was stopped.";
+    private static string? FindOwnCause(RouteRunner route) => route.WhyGivenUp ?? (route.Breaker.Probes > 0 ? route.Breaker.Cause : null);
+
+    /// <summary>Null if another route of its queue is to blame.</summary>
+    private string? ExplainNotDrained(RouteRunner route)
+    {
+        var isExplained = pipeline.Routes.Any(other => other.Consumer == route.Consumer && FindOwnCause(other) is not null);
+        return isExplained ? FindOwnCause(route) : "The worker was stopped.";
+    }
 
     private void LogStarted()
     {

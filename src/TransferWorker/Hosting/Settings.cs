@@ -1,5 +1,6 @@
 using Microsoft.Extensions.Logging;
 using TransferWorker.Actions;
+using TransferWorker.Actions.Choosing;
 using TransferWorker.Configuration;
 using TransferWorker.Gateway;
 using TransferWorker.Platform;
@@ -40,6 +41,8 @@ internal sealed record Settings
 
     public MemoryPlan Memory => new(this);
 
+    public List<QueueGroup> Queues => QueueGroup.Of(Routes);
+
     /// <summary>The warnings about how the file and the variables were written.</summary>
     public IReadOnlyList<string> LoadWarnings { get; init; } = [];
 
@@ -54,6 +57,8 @@ internal sealed record Settings
     public RouteSettings FindRoute(string name) =>
         Routes.FirstOrDefault(route => route.Name.Equals(name, StringComparison.OrdinalIgnoreCase))
         ?? throw new UsageException($"There is no route '{name}'. {Spelling.Suggest(name, [.. Routes.Select(route => route.Name)])}");
+
+    public QueueGroup FindQueueOf(RouteSettings route) => Queues.First(queue => queue.First.Queue == route.Queue);
 
     public RouteSettings FindQueuedRoute(string name)
     {

@@ -1,6 +1,7 @@
 using Microsoft.Extensions.Logging;
 using Storage.Core.S3;
 using TransferWorker.Actions;
+using TransferWorker.Actions.Choosing;
 using TransferWorker.Configuration;
 using TransferWorker.Gateway;
 using TransferWorker.Model;
@@ -94,8 +95,8 @@ internal static class SettingsLoader
             ShutdownGrace = root.Duration("ShutdownGrace", TimeSpan.FromSeconds(20), 0, 12 * 3600),
             LogLevel = root.Choice("LogLevel", LogLevel.Information, LogLevels),
             Sqs = SqsOptions.Read(root),
-            Routes = root.Entries(
-                "Routes", route => routes.Read(route, isServedByGateway: gateway is not null && gateway.Serves(route.Name))),
+            Routes = QueueSettings.Share(root.Entries(
+                "Routes", route => routes.Read(route, isServedByGateway: gateway is not null && gateway.Serves(route.Name)))),
             SourceKinds = sourceKinds,
             Sources = root.Entries("Sources", source => SourceSettings.Read(source, sourceKinds, workers)),
             Stores = root.Entries("Stores", S3StoreSettings.Read),

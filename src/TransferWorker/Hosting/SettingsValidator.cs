@@ -1,4 +1,7 @@
+using TransferWorker.Actions.After;
+using TransferWorker.Actions.Choosing;
 using TransferWorker.Configuration;
+using TransferWorker.Model;
 
 namespace TransferWorker.Hosting;
 
@@ -14,9 +17,14 @@ internal static class SettingsValidator
 
         var queued = settings.Routes.Where(route => route.Queue is not null).ToList();
         ValidateCapacity(settings, queued.Count, root);
-        foreach (var routes in FindShared(queued.Select(route => (route.Queue, route.Name))))
+        foreach (var problem in settings.Queues.SelectMany(QueueSettings.FindDisagreements).Concat(EventLoops.FindProblems(settings.Routes)))
         {
-            root.Report("Routes", $"{Join(routes)} read the same queue, so each would miss the other's messages. Give each its own.");
+            root.Report("Routes", problem);
+        }
+
+        foreach (var queue in settings.Queues.Where(queue => queue.Routes.Count > Subscription.MaxChoices))
+        {
+            root.Report("Routes", $"{queue.Routes.Count} routes read {queue.First.Queue!.Address}, and a queue may have {Subscription.MaxChoices}.");
         }
 
         foreach (var route in queued.Where(route => route.Action.ReadsFiles && !root.Has("Sources")))

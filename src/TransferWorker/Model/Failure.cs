@@ -27,6 +27,15 @@ internal sealed record Failure(FailureKind Kind, Stage Stage, Reason Reason, str
     /// <summary>For an outage: whether the destination might refuse only this key, and take others.</summary>
     public bool MayBeAboutKey { get; init; }
 
+    /// <summary>For a source that was not found: whether its whole bucket is missing, which says nothing of the file.</summary>
+    public bool IsBucketMissing { get; init; }
+
+    /// <summary>Whether it only sums up the failures of a list's items.</summary>
+    public bool IsOfList { get; init; }
+
+    /// <summary>The file that it is about, where an event may have to name it.</summary>
+    public SourceAddress? Source { get; init; }
+
     public string Label => $"{LabelOf(Stage)}/{LabelOf(Reason)}";
 
     public static string LabelOf<T>(T value)

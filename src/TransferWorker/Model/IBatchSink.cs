@@ -17,7 +17,7 @@ internal interface IBatchSink : ISink
     long MemoryBudget { get; }
 
     /// <summary>It may be called again for the same rows, and then gives the object the same name.</summary>
-    Task<Completion> WriteBatchAsync(
+    Task<WrittenObject> WriteBatchAsync(
         string partition, IEnumerable<Row> rows, long size, BufferOwner owner, CancellationToken cancellationToken);
 }
 
@@ -31,4 +31,15 @@ internal interface IRowDraft
     /// <param name="length">How much of the space was used.</param>
     /// <param name="bodyAt">Where the message's body belongs among those bytes, if the line has it exactly as it was received.</param>
     void Commit(ReadOnlySpan<char> partition, int length, int? bodyAt);
+
+    /// <summary>For a list: the space holds many lines, which may go to different objects.</summary>
+    /// <param name="runs">At least one.</param>
+    /// <param name="failure">Set if some elements gave no line. The message is then given up once the others are stored.</param>
+    void CommitList(ReadOnlySpan<LineRun> runs, Failure? failure);
 }
+
+/// <summary>Lines of one list that lie together in its space, and go into one object.</summary>
+/// <param name="Partition">Runs with the same may share an object.</param>
+/// <param name="Bytes">Their place, with a line break between two lines but none at the end.</param>
+/// <param name="Lines">How many they are.</param>
+internal readonly record struct LineRun(string Partition, Range Bytes, int Lines);

@@ -6,6 +6,9 @@ internal interface IItemList
     /// <summary>With 1, the items are written in order.</summary>
     int MaxConcurrency { get; }
 
+    /// <summary>Whether its items may lie on different hosts, so that one which is down says nothing of the rest.</summary>
+    bool SpansHosts => false;
+
     IAsyncEnumerable<Item> ListAsync(CancellationToken cancellationToken);
 
     /// <summary>Called for each item that fails for good.</summary>

@@ -4,11 +4,14 @@ namespace TransferWorker.Model;
 
 internal enum ItemKind
 {
-    /// <summary>The message itself.</summary>
+    /// <summary>The message itself, or one element of its list.</summary>
     Message,
     File,
     Folder,
 }
+
+/// <summary>One element of the array that a route's <c>ForEach</c> names.</summary>
+internal readonly record struct Element(int Index, ReadOnlyMemory<byte> Json, TemplateMemo Memo);
 
 /// <summary>One thing to write: the values that templates read, and a way to open its bytes.</summary>
 /// <param name="Message">The message or request that asks for it.</param>
@@ -19,6 +22,9 @@ internal readonly record struct Item(MessageContent Message, IFileOpener Opener)
 
     /// <summary>What templates read: the message, or its part about this item.</summary>
     public ReadOnlyMemory<byte> Json { get; init; } = Message.Json;
+
+    /// <summary>Set for an element, and for the files that it names.</summary>
+    public Element? Element { get; init; }
 
     /// <summary>Null for the message itself.</summary>
     public SourceAddress? Address { get; init; }
@@ -41,6 +47,9 @@ internal readonly record struct Item(MessageContent Message, IFileOpener Opener)
     public TemplateInput Input => Message.Input with
     {
         Json = Json.Span,
+        Item = Element.GetValueOrDefault().Json.Span,
+        Index = Element?.Index,
+        Memo = Element?.Memo,
         Path = Address?.Path,
         Host = Address?.Host,
         ServedName = ServedName ?? (Address is null ? default : Address.Name),

@@ -102,6 +102,12 @@ internal sealed class MessageContent
     {
         Received = null!;
         Turn = null;
+        ReleaseBuffers();
+    }
+
+    /// <summary>For a message whose templates have all been rendered.</summary>
+    public void ReleaseBuffers()
+    {
         Body = default;
         Pointer = default;
         _envelope = default;

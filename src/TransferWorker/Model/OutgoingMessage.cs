@@ -19,6 +19,9 @@ internal sealed record OutgoingMessage(string Body)
     /// <summary>Used by FIFO queues only.</summary>
     public string DeduplicationId { get; init; } = Guid.NewGuid().ToString("N");
 
+    /// <summary>Whether one is sent for every message that is received, so that its garbage matters.</summary>
+    public bool IsEvent { get; init; }
+
     public string? GroupIn(bool isFifo) => isFifo ? Group ?? DefaultGroup : Group;
 
     /// <summary>The size as SQS counts it.</summary>

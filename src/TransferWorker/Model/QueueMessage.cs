@@ -26,6 +26,7 @@ internal sealed class QueueMessage(ReadOnlyMemory<byte> packed, ReadOnlyMemory<b
     private ReadOnlyMemory<byte> _packed = packed;
     private ReadOnlyMemory<byte> _receiptCopy = receiptCopy;
     private bool _hasMoved;
+    private bool _isBorrowed;
 
     public required string Id { get; init; }
 
@@ -78,6 +79,16 @@ internal sealed class QueueMessage(ReadOnlyMemory<byte> packed, ReadOnlyMemory<b
         Group = Group,
     };
 
+    /// <summary>Another reader of the same fields, which must not outlive them unless it moves. It cannot be acknowledged.</summary>
+    public QueueMessage Borrow() => new(_packed)
+    {
+        Id = Id,
+        Sent = Sent,
+        ReceiveCount = ReceiveCount,
+        Group = Group,
+        _isBorrowed = true,
+    };
+
     /// <summary>Moves its fields to the start of a rental, whose rest must be more fields, and takes on the duty to return that.</summary>
     public void MoveTo(Memory<byte> rental)
     {
@@ -85,6 +96,7 @@ internal sealed class QueueMessage(ReadOnlyMemory<byte> packed, ReadOnlyMemory<b
         Release();
         _packed = rental;
         _hasMoved = true;
+        _isBorrowed = false;
     }
 
     /// <summary>Keeps only what acknowledging needs.</summary>
@@ -98,6 +110,11 @@ internal sealed class QueueMessage(ReadOnlyMemory<byte> packed, ReadOnlyMemory<b
 
     public void Release()
     {
+        if (_isBorrowed)
+        {
+            _packed = default;
+        }
+
         Return(ref _packed);
         Return(ref _receiptCopy);
     }

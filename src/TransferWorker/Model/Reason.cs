@@ -25,4 +25,5 @@ internal enum Reason
     Expired,
     Shutdown,
     Internal,
+    Unmatched,
 }

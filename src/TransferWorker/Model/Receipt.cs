@@ -1,3 +1,5 @@
+using System.Collections;
+
 namespace TransferWorker.Model;
 
 /// <summary>What was stored or failed for a message. One instance serves one message after another, and all its items at once.</summary>
@@ -7,6 +9,7 @@ internal sealed class Receipt(Action<Completion>? onWritten = null)
     private readonly Lock _lock = new();
     private readonly PendingCount _holds = new();
     private CancellationTokenSource? _holdCancellation;
+    private BitArray? _doneElements;
     private bool _isClosed;
 
     public MessageContent Message { get; } = new();
@@ -16,8 +19,17 @@ internal sealed class Receipt(Action<Completion>? onWritten = null)
     /// <summary>The failure that decides the message's fate, if it has one.</summary>
     public Failure? Failure { get; private set; }
 
-    /// <summary>Each object by its key. Null unless an after-step or the gateway will read it, as a key costs a string.</summary>
+    /// <summary>Each object by its key. Null unless an event or the gateway will tell of it, as a key costs a string.</summary>
     public List<WrittenObject>? Objects { get; init; }
+
+    /// <summary>Set on a route with <c>Notify</c>, once the message is unwrapped.</summary>
+    public Report? Report { get; set; }
+
+    /// <summary>Whether a source was gone, and the route let it pass.</summary>
+    public bool HasDropped { get; set; }
+
+    /// <summary>Where routes share a queue: a bit for each route that the message is for.</summary>
+    public ulong Choices { get; set; }
 
     /// <summary>Set on a route with batches.</summary>
     public IRowDraft? Row { get; set; }
@@ -55,6 +67,37 @@ internal sealed class Receipt(Action<Completion>? onWritten = null)
         }
     }
 
+    public bool IsDone(int element)
+    {
+        lock (_lock)
+        {
+            return element < _doneElements?.Length && _doneElements[element];
+        }
+    }
+
+    public void MarkDone(int element)
+    {
+        lock (_lock)
+        {
+            _doneElements ??= new BitArray(64);
+            if (element >= _doneElements.Length)
+            {
+                _doneElements.Length = 2 * element;
+            }
+
+            _doneElements[element] = true;
+        }
+    }
+
+    /// <summary>Null if no element is done.</summary>
+    public ListProgress? SaveProgress() => _doneElements is null ? null : new ListProgress(_doneElements, Total, Report);
+
+    public void Resume(ListProgress progress)
+    {
+        (_doneElements, Total, Report) = progress;
+        Report?.ClearFailures();
+    }
+
     /// <summary>Keeps the message in its queue, and hidden, until the hold is released. Its worker goes on to other messages.</summary>
     public Hold AddHold()
     {
@@ -88,6 +131,10 @@ internal sealed class Receipt(Action<Completion>? onWritten = null)
         Total = Completion.Ignored;
         Failure = null;
         Objects?.Clear();
+        Report = null;
+        HasDropped = false;
+        Choices = 0;
+        _doneElements = null;
         _holdCancellation = null;
         _isClosed = false;
     }

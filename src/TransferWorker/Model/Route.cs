@@ -7,4 +7,7 @@ internal sealed record Route(string Name, IUnwrapper Unwrapper, IExpander[] Expa
 {
     /// <summary>Its messages' share of the pool.</summary>
     public BufferShare? Buffers { get; init; }
+
+    /// <summary>Set with <c>Notify</c>. On a route without batches it is also among the after-steps.</summary>
+    public IAnnouncer? Announcer { get; init; }
 }

@@ -15,10 +15,12 @@ internal static partial class SafeText
     public static string Clean(string text)
     {
         var scanned = text[..Math.Min(text.Length, MaxScannedLength)];
-        var withoutLogins = UrlLogin().Replace(scanned, "://");
-        var redacted = UrlQuery().Replace(withoutLogins, "$1");
+        var redacted = Redact(scanned);
         return OneLine(redacted.Length <= MaxLength ? redacted : redacted[..MaxLength] + "…");
     }
+
+    /// <summary>The text without any URL's password or query.</summary>
+    public static string Redact(string text) => UrlQuery().Replace(UrlLogin().Replace(text, "://"), "$1");
 
     public static string OneLine(string text)
     {

@@ -55,6 +55,14 @@ internal sealed record SourceAddress(string Scheme, string Host, int Port, strin
 
     public override string ToString() => $"{Origin}/{Path}";
 
+    /// <summary>For HTTP, the URL as it was sent, up to its query.</summary>
+    public string ToUrlWithoutQuery()
+    {
+        var url = Url?.OriginalString ?? ToString();
+        var queryStart = Url is null ? -1 : url.IndexOf('?', StringComparison.Ordinal);
+        return queryStart < 0 ? url : url[..queryStart];
+    }
+
     /// <summary>A hash that tells files apart: by their query too, but not by their version.</summary>
     public ulong GetFingerprint()
     {

@@ -10,4 +10,5 @@ internal enum Stage
     Store,
     Heartbeat,
     Acknowledge,
+    Notify,
 }

@@ -38,9 +38,9 @@ internal static class PipelineGauges
         meter.CreateObservableGauge("transfer.workers.limit", () => workers, "{worker}", "The Workers setting.");
         meter.CreateObservableGauge(
             "transfer.route.paused",
-            PerRoute(route => route.Breaker.IsPaused ? 1 : 0),
+            PerRoute(route => route.Breaker.IsPaused || route.EventTrouble is not null ? 1 : 0),
             unit: null,
-            "1 while the destination takes no writes.");
+            "1 while the destination takes no writes, or the queue of Notify no events.");
         meter.CreateObservableGauge(
             "transfer.poller.stalled",
             PerRoute(route => route.Consumer.Polls.IsHealthy ? 0 : 1),

@@ -1,6 +1,8 @@
 using TransferWorker.Model;
 using TransferWorker.Pipeline.Consuming;
 using TransferWorker.Pipeline.Routing;
+using TransferWorker.Pipeline.Sharing;
+using TransferWorker.Pipeline.Waiting;
 using TransferWorker.Pipeline.Workers;
 using TransferWorker.Telemetry;
 
@@ -16,23 +18,27 @@ internal sealed class TransferPipeline
     private static readonly Failure Shutdown = new(FailureKind.Deferred, Stage.Message, Reason.Shutdown, "The worker is stopping.");
 
     private readonly PipelineContext _context;
-    private readonly Dispatcher _dispatcher;
-    private readonly List<QueueConsumer> _consumers = [];
+    private readonly List<Dispatcher> _dispatchers = [];
+    private readonly List<(RunningQueue Queue, IDeliveryHandler Handler)> _queues = [];
+    private readonly List<QueueConsumer> _consumers;
     private readonly List<RouteRunner> _routes = [];
 
     public TransferPipeline(IReadOnlyList<Subscription> subscriptions, PipelineContext context, TransferMetrics metrics)
     {
         _context = context;
-        _dispatcher = new Dispatcher(context.Options.Workers, subscriptions.Count);
+        var workers = AddDispatcher(subscriptions.Sum(subscription => Math.Max(subscription.Choices.Count, 1)));
+        var sharedQueues = subscriptions.Count(subscription => subscription.Choices.Count > 0);
+        var choosers = sharedQueues == 0 ? null : AddDispatcher(sharedQueues);
         foreach (var subscription in subscriptions)
         {
-            var routeMetrics = metrics.ForRoute(subscription.Route.Name);
             var share = new MemoryShare(context.Memory, subscriptions.Count);
-            var consumer = new QueueConsumer(subscription.Queue, subscription.Policy, share, routeMetrics, context);
-            _consumers.Add(consumer);
-            _routes.Add(new RouteRunner(subscription, consumer, _dispatcher, routeMetrics, context));
+            var queue = new RunningQueue(subscription, share, metrics.ForRoute(subscription.Route.Name), context);
+            var shared = queue.IsShared ? new SharedQueue(subscription, queue, workers, choosers!, metrics, context) : null;
+            _routes.AddRange(shared is null ? [new RouteRunner(subscription, queue, workers, metrics, context)] : [.. shared.Routes, shared.Chooser]);
+            _queues.Add((queue, (IDeliveryHandler?)shared ?? _routes[^1]));
         }
 
+        _consumers = _queues.ConvertAll(entry => entry.Queue.Consumer);
         PipelineGauges.Register(metrics.Meter, _routes, context.Options.Workers);
     }
 
@@ -48,10 +54,11 @@ internal sealed class TransferPipeline
     {
         using var stopping = new CancellationTokenSource();
         using var stopped = new CancellationTokenSource();
-        var workers = StartAll(Enumerable.Range(0, _context.Options.Workers).Select(_ => new Worker().RunAsync(_dispatcher)));
+        var workers = StartAll(_dispatchers.SelectMany(StartWorkers));
         StartAll(_consumers.Select(consumer => consumer.RunAsync(stopped.Token)));
         StartAll(_routes.SelectMany(route => route.StartWatching(stopping.Token)));
-        var receivers = StartAll(_routes.Select(route => route.Consumer.ReceiveAsync(route, stopping.Token)));
+        StartAll(_queues.Select(entry => entry.Queue.Redrive.RunAsync(stopping.Token)));
+        var receivers = StartAll(_queues.Select(entry => entry.Queue.Consumer.ReceiveAsync(entry.Handler, stopping.Token)));
 
         await WaitForStopAsync(Task.WhenAll(receivers), stopRequested);
         IsStopping = true;
@@ -60,6 +67,15 @@ internal sealed class TransferPipeline
         stopped.Cancel();
         _routes.ForEach(route => route.Batcher?.Dispose());
     }
+
+    private Dispatcher AddDispatcher(int routes)
+    {
+        _dispatchers.Add(new Dispatcher(_context.Options.Workers, routes));
+        return _dispatchers[^1];
+    }
+
+    private IEnumerable<Task> StartWorkers(Dispatcher dispatcher) =>
+        Enumerable.Range(0, _context.Options.Workers).Select(_ => new Worker().RunAsync(dispatcher));
 
     private List<Task> StartAll(IEnumerable<Task> loops)
     {
@@ -84,7 +100,7 @@ internal sealed class TransferPipeline
     private async Task DrainAsync(Task workers, Task receivers)
     {
         var graceEnds = _context.Now + _context.Options.ShutdownGrace;
-        _dispatcher.Stop();
+        _dispatchers.ForEach(dispatcher => dispatcher.Stop());
         _routes.ForEach(route => route.Close(Shutdown));
 
         var work = WaitForWorkAsync(workers);

@@ -19,6 +19,8 @@ internal abstract record QueueLocation(string Address)
     /// <summary>The queue, as <c>check</c> names it.</summary>
     public virtual string Description => Address;
 
+    public bool IsFifo => Address.AsSpan().TrimEnd('/').EndsWith(".fifo", StringComparison.Ordinal);
+
     public static QueueLocation Parse(string text, Section section, IEnumerable<IQueueKind> kinds) =>
         kinds.Select(kind => kind.TryParse(text, section)).FirstOrDefault(location => location is not null)
         ?? throw new FormatException("Give the queue's URL, such as https://sqs.eu-west-1.amazonaws.com/123456789012/name, or a folder.");

@@ -14,7 +14,7 @@ internal sealed class AllowList(IEnumerable<AllowedSource> sources)
         var detail = address.IsAmbiguous
             ? $"{address} is not allowed: servers differ on where its dot segments lead. Send the plain path."
             : $"{address} is not allowed. Add a Prefix that covers it under Sources.";
-        return TransferException.Permanent(Stage.Source, Reason.NotAllowed, detail);
+        return new TransferException(new Failure(FailureKind.Permanent, Stage.Source, Reason.NotAllowed, detail) { Source = address });
     }
 
     public bool Allows(SourceAddress address) => Find(address) is not null;

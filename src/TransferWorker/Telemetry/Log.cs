@@ -55,6 +55,18 @@ internal static partial class Log
     [LoggerMessage(LogLevel.Warning, "{Route}: {File} in the folder of message {MessageId} failed ({Failure}). {Detail}")]
     public static partial void FileFailed(this ILogger log, string route, string messageId, string file, string failure, string detail);
 
+    [LoggerMessage(LogLevel.Warning, "{Route}: item {Index} of message {MessageId} failed ({Failure}). {Detail}")]
+    public static partial void ItemFailed(this ILogger log, string route, string messageId, int index, string failure, string detail);
+
+    [LoggerMessage(LogLevel.Information, "{Route}: {File} of message {MessageId} is gone, and 'NotFound: drop' passes over it")]
+    public static partial void SourceDropped(this ILogger log, string route, string messageId, string file);
+
+    [LoggerMessage(LogLevel.Error, "{Route}: {Count} event(s) wait for the queue of Notify, and their messages with them ({Failure}). {Detail}")]
+    public static partial void EventsWaiting(this ILogger log, string route, int count, string failure, string detail);
+
+    [LoggerMessage(LogLevel.Information, "{Route}: the queue of Notify takes events again")]
+    public static partial void EventsResumed(this ILogger log, string route);
+
     [LoggerMessage(LogLevel.Warning, "{Route}: line {Line} of {File} is left out. {Detail}")]
     public static partial void MalformedRow(this ILogger log, string route, string file, long line, string detail);
 

@@ -59,6 +59,10 @@ internal sealed class RouteMetrics(string route, TransferMetrics instruments)
     public void CountFailure(Failure failure) =>
         instruments.Failures.Add(1, Tag, new("stage", Failure.LabelOf(failure.Stage)), new("reason", Failure.LabelOf(failure.Reason)));
 
+    public void CountEvents(int count) => instruments.Events.Add(count, Tag);
+
+    public void CountDropped() => instruments.Dropped.Add(1, Tag);
+
     public void CountLongWaitForHost() => Interlocked.Increment(ref _longWaitsForHost);
 
     public void CountLongWaitForBuffers() => Interlocked.Increment(ref _longWaitsForBuffers);

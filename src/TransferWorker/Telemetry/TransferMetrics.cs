@@ -15,6 +15,8 @@ internal sealed class TransferMetrics
         Meter = meters.Create(MeterName);
         Failures = Meter.CreateCounter<long>("transfer.failures", "{failure}", "Failures, by where and why.");
         Rows = Meter.CreateCounter<long>("transfer.rows", "{row}", "Rows of logs, by what became of them.");
+        Events = Meter.CreateCounter<long>("transfer.events", "{event}", "Events that the queue of Notify has taken.");
+        Dropped = Meter.CreateCounter<long>("transfer.sources.dropped", "{file}", "Sources that were gone, and passed over by NotFound: drop.");
         Duration = CreateHistogram(
             "transfer.duration",
             "The time a worker spent on a message that it completed.",
@@ -40,6 +42,10 @@ internal sealed class TransferMetrics
     public Counter<long> Failures { get; }
 
     public Counter<long> Rows { get; }
+
+    public Counter<long> Events { get; }
+
+    public Counter<long> Dropped { get; }
 
     public Histogram<double> Duration { get; }
 

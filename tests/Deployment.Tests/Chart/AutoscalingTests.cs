@@ -20,6 +20,22 @@ public sealed class AutoscalingTests
     }
 
     [Fact]
+    public async Task Routes_that_share_a_queue_share_a_trigger_and_events_make_room_for_images()
+    {
+        var rendered = await Helm.RenderAsync("""
+            keda: { enabled: true }
+            config:
+              routes:
+                all: { queue: "https://sqs.eu-west-1.amazonaws.com/1/a", key: "{$batch}.jsonl.gz", batch: {} }
+                photos: { queue: "https://sqs.eu-west-1.amazonaws.com/1/a/", action: transfer, notify: { queue: /mnt/done } }
+            """);
+
+        var metadata = Assert.Single(rendered["ScaledObject"].Items("spec", "triggers")).At("metadata");
+        Assert.Equal(("128", "false"), (metadata.Text("queueLength"), metadata.Text("scaleOnInFlight")));
+        Assert.Equal("335Mi", rendered["Deployment"].Text("spec", "template", "spec", "containers", 0, "resources", "limits", "memory"));
+    }
+
+    [Fact]
     public async Task Each_SQS_route_has_a_trigger_that_counts_hidden_messages()
     {
         var rendered = await Helm.RenderAsync("""

@@ -25,10 +25,10 @@ internal sealed class WorkerLoad : IAsyncDisposable
         Jpeg = black.JpegsaveBuffer();
         var renditions = string.Join(", ", Enumerable.Range(1, Renditions).Select(size => $"r{size}: {{ Width: {size}0, Key: '{size}/{{$stem}}.webp' }}"));
         var queued = queues.Count == 0 ? "" : $$"""
-              events: { Queue: '{{queues["events"]}}', Action: archive, Destination: 's3://{{bucket}}/events', Key: '{$batch}.jsonl.gz', Batch: { MaxAge: 1s } }
+              events: { Queue: '{{queues["events"]}}', Action: archive, Destination: 's3://{{bucket}}/events', Key: '{$batch}.jsonl.gz', Batch: { MaxAge: 1s }, Notify: { Queue: ./told } }
               logs: { Queue: '{{queues["logs"]}}', Action: index, Destination: '{{_cluster.Url}}', Index: cloudfront }
               photos: { Queue: '{{queues["photos"]}}', Action: transfer, Destination: 's3://{{bucket}}/photos', Key: '{$name}', DeadLetterQueue: '{{deadLetters}}', MaxAttempts: 2, RetryDelay: 1s }
-              pictures: { Queue: '{{queues["pictures"]}}', Action: transfer, Destination: 's3://{{bucket}}/pictures', Key: '{$name}', DeadLetterQueue: '{{deadLetters}}', Renditions: { {{renditions}} } }
+              pictures: { Queue: '{{queues["pictures"]}}', Action: transfer, Destination: 's3://{{bucket}}/pictures', Key: '{$name}', DeadLetterQueue: '{{deadLetters}}', NotFound: drop, Renditions: { {{renditions}} } }
             """;
 
         // The store of "broken" is a folder with a file in the way.
@@ -78,7 +78,7 @@ internal sealed class WorkerLoad : IAsyncDisposable
         SendAsync("events", Enumerable.Range(0, 100).Select(id => $$"""{"id":{{id}}}""")),
         SendAsync("photos", [.. Enumerable.Repeat(Photo(50_000), 30), Photo(10 << 20), Folder(5), MissingPhoto(), Bodies.Url($"{_files.Url}/down"), "not JSON"]),
         SendAsync("logs", Log(100, malformed: 1)),
-        SendAsync("pictures", Image(), Photo(100)));
+        SendAsync("pictures", Image(), Photo(100), MissingPhoto()));
 
     public string Photo(int length) => Bodies.Url($"{_files.Url}/1/{length}/photo.jpg");
 

@@ -1,4 +1,5 @@
 using System.Diagnostics;
+using System.Text.Json;
 
 namespace Deployment.Tests.Native;
 
@@ -6,6 +7,8 @@ namespace Deployment.Tests.Native;
 public sealed class AllocationTests(MinioTlsServer s3, SqsServer sqs) : NativeTest(s3, sqs)
 {
     private const string Archive = "Action: archive, Key: '{$id}'";
+
+    private readonly SqsServer _sqs = sqs;
 
     [Theory]
     [InlineData(2000, 1000, 6000)]
@@ -37,6 +40,31 @@ public sealed class AllocationTests(MinioTlsServer s3, SqsServer sqs) : NativeTe
         var allocated = await MeasureBacklogAsync([.. Enumerable.Range(0, 1000).Select(seed => Bodies.Url($"{Files.Url}/{seed}/200000/{seed}.jpg"))]);
 
         AssertBudget(allocated, 8500, "a file of 200 KB");
+    }
+
+    [Fact]
+    public async Task An_item_of_a_list_allocates_no_more_than_a_message_with_one_file()
+    {
+        const int Items = 20;
+        var urls = Enumerable.Range(0, 600).Select(seed => $"{Files.Url}/{seed}/20000/{seed}.jpg").ToList();
+        Configure("Action: transfer, Key: '{id}/{$name}'");
+        var ofMessage = await MeasureBacklogAsync([.. urls.Select(url => JsonSerializer.Serialize(new { url, id = "A1" }))]);
+        Configure("Action: transfer, ForEach: images, Key: '{id}/{$name}'");
+
+        var ofList = await MeasureBacklogAsync([.. urls.Chunk(Items).Select(chunk => JsonSerializer.Serialize(new { images = chunk.Select(url => new { url }), id = "A1" }))]);
+
+        Executable.Report($"{ofMessage:N0} B for a message with one file");
+        AssertBudget(ofList / Items, (int)ofMessage, "an item of a list");
+    }
+
+    [Fact]
+    public async Task An_event_stays_within_its_budget()
+    {
+        Configure($"{Archive}, Notify: {{ Queue: '{await _sqs.CreateQueueAsync()}', Fields: {{ id: '{{$id}}' }} }}");
+
+        var allocated = await MeasureBacklogAsync(Enumerable.Repeat(Body(1000), 1000).ToList());
+
+        AssertBudget(allocated, 11_000, "a message with its event");
     }
 
     [Fact]

@@ -14,9 +14,10 @@ public sealed class CommandTests(MinioServer minio, SqsServer sqs) : Rig
 
         var output = await RunAsync($"demo {Folder["demo"]}");
 
-        Assert.Contains("Stored 507 objects", output);
+        Assert.Contains("Stored 509 objects", output);
         Assert.Matches("product=my_product/dt=2026-04-11/[0-9a-f]{32}.jsonl.gz", output);
-        Assert.Contains("north-motors/thumb/sunset.webp", output);
+        Assert.Contains("A1/thumb/1.webp  (", output);
+        Assert.Matches("""transfer\.stored.*"listing":"A1".*"key":"A1/1-side.png".*""", output);
         Assert.Equal(File.ReadAllBytes(Folder["demo/samples/tour.mp4"]), File.ReadAllBytes(Folder["demo/store/files/north-motors/tour.mp4"]));
         await RunAsync($"demo {Folder["demo"]}");
         File.AppendAllText(Folder["demo/transfer-worker.yaml"], "# Edited");

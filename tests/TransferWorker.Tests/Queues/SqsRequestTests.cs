@@ -12,7 +12,7 @@ public sealed class SqsRequestTests
         var body = "x" + string.Concat(Enumerable.Repeat("😀", 20_000));
         var request = new SqsRequest("https://sqs.example.com/1/q");
 
-        request.WriteSend(new(body));
+        request.WriteSend([new(body)]);
 
         using var json = JsonDocument.Parse(request.Body);
         Assert.Equal(body, json.RootElement.GetProperty("Entries")[0].GetProperty("MessageBody").GetString());

@@ -6,12 +6,15 @@ using TransferWorker.Sources;
 namespace TransferWorker.Actions.Expanders;
 
 /// <summary>Turns a message into the file or folder that the route's <c>Source</c> names.</summary>
-internal sealed class SourceExpander(TextTemplate source, SourceKinds kinds, AllowList allowList, OutputArea? area) : IExpander
+internal sealed class SourceExpander(RouteSettings route, SourceKinds kinds, AllowList allowList, OutputArea? area) : IExpander
 {
+    private static readonly TextTemplate WholeElement = new("{$item}");
+
     public bool CanExpand(in Item item) => item.Kind == ItemKind.Message;
 
     public Expansion Expand(in Item item)
     {
+        var source = route.HasDefaultSource && item.Element is { Json.Span: [(byte)'"', ..] } ? WholeElement : route.Source;
         if (source.ReadsJson)
         {
             MessageTemplates.RequireJson(item.Message);
@@ -21,7 +24,7 @@ internal sealed class SourceExpander(TextTemplate source, SourceKinds kinds, All
         var address = kinds.ParseAddress(url);
         if (address.IsFolder)
         {
-            RequireIntendedFolder(url, item);
+            RequireIntendedFolder(source, url, item);
             area?.RefuseFolder(address);
         }
 
@@ -34,7 +37,7 @@ internal sealed class SourceExpander(TextTemplate source, SourceKinds kinds, All
         TransferException.BadMessage($"Source: {cause}, so it names no file. To name a folder, send its path with a slash at the end.");
 
     /// <summary>A file's name that is missing must not turn into all the files beside it.</summary>
-    private void RequireIntendedFolder(string url, in Item item)
+    private static void RequireIntendedFolder(TextTemplate source, string url, in Item item)
     {
         if (source.FindEmptyPlaceholder(item.Input) is { } placeholder)
         {

@@ -4,7 +4,7 @@ using TransferWorker.Model;
 namespace TransferWorker.Actions.Sinks;
 
 /// <summary>For a dry run: writes nothing, and notes what another sink would.</summary>
-internal sealed class DescribingSink(ISink sink) : ISink
+internal sealed class DescribingSink(ISink sink, IAnnouncer? announcer) : ISink
 {
     public List<string> Lines { get; } = [];
 
@@ -12,7 +12,9 @@ internal sealed class DescribingSink(ISink sink) : ISink
 
     public ValueTask WriteAsync(Item item, Receipt receipt, CancellationToken cancellationToken)
     {
-        Lines.Add(Describe(item));
+        // The lines of a batch are meant to share a key.
+        var described = sink is IBatchSink ? item with { Keys = null } : item;
+        Lines.Add(Describe(described) + (announcer is { IsPerFile: true } ? DescribeFields(item) : ""));
         HasSeenFolder |= item.Folder is not null;
         return ValueTask.CompletedTask;
     }
@@ -23,6 +25,18 @@ internal sealed class DescribingSink(ISink sink) : ISink
         { Address: { } file } => $"{file} -> {sink.Describe(item)}",
         _ => sink.Describe(item),
     };
+
+    /// <summary>Fails as announcing would.</summary>
+    public string DescribeFields(in Item item)
+    {
+        var fields = announcer!.RenderFields(item, out var problem);
+        if (problem is not null)
+        {
+            throw new TransferException(problem);
+        }
+
+        return fields.Length == 0 ? "" : $"; an event with {string.Join(", ", fields.Select(field => $"{field.Key}={field.Value}"))}";
+    }
 
     public Task ProbeAsync(CancellationToken cancellationToken) => sink.ProbeAsync(cancellationToken);
 }

@@ -28,6 +28,9 @@ internal sealed class Batch(string partition, TimeSpan openedAt)
 
     public int Count { get; private set; }
 
+    /// <summary>More than <see cref="Count"/> where messages are lists.</summary>
+    public int Lines { get; private set; }
+
     /// <summary>The bytes of its lines.</summary>
     public long Size { get; private set; }
 
@@ -37,17 +40,22 @@ internal sealed class Batch(string partition, TimeSpan openedAt)
     /// <summary>What it takes of the route's budget.</summary>
     public long Cost => MemoryBytes + ((long)Count * BookkeepingPerRow);
 
+    public static Row RowOf(Delivery delivery) => (delivery as BatchedRun)?.Row ?? Row.Of(delivery.Message);
+
+    public static int CountLines(Delivery delivery) => (delivery as BatchedRun)?.Lines ?? 1;
+
     public void Add(Delivery delivery, int size, int memoryBytes)
     {
         _last?.NextInBatch = delivery;
         First ??= delivery;
         _last = delivery;
         Count++;
+        Lines += CountLines(delivery);
         Size += size;
         MemoryBytes += memoryBytes;
     }
 
-    public IEnumerable<Row> ReadRows() => ListMessages().Select(delivery => Row.Of(delivery.Message));
+    public IEnumerable<Row> ReadRows() => ListMessages().Select(RowOf);
 
     public IEnumerable<Delivery> ListMessages()
     {

@@ -123,7 +123,7 @@ internal sealed class BatchWriter(
         }
 
         var startedAt = context.Now;
-        Completion written;
+        WrittenObject written;
         try
         {
             written = await _sink.WriteBatchAsync(batch.Partition, batch.ReadRows(), batch.Size, _owner, _aborted.Token);
@@ -133,10 +133,23 @@ internal sealed class BatchWriter(
             return _aborted.IsCancellationRequested ? TimeSpan.Zero : await FailAsync(batch, Failure.From(exception, Stage.Store), startedAt);
         }
 
-        destination.RecordWritten(written.Outcome);
-        metrics.CountBatch(written, batch.Count, batch.Cause);
-        await exit.CompleteAsync(batch, written.Outcome);
+        destination.RecordWritten(written.Result.Outcome);
+        metrics.CountBatch(written.Result, batch.Lines, batch.Cause);
+        await (await TryAnnounceAsync(batch, written) ? exit.CompleteAsync(batch, written.Result.Outcome) : exit.HandBackAsync(batch));
         return null;
+    }
+
+    private async Task<bool> TryAnnounceAsync(Batch batch, WrittenObject written)
+    {
+        try
+        {
+            await (subscription.Route.Announcer?.AnnounceBatchAsync(written, batch.Lines, _aborted.Token) ?? Task.CompletedTask);
+            return true;
+        }
+        catch (OperationCanceledException)
+        {
+            return false;
+        }
     }
 
     /// <summary>Refused batches that fill the memory would keep out the messages that could show the route to be well.</summary>

@@ -86,7 +86,7 @@ internal sealed class Batcher : IDisposable
             var wasEmpty = _open.Count == 0;
             delivery.IsInBatch = true;
             Interlocked.Increment(ref _rows);
-            _open.Add(draft.Partition, delivery, RowMemory.RoundUp(space.Length));
+            AddRows(delivery, draft, RowMemory.RoundUp(space.Length));
             RelievePressure();
             if (wasEmpty)
             {
@@ -125,6 +125,24 @@ internal sealed class Batcher : IDisposable
     {
         _ageTimer.Dispose();
         ((IDisposable)_memory).Dispose();
+    }
+
+    private void AddRows(Delivery delivery, RowDraft draft, int memoryBytes)
+    {
+        if (draft.Runs.Count == 0)
+        {
+            _open.Add(draft.Partition, delivery, memoryBytes);
+            return;
+        }
+
+        var list = new BatchedList(delivery, draft.Runs.Count, draft.ListFailure);
+        var lines = Row.Of(delivery.Message).Head;
+        foreach (var run in draft.Runs)
+        {
+            // An object is named by its rows' ids and lines, and two runs of one list may have the same lines.
+            var row = new Row($"{delivery.Message.Id}+{run.Bytes.Start.Value}", lines[run.Bytes], default, default);
+            _open.Add(run.Partition, new BatchedRun(list, row, run.Lines), memoryBytes / draft.Runs.Count);
+        }
     }
 
     private void RelievePressure()

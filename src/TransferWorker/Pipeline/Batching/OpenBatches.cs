@@ -21,10 +21,16 @@ internal sealed class OpenBatches(BatchLimits limits, Action<Batch> write, Pipel
 
     public void Add(ReadOnlySpan<char> partition, Delivery delivery, int memoryBytes)
     {
-        var size = Row.Of(delivery.Message).Size;
+        var size = Batch.RowOf(delivery).Size;
         if (_byPartition.GetAlternateLookup<ReadOnlySpan<char>>().TryGetValue(partition, out var batch) && batch.Size + size > limits.MaxSize)
         {
             Close(batch, BatchCause.Size);
+            batch = null;
+        }
+
+        if (batch?.Lines + Batch.CountLines(delivery) > limits.MaxMessages)
+        {
+            Close(batch!, BatchCause.Messages);
             batch = null;
         }
 
@@ -36,7 +42,7 @@ internal sealed class OpenBatches(BatchLimits limits, Action<Batch> write, Pipel
         {
             Close(batch, BatchCause.Size);
         }
-        else if (batch.Count >= limits.MaxMessages)
+        else if (batch.Lines >= limits.MaxMessages)
         {
             Close(batch, BatchCause.Messages);
         }

@@ -7,12 +7,20 @@ namespace TransferWorker.Pipeline.Batching;
 /// <summary>Space for a message and, behind it, its line. One instance serves one message after another.</summary>
 internal sealed class RowDraft(Batcher batcher, MessageContent content) : IRowDraft
 {
+    private const int MaxKeptRuns = 256;
+
     private readonly ArrayBufferWriter<char> _partition = new();
     private Memory<byte> _space;
 
     public bool IsCommitted { get; private set; }
 
     public ReadOnlySpan<char> Partition => _partition.WrittenSpan;
+
+    /// <summary>Empty unless the message is a list.</summary>
+    public List<LineRun> Runs { get; } = [];
+
+    /// <summary>Why some elements of the list gave no line.</summary>
+    public Failure? ListFailure { get; private set; }
 
     private int MessageLength => content.Received.PackedLength;
 
@@ -34,6 +42,14 @@ internal sealed class RowDraft(Batcher batcher, MessageContent content) : IRowDr
         IsCommitted = true;
     }
 
+    public void CommitList(ReadOnlySpan<LineRun> runs, Failure? failure)
+    {
+        Row.WritePrefix(_space.Span[MessageLength..], _space.Length - MessageLength - Row.PrefixLength, bodyAt: null);
+        Runs.AddRange(runs);
+        ListFailure = failure;
+        IsCommitted = true;
+    }
+
     /// <summary>Passes on the duty to return the space.</summary>
     public Memory<byte> TakeSpace()
     {
@@ -45,6 +61,8 @@ internal sealed class RowDraft(Batcher batcher, MessageContent content) : IRowDr
     public void Clear()
     {
         NativeBytes.Return(TakeSpace());
+        Runs.Clear();
+        Runs.Capacity = Math.Min(Runs.Capacity, MaxKeptRuns);
         IsCommitted = false;
     }
 }

@@ -6,7 +6,7 @@ using TransferWorker.Telemetry;
 namespace TransferWorker.Pipeline.Consuming;
 
 /// <summary>Deletes messages, or returns them, in batches. Batches overlap, so the queue's latency caps nothing.</summary>
-internal sealed class Acknowledger(IMessageQueue queue, HeldMessages held, RouteMetrics metrics, PipelineContext context)
+internal sealed class Acknowledger(IMessageQueue queue, HeldMessages held, int routes, RouteMetrics metrics, PipelineContext context)
 {
     private const int MaxTries = 4;
 
@@ -17,8 +17,8 @@ internal sealed class Acknowledger(IMessageQueue queue, HeldMessages held, Route
     private static readonly TimeSpan FirstRetryDelay = TimeSpan.FromMilliseconds(250);
 
     // In a FIFO queue the group's next message waits for this one's delete.
-    private readonly DeliveryBatcher _deletes = new(queue.IsFifo ? TimeSpan.Zero : MaxDeleteWait, context);
-    private readonly DeliveryBatcher _returns = new(MaxReturnWait, context);
+    private readonly DeliveryBatcher _deletes = new(queue.IsFifo ? TimeSpan.Zero : MaxDeleteWait, routes, context);
+    private readonly DeliveryBatcher _returns = new(MaxReturnWait, routes, context);
     private readonly ObjectPool<List<BatchEntry>> _batches = new();
 
     public void Start()

@@ -3,7 +3,7 @@ using TransferWorker.Model;
 namespace TransferWorker.Pipeline.Consuming;
 
 /// <summary>A message from the moment it is received until the queue has been told what became of it.</summary>
-internal sealed class Delivery(QueueMessage message, IDeliveryHandler handler, TimeSpan receivedAt)
+internal class Delivery(QueueMessage message, IDeliveryHandler handler, TimeSpan receivedAt)
 {
     /// <summary>SQS hides a delivery for at most 12 hours. The margin covers the time our own calls take.</summary>
     private static readonly TimeSpan MaxHiddenTime = TimeSpan.FromHours(12) - TimeSpan.FromMinutes(2);
@@ -22,6 +22,12 @@ internal sealed class Delivery(QueueMessage message, IDeliveryHandler handler, T
 
     /// <inheritdoc cref="PreviousHeld"/>
     public Delivery? NextHeld { get; set; }
+
+    /// <summary>On a shared queue, the route that has it, if it is for only one.</summary>
+    public IDeliveryHandler? TakenBy { get; set; }
+
+    /// <summary>On a shared queue, its parts, if it is for several routes.</summary>
+    public Split? Split { get; set; }
 
     public bool IsInBatch { get; set; }
 
@@ -58,6 +64,10 @@ internal sealed class Delivery(QueueMessage message, IDeliveryHandler handler, T
     {
         _interruption ??= reason;
         Interlocked.Exchange(ref _work, null)?.Cancel();
+        foreach (var part in Split?.Parts ?? [])
+        {
+            part.Interrupt(reason);
+        }
     }
 
     /// <summary>Lets <see cref="Interrupt"/> cancel the work's token. Check <see cref="Interruption"/> after this.</summary>

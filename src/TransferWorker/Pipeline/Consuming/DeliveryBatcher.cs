@@ -4,11 +4,11 @@ using TransferWorker.Model;
 namespace TransferWorker.Pipeline.Consuming;
 
 /// <summary>Gathers messages for one call to their queue, until the call is full or has waited long enough.</summary>
-internal sealed class DeliveryBatcher(TimeSpan maxWait, PipelineContext context)
+internal sealed class DeliveryBatcher(TimeSpan maxWait, int routes, PipelineContext context)
 {
-    // The messages that are being worked on, as many again that leave a batch, and those that wait.
+    // The messages that are being worked on, as many again that leave a batch, and those that wait for a retry or an event.
     private readonly Channel<Delivery> _pending =
-        Channel.CreateBounded<Delivery>((2 * Demand.MaxHeld(context.Options.Workers)) + Demand.MaxWaiting);
+        Channel.CreateBounded<Delivery>(routes * 2 * (Demand.MaxHeld(context.Options.Workers) + Demand.MaxWaiting));
 
     private readonly Signal _wake = new();
 

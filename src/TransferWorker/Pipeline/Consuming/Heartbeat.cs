@@ -114,6 +114,11 @@ internal sealed class Heartbeat(IMessageQueue queue, TimeSpan timeout, HeldMessa
     private void MarkLost(Delivery delivery)
     {
         delivery.IsLost = true;
+        if (delivery.Split is { } split)
+        {
+            Array.ForEach(split.Parts, MarkLost);
+            return;
+        }
 
         // While only the queue is out of reach, long work may as well end. But in a FIFO group it could land after its
         // successors, and after a freeze it may write what it read long ago.

@@ -12,16 +12,19 @@ internal sealed class QueueConsumer
     private readonly Acknowledger _acknowledger;
     private readonly Signal _wakeReceiver = new();
     private readonly TaskCompletionSource _pollsEnded = new(TaskCreationOptions.RunContinuationsAsynchronously);
+    private readonly PipelineContext _context;
     private CancellationToken _stopping;
 
-    public QueueConsumer(IMessageQueue queue, DeliveryPolicy policy, MemoryShare share, RouteMetrics metrics, PipelineContext context)
+    public QueueConsumer(Subscription subscription, MemoryShare share, RouteMetrics metrics, PipelineContext context)
     {
+        var (queue, _, _, policy) = subscription;
+        _context = context;
         IsFifo = queue.IsFifo;
         Polls = new PollHealth(metrics, context);
         _held = new HeldMessages(_wakeReceiver);
         _receiver = new Receiver(queue, policy, _held, share, Polls, _wakeReceiver, metrics.Route, context);
         _heartbeat = new Heartbeat(queue, policy.VisibilityTimeout, _held, metrics, context);
-        _acknowledger = new Acknowledger(queue, _held, metrics, context);
+        _acknowledger = new Acknowledger(queue, _held, routes: subscription.Choices.Count + 1, metrics, context);
     }
 
     public bool IsFifo { get; }
@@ -51,20 +54,45 @@ internal sealed class QueueConsumer
     /// <summary>Lets the returns of a stop go ahead.</summary>
     public void StopWaitingForPolls() => _pollsEnded.TrySetResult();
 
-    public void Delete(Delivery delivery) => _acknowledger.Delete(delivery);
+    public void Delete(Delivery delivery)
+    {
+        if (delivery is Part part)
+        {
+            End(part, returnAt: null);
+            return;
+        }
+
+        _acknowledger.Delete(delivery);
+    }
 
     public void Return(Delivery delivery, TimeSpan delay)
     {
+        if (delivery is Part part)
+        {
+            End(part, _context.Now + delay);
+            return;
+        }
+
         // Our own last poll would receive it again, and a stop would then cost it two receives.
         var notBefore = _stopping.IsCancellationRequested ? _pollsEnded.Task : Task.CompletedTask;
         _acknowledger.Return(delivery, delay, notBefore);
     }
 
     /// <inheritdoc cref="HeldMessages.TryMove"/>
-    public bool TryMove(Delivery delivery, Memory<byte> rental) => _held.TryMove(delivery, rental);
+    public bool TryMove(Delivery delivery, Memory<byte> rental)
+    {
+        if (delivery is not Part part)
+        {
+            return _held.TryMove(delivery, rental);
+        }
+
+        part.Message.MoveTo(rental);
+        RemoveReader(part.Whole);
+        return true;
+    }
 
     /// <inheritdoc cref="Heartbeat.ExpireIfOverdue"/>
-    public void ExpireIfOverdue(Delivery delivery) => _heartbeat.ExpireIfOverdue(delivery);
+    public void ExpireIfOverdue(Delivery delivery) => _heartbeat.ExpireIfOverdue((delivery as Part)?.Whole ?? delivery);
 
     /// <summary>A worker is done with a message, which sets the pace of receiving.</summary>
     public void RecordFinished() => _receiver.RecordFinished();
@@ -81,4 +109,35 @@ internal sealed class QueueConsumer
     }
 
     public Task WhenAllSettled() => _held.WhenEmpty();
+
+    private void End(Part part, TimeSpan? returnAt)
+    {
+        var (whole, split) = (part.Whole, part.Whole.Split!);
+        part.Message.Release();
+        if (!part.IsInBatch)
+        {
+            RemoveReader(whole);
+        }
+
+        if (!split.End(part, returnAt))
+        {
+            part.Handler.OnSettled(part, isGone: returnAt is null);
+        }
+        else if (split.ReturnAt is { } dueAt)
+        {
+            Return(whole, dueAt - _context.Now);
+        }
+        else
+        {
+            Delete(whole);
+        }
+    }
+
+    private void RemoveReader(Delivery whole)
+    {
+        if (whole.Split!.RemoveReader())
+        {
+            _held.ReleaseContent(whole);
+        }
+    }
 }

@@ -6,7 +6,8 @@ using TransferWorker.Telemetry;
 namespace TransferWorker.Pipeline.Routing;
 
 /// <summary>Gives a message up: to the route's dead-letter queue or, failing that, to its own queue's redrive policy.</summary>
-internal sealed class DeadEnd(Subscription subscription, QueueConsumer consumer, Returns returns, RouteMetrics metrics, PipelineContext context)
+internal sealed class DeadEnd(
+    Subscription subscription, QueueConsumer consumer, Returns returns, PendingCount onHold, RouteMetrics metrics, PipelineContext context)
 {
     private const int MaxRemembered = 1_000_000;
 
@@ -18,16 +19,15 @@ internal sealed class DeadEnd(Subscription subscription, QueueConsumer consumer,
     /// <inheritdoc cref="IDeliveryHandler.LeftInQueue"/>
     public int LeftInQueue => _leftInQueue.Count;
 
-    public void GiveUp(Delivery delivery, Failure failure)
+    public void GiveUp(Delivery delivery, Failure failure, Report? report = null)
     {
-        if (subscription.DeadLetters is { } deadLetters)
+        if (subscription.Route.Announcer is { } announcer)
         {
-            context.Supervisor.Watch(DeadLetterAsync(delivery, failure, deadLetters));
+            context.Supervisor.Watch(AnnounceAndLetGoAsync(delivery, failure, report, announcer));
             return;
         }
 
-        context.Log.LeftInQueue(metrics.Route, delivery.Message.Id, failure.Label, failure.Detail);
-        LeaveInQueue(delivery);
+        LetGo(delivery, failure);
     }
 
     /// <summary>A message that had been left in the queue may be gone after all.</summary>
@@ -42,6 +42,39 @@ internal sealed class DeadEnd(Subscription subscription, QueueConsumer consumer,
         {
             _leftInQueue.Remove(HistoryBook.KeyOf(delivery.Message));
         }
+    }
+
+    /// <summary>The event comes first, since nothing would send it once the message is a dead letter.</summary>
+    private async Task AnnounceAndLetGoAsync(Delivery delivery, Failure failure, Report? report, IAnnouncer announcer)
+    {
+        onHold.Increment();
+        try
+        {
+            // One that is given up for its 12 hours has been interrupted already, and has a little time left.
+            using var lastChance = delivery.Interruption is null ? null : context.StartDeadline(SendTimeout);
+            await announcer.AnnounceFailureAsync(delivery.Message, report, failure, lastChance?.Token ?? delivery.WatchForInterruption());
+            LetGo(delivery, failure);
+        }
+        catch (OperationCanceledException)
+        {
+            returns.HandBack(delivery, TimeSpan.Zero);
+        }
+        finally
+        {
+            onHold.Decrement();
+        }
+    }
+
+    private void LetGo(Delivery delivery, Failure failure)
+    {
+        if (subscription.DeadLetters is { } deadLetters)
+        {
+            context.Supervisor.Watch(DeadLetterAsync(delivery, failure, deadLetters));
+            return;
+        }
+
+        context.Log.LeftInQueue(metrics.Route, delivery.Message.Id, failure.Label, failure.Detail);
+        LeaveInQueue(delivery);
     }
 
     private void LeaveInQueue(Delivery delivery)

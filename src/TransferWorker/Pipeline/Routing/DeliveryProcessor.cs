@@ -24,11 +24,23 @@ internal sealed class DeliveryProcessor(
 {
     private readonly ObjectPool<Attempt> _attempts = new();
 
-    /// <summary>The messages that have left their worker, and wait for a sink to release its holds.</summary>
-    public PendingCount OnHold { get; } = new();
+    /// <summary>The messages that have left their worker, and wait for their holds or their events.</summary>
+    public required PendingCount OnHold { get; init; }
 
-    // Making a row does not touch the destination.
-    public int MaxRunning => batcher is null || destination.Breaker.IsPaused ? destination.Limit : int.MaxValue;
+    /// <summary>Whether what comes after the workers has no room for more.</summary>
+    public required Func<bool> IsBackedUp { get; init; }
+
+    /// <summary>Set where the stages only choose among routes. It takes a message on to those.</summary>
+    public Action<Delivery, ulong>? Forward { get; init; }
+
+    public int MaxRunning => this switch
+    {
+        _ when IsBackedUp() => 0,
+
+        // Making a row does not touch the destination.
+        _ when batcher is not null && !destination.Breaker.IsPaused => int.MaxValue,
+        _ => destination.Limit,
+    };
 
     [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder))]
     public async ValueTask ProcessAsync(Delivery delivery, Worker worker)
@@ -36,6 +48,11 @@ internal sealed class DeliveryProcessor(
         var attempt = _attempts.Take() ?? CreateAttempt();
         var span = MessageTraces.Start(metrics.Route, delivery.Message, delivery.History?.Attempts ?? 0);
         attempt.Start(delivery, context.Now, span);
+        if (backlog.Progress.Take(delivery) is { } progress)
+        {
+            attempt.Receipt.Resume(progress);
+        }
+
         var failure = await RunAsync(attempt, worker.Attach(delivery));
         worker.Detach(delivery);
         delivery.History?.DropTurn();
@@ -43,10 +60,15 @@ internal sealed class DeliveryProcessor(
         {
             MessageTraces.EndInBatch(attempt.Span);
             metrics.RecordDuration(context.Now - attempt.StartedAt);
+            if (row is { Runs.Count: > 0, ListFailure: { } ofElements })
+            {
+                metrics.CountFailure(ofElements);
+            }
+
             await batcher!.AddAsync(delivery, row);
             Recycle(attempt);
         }
-        else if (attempt.Receipt.HasHolds)
+        else if (attempt.Receipt.HasHolds || (failure is null && flow.Announces))
         {
             context.Supervisor.Watch(FinishLaterAsync(attempt, failure));
         }
@@ -56,9 +78,20 @@ internal sealed class DeliveryProcessor(
         }
     }
 
-    public void OnWorkerFreed() => consumer.RecordFinished();
+    public void OnWorkerFreed()
+    {
+        // The pace of receiving is that of the routes, which do the work.
+        if (Forward is null)
+        {
+            consumer.RecordFinished();
+        }
+        else
+        {
+            consumer.Wake();
+        }
+    }
 
-    private Attempt CreateAttempt() => new(new Receipt(OnWritten) { Objects = flow.HasAfterSteps ? [] : null }, consumer, batcher);
+    private Attempt CreateAttempt() => new(new Receipt(OnWritten), consumer, batcher);
 
     private void Recycle(Attempt attempt)
     {
@@ -88,7 +121,7 @@ internal sealed class DeliveryProcessor(
             try
             {
                 await flow.WriteAsync(attempt.Delivery.Message, receipt, cancellationToken);
-                if (!receipt.HasHolds)
+                if (!receipt.HasHolds && !flow.Announces)
                 {
                     await flow.FinishAsync(receipt, cancellationToken);
                 }
@@ -145,17 +178,28 @@ internal sealed class DeliveryProcessor(
 
     private void Conclude(Attempt attempt, Failure? failure)
     {
-        var (delivery, startedAt, total) = (attempt.Delivery, attempt.StartedAt, attempt.Receipt.Total);
-        MessageTraces.End(attempt.Span, total, failure);
+        var (delivery, startedAt, receipt) = (attempt.Delivery, attempt.StartedAt, attempt.Receipt);
+        MessageTraces.End(attempt.Span, receipt.Total, failure);
+        if (failure is not null)
+        {
+            var failed = new FailedAttempt(delivery, failure, startedAt, receipt.Report, receipt.SaveProgress());
+            Recycle(attempt);
+            delivery.IsRunning = false;
+            failures.Apply(failed);
+            return;
+        }
+
+        var (total, choices) = (receipt.Total, receipt.Choices);
         Recycle(attempt);
-        if (failure is null)
+        if (choices == 0)
         {
             Succeed(delivery, total, startedAt);
             return;
         }
 
         delivery.IsRunning = false;
-        failures.Apply(delivery, failure, startedAt);
+        backlog.Forget(delivery);
+        Forward!(delivery, choices);
     }
 
     private void Succeed(Delivery delivery, Completion total, TimeSpan startedAt)

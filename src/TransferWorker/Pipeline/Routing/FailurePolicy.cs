@@ -6,13 +6,17 @@ using TransferWorker.Telemetry;
 
 namespace TransferWorker.Pipeline.Routing;
 
+/// <summary>What is left of an attempt once its receipt serves another message.</summary>
+internal readonly record struct FailedAttempt(Delivery Delivery, Failure Failure, TimeSpan StartedAt, Report? Report, ListProgress? Progress);
+
 /// <summary>Decides what becomes of a message whose work failed.</summary>
 /// <remarks>It is given up only if it is permanently bad, or has itself failed <c>MaxAttempts</c> times. Otherwise it waits.</remarks>
 internal sealed class FailurePolicy(
     DeliveryPolicy policy, Backlog backlog, DestinationHealth destination, DeadEnd deadEnd, RouteMetrics metrics, PipelineContext context)
 {
-    public void Apply(Delivery delivery, Failure failure, TimeSpan startedAt)
+    public void Apply(FailedAttempt failed)
     {
+        var (delivery, failure) = (failed.Delivery, failed.Failure);
         if (failure.Reason == Reason.Shutdown)
         {
             backlog.Returns.HandBack(delivery, TimeSpan.Zero);
@@ -21,6 +25,7 @@ internal sealed class FailurePolicy(
 
         if (failure.Line is not null)
         {
+            KeepProgress(failed);
             WaitForTurn(delivery, failure);
             return;
         }
@@ -28,44 +33,44 @@ internal sealed class FailurePolicy(
         metrics.CountFailure(failure);
         if (failure.Kind == FailureKind.Permanent && !delivery.IsLost)
         {
-            GiveUp(delivery, failure);
+            GiveUp(failed);
         }
         else if (failure.Kind == FailureKind.Outage)
         {
-            context.Supervisor.Watch(JudgeOutageAsync(delivery, failure, startedAt));
+            context.Supervisor.Watch(JudgeOutageAsync(failed));
         }
         else if (failure.MayBeOfDestination)
         {
-            context.Supervisor.Watch(JudgeSharedServiceAsync(delivery, failure, startedAt));
+            context.Supervisor.Watch(JudgeSharedServiceAsync(failed));
         }
         else
         {
-            PostponeOrSpend(delivery, failure);
+            PostponeOrSpend(failed);
         }
     }
 
-    private async Task JudgeSharedServiceAsync(Delivery delivery, Failure failure, TimeSpan startedAt)
+    private async Task JudgeSharedServiceAsync(FailedAttempt failed)
     {
-        var outage = failure with { Kind = FailureKind.Outage };
-        if (!await destination.IsDownTooAsync(outage, startedAt))
+        var outage = failed.Failure with { Kind = FailureKind.Outage };
+        if (!await destination.IsDownTooAsync(outage, failed.StartedAt))
         {
-            PostponeOrSpend(delivery, failure);
+            PostponeOrSpend(failed);
             return;
         }
 
-        backlog.GetHistory(delivery).SourceDownSince = null;
-        Postpone(delivery, outage);
+        backlog.GetHistory(failed.Delivery).SourceDownSince = null;
+        Postpone(failed with { Failure = outage });
     }
 
-    private void PostponeOrSpend(Delivery delivery, Failure failure)
+    private void PostponeOrSpend(FailedAttempt failed)
     {
-        if (IsExcused(failure, backlog.GetHistory(delivery)))
+        if (IsExcused(failed.Failure, backlog.GetHistory(failed.Delivery)))
         {
-            Postpone(delivery, failure);
+            Postpone(failed);
         }
         else
         {
-            SpendAttempt(delivery, failure);
+            SpendAttempt(failed);
         }
     }
 
@@ -92,20 +97,21 @@ internal sealed class FailurePolicy(
         return context.Now - history.SourceDownSince < policy.RetryFor;
     }
 
-    private async Task JudgeOutageAsync(Delivery delivery, Failure failure, TimeSpan startedAt)
+    private async Task JudgeOutageAsync(FailedAttempt failed)
     {
-        if (await destination.BlamesMessageAsync(backlog.GetHistory(delivery), failure, startedAt))
+        if (await destination.BlamesMessageAsync(backlog.GetHistory(failed.Delivery), failed.Failure, failed.StartedAt))
         {
-            SpendAttempt(delivery, failure);
+            SpendAttempt(failed);
         }
         else
         {
-            Postpone(delivery, failure);
+            Postpone(failed);
         }
     }
 
-    private void Postpone(Delivery delivery, Failure failure)
+    private void Postpone(FailedAttempt failed)
     {
+        var (delivery, failure) = (failed.Delivery, failed.Failure);
         var history = delivery.History!;
         if (delivery.Interruption is null)
         {
@@ -113,18 +119,21 @@ internal sealed class FailurePolicy(
         }
 
         var excused = failure with { Detail = $"{failure.Detail} This spends no attempt." };
+        KeepProgress(failed);
         Retry(delivery, excused, history.Attempts + 1, destination.GetPostponement(history, failure), WaitCause.Outage);
     }
 
-    private void SpendAttempt(Delivery delivery, Failure failure)
+    private void SpendAttempt(FailedAttempt failed)
     {
+        var (delivery, failure) = (failed.Delivery, failed.Failure);
         var attempts = ++delivery.History!.Attempts;
         if (attempts >= policy.MaxAttempts && !delivery.IsLost)
         {
-            GiveUp(delivery, failure);
+            GiveUp(failed);
             return;
         }
 
+        KeepProgress(failed);
         Retry(delivery, failure, attempts, context.NextBackoff(attempts, policy.RetryDelay, policy.MaxRetryDelay), WaitCause.Retry);
     }
 
@@ -136,9 +145,17 @@ internal sealed class FailurePolicy(
         backlog.Room.WaitFor(delivery, delay, cause);
     }
 
-    private void GiveUp(Delivery delivery, Failure failure)
+    private void KeepProgress(FailedAttempt failed)
     {
-        backlog.RecordEnded(delivery);
-        deadEnd.GiveUp(delivery, failure);
+        if (failed.Progress is { } progress)
+        {
+            backlog.Progress.TryKeep(failed.Delivery, progress);
+        }
+    }
+
+    private void GiveUp(FailedAttempt failed)
+    {
+        backlog.RecordEnded(failed.Delivery);
+        deadEnd.GiveUp(failed.Delivery, failed.Failure, failed.Report);
     }
 }

@@ -2,6 +2,7 @@ using TransferWorker.Model;
 using TransferWorker.Pipeline.Batching;
 using TransferWorker.Pipeline.Consuming;
 using TransferWorker.Pipeline.Destinations;
+using TransferWorker.Pipeline.Sharing;
 using TransferWorker.Pipeline.Stages;
 using TransferWorker.Pipeline.Waiting;
 using TransferWorker.Pipeline.Workers;
@@ -24,13 +25,21 @@ internal sealed class RouteRunner : IDeliveryHandler
     private readonly Lane _lane;
     private readonly Backlog _backlog;
     private readonly DeadEnd _deadEnd;
+    private readonly Parking? _parking;
+    private readonly IOutboxState? _outbox;
     private readonly DeliveryPolicy _policy;
     private readonly PipelineContext _context;
     private int _lastTrialPolled;
 
     public RouteRunner(
-        Subscription subscription, QueueConsumer consumer, Dispatcher dispatcher, RouteMetrics metrics, PipelineContext context)
+        Subscription subscription,
+        RunningQueue queue,
+        Dispatcher dispatcher,
+        TransferMetrics instruments,
+        PipelineContext context,
+        Action<Delivery, ulong>? forward = null)
     {
+        var (consumer, metrics) = (queue.Consumer, instruments.ForRoute(subscription.Route.Name));
         _dispatcher = dispatcher;
         _policy = subscription.Policy;
         _context = context;
@@ -41,9 +50,11 @@ internal sealed class RouteRunner : IDeliveryHandler
         destination.PaceRaised += Refresh;
         Breaker = destination.Breaker;
         Breaker.Changed += OnBreakerChanged;
-        _backlog = new Backlog(subscription, consumer, dispatcher.Routes, IsWorking, metrics, context);
+        _backlog = new Backlog(subscription, queue, dispatcher.Routes, IsWorking, metrics, context);
         _backlog.Room.WaitEnded += Resume;
-        _deadEnd = new DeadEnd(subscription, consumer, _backlog.Returns, metrics, context);
+        _deadEnd = new DeadEnd(subscription, consumer, _backlog.Returns, OnHold, metrics, context);
+        _outbox = subscription.Route.Announcer?.Outbox;
+        _outbox?.Changed += Refresh;
 
         if (subscription.Route.Sink is IBatchSink sink)
         {
@@ -54,9 +65,20 @@ internal sealed class RouteRunner : IDeliveryHandler
 
         var failures = new FailurePolicy(_policy, _backlog, destination, _deadEnd, metrics, context);
         var flow = new MessageFlow(subscription.Route, dispatcher, context.Clock);
-        var processor = new DeliveryProcessor(flow, consumer, destination, _backlog, failures, Batcher, metrics, context);
-        OnHold = processor.OnHold;
-        _lane = dispatcher.AddLane(processor, consumer.IsFifo);
+        var processor = new DeliveryProcessor(flow, consumer, destination, _backlog, failures, Batcher, metrics, context)
+        {
+            OnHold = OnHold,
+            IsBackedUp = IsBackedUp,
+            Forward = forward,
+        };
+
+        var isChosen = queue.IsShared && forward is null;
+        _lane = dispatcher.AddLane(processor, consumer.IsFifo && !isChosen);
+        if (isChosen)
+        {
+            _parking = new Parking(_lane, _backlog, _policy, IsStuck, context);
+            queue.Pace.Watch(_parking);
+        }
     }
 
     public string Name => Metrics.Route;
@@ -71,9 +93,16 @@ internal sealed class RouteRunner : IDeliveryHandler
     public Batcher? Batcher { get; }
 
     /// <inheritdoc cref="DeliveryProcessor.OnHold"/>
-    public PendingCount OnHold { get; }
+    public PendingCount OnHold { get; } = new();
+
+    /// <summary>Set while its events wait for a queue that fails.</summary>
+    public Failure? EventTrouble => _outbox?.Trouble;
 
     public int Running => _lane.Running;
+
+    public int Ready => _lane.Ready;
+
+    public bool IsIdle => Running == 0 && Ready == 0 && OnHold.Value == 0 && WaitingRoom.Count == 0;
 
     public int WaitingForWorker => _lane.Waiting;
 
@@ -83,14 +112,14 @@ internal sealed class RouteRunner : IDeliveryHandler
 
     public int Room => _dispatcher.GetRoom(_lane);
 
-    public int SetAside => _backlog.Occupancy.Places + (Batcher?.Rows ?? 0);
+    public int SetAside => _backlog.Occupancy.Places + (Batcher?.Rows ?? 0) + (_parking?.Count ?? 0) + (_outbox is null ? 0 : OnHold.Value);
 
     public int LeftInQueue => _deadEnd.LeftInQueue;
 
     // Each trial gets a new message even if it has ended by then, as those that are held may all have refused keys.
     public Intake Intake => Breaker.State switch
     {
-        _ when Batcher is { IsFull: true } => Intake.Closed,
+        _ when Batcher is { IsFull: true } || _outbox is { IsFull: true } => Intake.Closed,
         BreakerState.Running => Intake.Open,
         _ when _lastTrialPolled != Breaker.Trials => Intake.OneAtATime,
         BreakerState.Trial when Room > 0 => Intake.OneAtATime,
@@ -103,6 +132,7 @@ internal sealed class RouteRunner : IDeliveryHandler
     {
         { Breaker: { IsPaused: true, Probes: >= MaxTriesUntilEmpty } } => Breaker.Cause,
         { Consumer.Polls.ConsecutiveFailures: >= MaxTriesUntilEmpty } => Consumer.Polls.LastFailure!.Detail,
+        { _outbox: { Trouble: { } trouble, FailedCallsInARow: > MaxTriesUntilEmpty } } => trouble.Detail,
         _ => _backlog.Patience.EndedBy?.Detail,
     };
 
@@ -110,7 +140,6 @@ internal sealed class RouteRunner : IDeliveryHandler
     public Task[] StartWatching(CancellationToken stopping) =>
     [
         Breaker.RunAsync(stopping),
-        _backlog.Redrive.RunAsync(stopping),
         CheckRegularlyAsync(stopping),
         Batcher?.WatchInFlightAsync(stopping) ?? Task.CompletedTask,
     ];
@@ -120,10 +149,21 @@ internal sealed class RouteRunner : IDeliveryHandler
         var wait = _backlog.Pace.ClaimPoll();
         if (wait == TimeSpan.Zero)
         {
-            _lastTrialPolled = Breaker.Trials;
+            RecordPoll();
         }
 
         return wait;
+    }
+
+    public void RecordPoll() => _lastTrialPolled = Breaker.Trials;
+
+    /// <summary>Takes a message of a shared queue, whose receiving does not wait for this route.</summary>
+    public void Offer(Delivery delivery)
+    {
+        if (!_parking!.TryTurnAway(delivery) && !_dispatcher.TryAdd(_lane, [delivery]))
+        {
+            _backlog.Returns.HandBack(delivery, TimeSpan.Zero);
+        }
     }
 
     public void Accept(Delivery[] deliveries)
@@ -144,13 +184,15 @@ internal sealed class RouteRunner : IDeliveryHandler
 
     public void OnSettled(Delivery delivery, bool isGone)
     {
-        if (delivery.IsInBatch)
+        _backlog.Progress.Take(delivery);
+        if (delivery.IsInBatch && Batcher is not null)
         {
-            Batcher!.OnSettled();
+            Batcher.OnSettled();
+            RefreshIfHeldBack();
         }
 
         // A FIFO group goes on only if its message is gone from the queue, and so cannot run again later.
-        if (delivery.LeadsGroup)
+        if (delivery.LeadsGroup && _lane.IsFifo)
         {
             _backlog.Returns.HandBackAll(_dispatcher.AdvanceGroup(_lane, delivery, isGone));
         }
@@ -188,6 +230,19 @@ internal sealed class RouteRunner : IDeliveryHandler
 
     private bool IsWorking() => Running > 1 || OnHold.Value > 1 || _lane.Ready > 0 || Batcher?.Writer.Running > 1;
 
+    // A route with a queue of its own stops receiving before its batches are full.
+    private bool IsBackedUp() => _outbox is { IsFull: true } || (_parking is not null && Batcher is { IsFull: true });
+
+    private bool IsStuck() => Breaker.State != BreakerState.Running || EventTrouble is not null;
+
+    private void RefreshIfHeldBack()
+    {
+        if (_parking is not null && Ready > 0)
+        {
+            _dispatcher.Refresh(_lane);
+        }
+    }
+
     private void Resume(Delivery delivery)
     {
         if (!_dispatcher.TryResume(_lane, delivery))
@@ -206,7 +261,9 @@ internal sealed class RouteRunner : IDeliveryHandler
     private void OnBreakerChanged()
     {
         _lane.PrefersNew = Breaker.State != BreakerState.Running;
-        if (Breaker.IsPaused && Breaker.Probes >= ProbesBeforeHandingBack)
+
+        // A shared queue is still polled, and would bring them straight back.
+        if (Breaker.IsPaused && Breaker.Probes >= ProbesBeforeHandingBack && _parking is null)
         {
             HandBackSpare();
         }

@@ -4,7 +4,7 @@ using TransferWorker.Model;
 namespace TransferWorker.Pipeline.Stages;
 
 /// <summary>Writes the items of one list. It retries and waits in place, since giving up would throw away the items done so far.</summary>
-internal sealed class ItemWriter(Func<Item, CancellationToken, ValueTask> write, TimeProvider clock, CancellationToken stop)
+internal sealed class ItemWriter(Func<Item, CancellationToken, ValueTask> write, bool spansHosts, TimeProvider clock, CancellationToken stop)
 {
     private const int MaxTriesWhenThrottled = 8;
 
@@ -18,6 +18,7 @@ internal sealed class ItemWriter(Func<Item, CancellationToken, ValueTask> write,
     [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder<>))]
     public async ValueTask<Failure?> AttemptAsync(Item item)
     {
+        Failure? earlier = null;
         for (var tries = 1; ; tries++)
         {
             if (await WriteInTurnAsync(item) is not { } failure)
@@ -28,9 +29,10 @@ internal sealed class ItemWriter(Func<Item, CancellationToken, ValueTask> write,
             var isThrottled = failure.Reason == Reason.Throttled && failure.RetryAfter <= MaxWaitForHost;
             if (!(isThrottled ? tries < MaxTriesWhenThrottled : QuickRetry.IsAllowed(failure, tries)))
             {
-                return EndsList(failure) ? throw new TransferException(failure) : failure;
+                return EndsList(failure) ? throw new TransferException(failure) : QuickRetry.ChooseOutcome(earlier, failure);
             }
 
+            earlier = failure.Line is null ? failure : earlier;
             await Task.Delay(failure.RetryAfter + (QuickRetry.FirstDelay * tries), clock, stop);
         }
     }
@@ -43,14 +45,24 @@ internal sealed class ItemWriter(Func<Item, CancellationToken, ValueTask> write,
         var failure = await TryWriteAsync(item);
         while (failure?.Line is { } line)
         {
-            // A list that has nothing to lose waits as a message does, without a worker.
-            if (Interlocked.Decrement(ref _begun) == 0 || failure.RetryAfter > MaxWaitForHost)
+            var hasNothingToLose = Interlocked.Decrement(ref _begun) == 0;
+            if (failure.RetryAfter > MaxWaitForHost || (spansHosts && failure.Reason is not (Reason.Busy or Reason.Throttled)))
+            {
+                return GiveUpOnHost(failure);
+            }
+
+            // Such a list waits as a message does, without a worker.
+            if (hasNothingToLose)
             {
                 throw new TransferException(failure);
             }
 
             using var turn = line.Join();
-            await WaitForAsync(turn, failure);
+            if (!await TryWaitForAsync(turn))
+            {
+                return GiveUpOnHost(failure);
+            }
+
             failure = await TryWriteAsync(item with { Turn = turn });
         }
 
@@ -72,7 +84,9 @@ internal sealed class ItemWriter(Func<Item, CancellationToken, ValueTask> write,
         }
     }
 
-    private async Task WaitForAsync(ITurn turn, Failure refusal)
+    private Failure GiveUpOnHost(Failure refusal) => spansHosts ? refusal : throw new TransferException(refusal);
+
+    private async Task<bool> TryWaitForAsync(ITurn turn)
     {
         // A few bad files in a row look like an outage, and must not keep the rest of the list waiting.
         turn.Insist();
@@ -83,9 +97,6 @@ internal sealed class ItemWriter(Func<Item, CancellationToken, ValueTask> write,
         }
         while (!turn.HasCome && !turn.IsSourceDown);
 
-        if (!turn.HasCome)
-        {
-            throw new TransferException(refusal);
-        }
+        return turn.HasCome;
     }
 }

@@ -23,7 +23,7 @@ internal sealed class KeyClaims : IKeyClaims
         }
 
         var keyHash = XxHash3.HashToUInt64(MemoryMarshal.AsBytes(key));
-        var fileHash = item.Address!.GetFingerprint();
+        var fileHash = item.Address?.GetFingerprint() ?? (ulong)item.Element!.Value.Index;
         lock (_lock)
         {
             if (_owners.Count >= MaxKeys)
@@ -44,9 +44,14 @@ internal sealed class KeyClaims : IKeyClaims
 
     private static TransferException Collision(ReadOnlySpan<char> key, in Item item)
     {
-        var detail = item.Folder is null
-            ? $"The key {key} of {item.Address} is taken by another file of the message. Build keys from {{$path}}."
-            : $"Its key {key} is taken by another file of the folder. Rename one, or build keys from {{$relative}}.";
+        var detail = item switch
+        {
+            { Folder: not null } => $"Its key {key} is taken by another file of the folder. Rename one, or build keys from {{$relative}}.",
+
+            // Such a key may hold a part of a URL's query.
+            { Element: not null } => "Its key is taken by another item of the list. Put {$index} into the Key.",
+            _ => $"The key {key} of {item.Address} is taken by another file of the message. Build keys from {{$path}}.",
+        };
         return TransferException.Permanent(Stage.Message, Reason.Collision, detail);
     }
 }

@@ -13,6 +13,8 @@ internal sealed class ListRun : IDisposable
 {
     private readonly IItemList _list;
     private readonly ItemWriter _writer;
+    private readonly Receipt _receipt;
+    private readonly ReportingSink? _reporter;
     private readonly IWorkerLender? _lender;
     private readonly CancellationToken _cancellationToken;
     private readonly CancellationTokenSource _stop;
@@ -20,22 +22,27 @@ internal sealed class ListRun : IDisposable
     private readonly Func<Task> _lentJob;
     private readonly SemaphoreSlim _listing = new(1);
     private readonly TaskCompletionSource _finished = new(TaskCreationOptions.RunContinuationsAsynchronously);
-    private readonly ListTally _tally = new();
+    private readonly ListTally _tally;
     private int _workers = 1;
     private Failure? _fatal;
 
     public ListRun(
         IItemList list,
         Func<Item, CancellationToken, ValueTask> write,
+        Receipt receipt,
+        ReportingSink? reporter,
         IWorkerLender? lender,
         TimeProvider clock,
         CancellationToken cancellationToken)
     {
         _list = list;
+        _receipt = receipt;
+        _reporter = reporter;
+        _tally = new ListTally(list.SpansHosts);
         _lender = lender;
         _cancellationToken = cancellationToken;
         _stop = CancellationTokenSource.CreateLinkedTokenSource(cancellationToken);
-        _writer = new ItemWriter(write, clock, _stop.Token);
+        _writer = new ItemWriter(write, list.SpansHosts, clock, _stop.Token);
         _items = list.ListAsync(_stop.Token).GetAsyncEnumerator(_stop.Token);
         _lentJob = () => WorkAsync(isBorrowed: true);
     }
@@ -54,7 +61,7 @@ internal sealed class ListRun : IDisposable
 
         if (_tally.Failure is { } failure)
         {
-            throw new TransferException(failure.Failure with { Detail = _list.Describe(failure), WasRetried = true });
+            throw new TransferException(failure.Failure with { Detail = _list.Describe(failure), WasRetried = true, IsOfList = true });
         }
     }
 
@@ -70,6 +77,12 @@ internal sealed class ListRun : IDisposable
         {
             while (await TakeNextAsync(isBorrowed) is { } item)
             {
+                if (item is { Kind: ItemKind.Message, Element.Index: var index } && _receipt.IsDone(index))
+                {
+                    _tally.AddSuccess();
+                    continue;
+                }
+
                 BorrowWorkerIfIdle();
                 Record(item, item.Problem ?? await _writer.AttemptAsync(item));
             }
@@ -125,14 +138,20 @@ internal sealed class ListRun : IDisposable
         if (failure is null)
         {
             _tally.AddSuccess();
+            if (item is { Kind: ItemKind.Message, Element.Index: var index })
+            {
+                _receipt.MarkDone(index);
+            }
+
             return;
         }
 
         _tally.AddFailure(item, failure);
         _list.ReportFailure(item, failure);
+        _reporter?.ReportFailure(item, failure, _receipt);
         if (_tally.IsHopeless)
         {
-            throw new TransferException(failure);
+            throw new TransferException(failure with { IsOfList = true });
         }
     }
 }

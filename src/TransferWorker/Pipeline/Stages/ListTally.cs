@@ -3,7 +3,7 @@ using TransferWorker.Model;
 namespace TransferWorker.Pipeline.Stages;
 
 /// <summary>Counts how a list's items ended, and keeps the failure that decides the message's fate.</summary>
-internal sealed class ListTally
+internal sealed class ListTally(bool spansHosts)
 {
     private const int MaxConsecutiveTransientFailures = 50;
 
@@ -36,8 +36,12 @@ internal sealed class ListTally
         {
             _totalCount++;
             _failedCount++;
-            ConsecutiveTransientFailures = failure.Kind == FailureKind.Permanent ? 0 : ConsecutiveTransientFailures + 1;
-            if (failure.Outranks(_deciding))
+            var mayBeShared = spansHosts ? failure.Kind == FailureKind.Outage : failure.Kind != FailureKind.Permanent;
+            ConsecutiveTransientFailures = mayBeShared ? ConsecutiveTransientFailures + 1 : 0;
+
+            // An item that was really tried counts for more than one that found its host closed, or attempts would never be spent.
+            var isFirstTried = _deciding?.Line is not null && failure is { Line: null, Kind: not FailureKind.Permanent };
+            if (failure.Outranks(_deciding) || isFirstTried)
             {
                 _deciding = failure;
                 _decidingItem = item;

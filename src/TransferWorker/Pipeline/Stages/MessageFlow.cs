@@ -10,7 +10,11 @@ namespace TransferWorker.Pipeline.Stages;
 /// <param name="clock">Times the retries of a list's items.</param>
 internal sealed class MessageFlow(Route route, IWorkerLender? lender, TimeProvider clock)
 {
-    public bool HasAfterSteps => route.AfterSteps.Length > 0;
+    // A batch is announced as a whole, when it is written.
+    private readonly ReportingSink? _reporter = route is { Announcer: { } announcer, Sink: not IBatchSink } ? new(route.Sink, announcer) : null;
+
+    /// <summary>Whether its after-steps wait for a queue, which needs no worker.</summary>
+    public bool Announces => _reporter is not null;
 
     /// <summary>For a caller that has no worker to free, and so waits for the holds itself.</summary>
     public async Task RunAsync(QueueMessage message, Receipt receipt, CancellationToken cancellationToken)
@@ -25,24 +29,15 @@ internal sealed class MessageFlow(Route route, IWorkerLender? lender, TimeProvid
     {
         if (await route.Unwrapper.UnwrapAsync(message, receipt.Message, cancellationToken) is { } item)
         {
-            await WriteItemAsync(item, receipt, cancellationToken);
+            await WriteUnwrappedAsync(item, receipt, cancellationToken);
         }
     }
 
-    /// <summary>Expands an item as far as it goes, and gives the sink what comes out.</summary>
-    public ValueTask WriteItemAsync(Item item, Receipt receipt, CancellationToken cancellationToken)
+    /// <summary>For the item that a whole message or upload is.</summary>
+    public ValueTask WriteUnwrappedAsync(Item item, Receipt receipt, CancellationToken cancellationToken)
     {
-        if (FindExpander(item) is not { } expander)
-        {
-            return route.Sink.WriteAsync(item, receipt, cancellationToken);
-        }
-
-        return expander.Expand(item) switch
-        {
-            { Item: { } only } => WriteItemAsync(only, receipt, cancellationToken),
-            { List: { } list } => new(WriteListAsync(list, item.Keys, receipt, cancellationToken)),
-            _ => ValueTask.CompletedTask,
-        };
+        _reporter?.Begin(item, receipt);
+        return WriteItemAsync(item, receipt, cancellationToken);
     }
 
     /// <summary>Waits for the receipt's holds, throws its failure if it has one, and otherwise runs the after-steps.</summary>
@@ -71,6 +66,22 @@ internal sealed class MessageFlow(Route route, IWorkerLender? lender, TimeProvid
         }
     }
 
+    /// <summary>Expands an item as far as it goes, and gives the sink what comes out.</summary>
+    private ValueTask WriteItemAsync(Item item, Receipt receipt, CancellationToken cancellationToken)
+    {
+        if (FindExpander(item) is not { } expander)
+        {
+            return (_reporter ?? route.Sink).WriteAsync(item, receipt, cancellationToken);
+        }
+
+        return expander.Expand(item) switch
+        {
+            { Item: { } only } => WriteItemAsync(only, receipt, cancellationToken),
+            { List: { } list } => new(WriteListAsync(list, item.Keys, receipt, cancellationToken)),
+            _ => ValueTask.CompletedTask,
+        };
+    }
+
     private IExpander? FindExpander(in Item item)
     {
         foreach (var expander in route.Expanders)
@@ -89,7 +100,7 @@ internal sealed class MessageFlow(Route route, IWorkerLender? lender, TimeProvid
         // A list inside a list shares the outer one's keys, so that their items cannot collide either.
         var keys = outerKeys is null ? (IKeyClaims)new KeyClaims() : new NestedKeyClaims(outerKeys);
         var totalBefore = receipt.Total;
-        using var run = new ListRun(list, WriteAsync, lender, clock, cancellationToken);
+        using var run = new ListRun(list, WriteAsync, receipt, _reporter, lender, clock, cancellationToken);
         await run.RunAsync();
         if (receipt.Total == totalBefore && !receipt.HasHolds)
         {

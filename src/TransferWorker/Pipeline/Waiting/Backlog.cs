@@ -10,21 +10,20 @@ internal sealed class Backlog
     private readonly HistoryBook _book;
 
     /// <param name="subscription">The route and its queue.</param>
-    /// <param name="consumer">Holds the messages.</param>
+    /// <param name="queue">Holds the messages.</param>
     /// <param name="routes">How many routes share the bounds.</param>
     /// <param name="isWorking">Whether the route has a message under way, besides the one that is failing.</param>
     /// <param name="metrics">The route's.</param>
     /// <param name="context">The pipeline's.</param>
-    public Backlog(
-        Subscription subscription, QueueConsumer consumer, int routes, Func<bool> isWorking, RouteMetrics metrics, PipelineContext context)
+    public Backlog(Subscription subscription, RunningQueue queue, int routes, Func<bool> isWorking, RouteMetrics metrics, PipelineContext context)
     {
         _book = new HistoryBook(HistoryBook.TotalCapacity / routes, context);
-        Occupancy = new Occupancy(consumer.IsFifo, routes, context);
-        Redrive = new RedriveWatch(subscription, consumer.Polls, context);
-        Returns = new Returns(consumer, _book, Redrive);
+        Occupancy = new Occupancy(queue.Consumer.IsFifo, routes, context);
+        Returns = new Returns(queue.Consumer, _book, queue.Redrive);
         LongWaits = new LongWaits(subscription.Route.Buffers, metrics, context);
         Room = new WaitingRoom(subscription.Policy, Occupancy, Returns, LongWaits, context);
-        Pace = new PollPace(Occupancy, context);
+        Pace = queue.Pace;
+        Pace.Watch(Occupancy);
         Patience = new Patience(isWorking, Occupancy, context);
     }
 
@@ -34,7 +33,7 @@ internal sealed class Backlog
 
     public Returns Returns { get; }
 
-    public RedriveWatch Redrive { get; }
+    public ProgressBook Progress { get; } = new();
 
     public LongWaits LongWaits { get; }
 
@@ -44,6 +43,14 @@ internal sealed class Backlog
 
     /// <summary>Starts a history for a message that has none, from this delivery or an earlier one.</summary>
     public History GetHistory(Delivery delivery) => delivery.History ??= _book.Take(delivery.Message) ?? new History();
+
+    /// <summary>A message goes on to its routes, each of which keeps a history of its own.</summary>
+    public void Forget(Delivery delivery)
+    {
+        Patience.RecordProgress();
+        _book.Take(delivery.Message);
+        delivery.History = null;
+    }
 
     /// <summary>A message was completed or given up.</summary>
     public void RecordEnded(Delivery delivery)

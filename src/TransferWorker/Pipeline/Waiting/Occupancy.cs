@@ -18,15 +18,11 @@ internal enum WaitCause
 internal readonly record struct Stay(Delivery Delivery, WaitCause Cause, int Bytes, TimeSpan Since);
 
 /// <summary>Lists and counts the messages in a <see cref="WaitingRoom"/>.</summary>
-internal sealed class Occupancy(bool isFifo, int routes, PipelineContext context)
+internal sealed class Occupancy(bool isFifo, int routes, PipelineContext context) : ICrowd
 {
     private const int PlacesOfAllRoutes = 2000;
     private const int MinPlaces = 100;
 
-    private readonly int _maxPlaces = Math.Clamp(PlacesOfAllRoutes / routes, MinPlaces, Demand.MaxWaiting);
-
-    // The other half of the queue's share of memory is for messages that can start.
-    private readonly int _maxBytes = context.Memory.MaxRental / routes / 2;
     private readonly Lock _lock = new();
     private readonly int[] _counts = new int[Enum.GetValues<WaitCause>().Length];
     private readonly LinkedList<Stay> _stays = [];
@@ -35,12 +31,19 @@ internal sealed class Occupancy(bool isFifo, int routes, PipelineContext context
     public int Count => _stays.Count;
 
     /// <summary>A FIFO message takes places for the followers that were received with it.</summary>
-    public int Places => Math.Min(Count * (isFifo ? IMessageQueue.MaxBatchSize : 1), _maxPlaces);
+    public int Places => Math.Min(Count * (isFifo ? IMessageQueue.MaxBatchSize : 1), MaxPlaces);
 
     /// <summary>From 0 to 1.</summary>
-    public double Fill => (double)Places / _maxPlaces;
+    public double Fill => (double)Places / MaxPlaces;
 
-    public bool IsFull => Places == _maxPlaces || _bytes >= _maxBytes;
+    public int MaxPlaces { get; } = Math.Clamp(PlacesOfAllRoutes / routes, MinPlaces, Demand.MaxWaiting);
+
+    // The other half of the queue's share of memory is for messages that can start.
+    public int MaxBytes { get; } = context.Memory.MaxRental / routes / 2;
+
+    public int WaitingForBusyHosts => this[WaitCause.BusyHost];
+
+    public bool IsFull => Places == MaxPlaces || _bytes >= MaxBytes;
 
     public TimeSpan LongestStay => context.Now - _stays.First?.Value.Since ?? TimeSpan.Zero;
 

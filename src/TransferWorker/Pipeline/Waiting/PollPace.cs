@@ -1,8 +1,19 @@
 namespace TransferWorker.Pipeline.Waiting;
 
-/// <summary>Slows a route's receiving as its waiting room fills, and the more so for messages that another replica could start.</summary>
+/// <summary>Messages that are held, and cannot start.</summary>
+internal interface ICrowd
+{
+    int Count { get; }
+
+    /// <summary>From 0 to 1.</summary>
+    double Fill { get; }
+
+    int WaitingForBusyHosts { get; }
+}
+
+/// <summary>Slows a queue's receiving as its routes' waiting rooms fill, and the more so for messages that another replica could start.</summary>
 /// <remarks>A message that ends without having waited pays for a poll, so healthy messages among the waiting keep their pace.</remarks>
-internal sealed class PollPace(Occupancy occupancy, PipelineContext context)
+internal sealed class PollPace(PipelineContext context)
 {
     private const int MaxPaidPolls = 8;
 
@@ -14,12 +25,17 @@ internal sealed class PollPace(Occupancy occupancy, PipelineContext context)
     private static readonly TimeSpan GapWhenFull = TimeSpan.FromMilliseconds(250);
 
     private readonly Lock _lock = new();
+    private readonly List<ICrowd> _crowds = [];
     private int _paidPolls;
     private TimeSpan _lastPollAt;
 
+    private bool IsNoneWaiting => _crowds.TrueForAll(static crowd => crowd.Count == 0);
+
+    public void Watch(ICrowd crowd) => _crowds.Add(crowd);
+
     public void RecordEndedWithoutWaiting()
     {
-        if (occupancy.Count == 0)
+        if (IsNoneWaiting)
         {
             return;
         }
@@ -33,7 +49,7 @@ internal sealed class PollPace(Occupancy occupancy, PipelineContext context)
     /// <summary>Returns how long the next poll must wait. If that is zero, the poll counts as made.</summary>
     public TimeSpan ClaimPoll()
     {
-        if (occupancy.Count == 0)
+        if (IsNoneWaiting)
         {
             return TimeSpan.Zero;
         }
@@ -54,7 +70,19 @@ internal sealed class PollPace(Occupancy occupancy, PipelineContext context)
 
     private TimeSpan GetGap()
     {
-        var steps = Math.Max(0, occupancy[WaitCause.BusyHost] - context.Options.Workers) / BusyStep;
+        var longest = TimeSpan.Zero;
+        foreach (var crowd in _crowds)
+        {
+            var gap = GetGap(crowd);
+            longest = gap > longest ? gap : longest;
+        }
+
+        return longest;
+    }
+
+    private TimeSpan GetGap(ICrowd crowd)
+    {
+        var steps = Math.Max(0, crowd.WaitingForBusyHosts - context.Options.Workers) / BusyStep;
         var busyGap = GapPerBusyStep * steps * steps;
 
         // Reaching another host's messages matters more than leaving these to another replica.
@@ -63,6 +91,6 @@ internal sealed class PollPace(Occupancy occupancy, PipelineContext context)
             busyGap = MaxBusyGapAmongHosts;
         }
 
-        return busyGap + (GapWhenFull * occupancy.Fill);
+        return busyGap + (GapWhenFull * crowd.Fill);
     }
 }

@@ -69,7 +69,7 @@ internal sealed class Dispatcher : IWorkerLender
     }
 
     /// <summary>Takes all of one receive or none of it, so that a FIFO group never starts in its middle.</summary>
-    public bool TryAdd(Lane lane, Delivery[] deliveries)
+    public bool TryAdd(Lane lane, ReadOnlySpan<Delivery> deliveries)
     {
         lock (_lock)
         {

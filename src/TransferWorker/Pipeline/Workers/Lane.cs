@@ -17,6 +17,14 @@ internal sealed class Lane(IDeliveryProcessor processor, bool isFifo)
 
     public int Running { get; set; }
 
+    /// <summary>The memory that the ready messages hold.</summary>
+    public int ReadyBytes { get; private set; }
+
+    public bool IsFifo => isFifo;
+
+    /// <summary>How many of its messages have ever been given a worker.</summary>
+    public long Started { get; private set; }
+
     /// <summary>Ready messages and followers together.</summary>
     public int Waiting { get; private set; }
 
@@ -31,7 +39,7 @@ internal sealed class Lane(IDeliveryProcessor processor, bool isFifo)
         Waiting++;
         if (!isFifo)
         {
-            _new.Enqueue(delivery);
+            MakeReady(_new, delivery);
         }
         else if (_followers.TryGetValue(GroupOf(delivery), out var followers))
         {
@@ -47,7 +55,7 @@ internal sealed class Lane(IDeliveryProcessor processor, bool isFifo)
     public void Resume(Delivery delivery)
     {
         Waiting++;
-        _resumed.Enqueue(delivery);
+        MakeReady(_resumed, delivery);
         if (processor.MaxRunning == 0)
         {
             delivery.History?.DropTurn();
@@ -71,8 +79,11 @@ internal sealed class Lane(IDeliveryProcessor processor, bool isFifo)
     public Delivery TakeNext()
     {
         Waiting--;
+        Started++;
         var takesNew = _resumed.Count == 0 || (PrefersNew && _new.Count > 0);
-        return takesNew ? _new.Dequeue() : _resumed.Dequeue();
+        var next = takesNew ? _new.Dequeue() : _resumed.Dequeue();
+        ReadyBytes -= next.Message.Size;
+        return next;
     }
 
     /// <summary>Readies the next of a group whose message is gone from the queue. If it is not gone, removes and returns the rest.</summary>
@@ -102,6 +113,7 @@ internal sealed class Lane(IDeliveryProcessor processor, bool isFifo)
     {
         Delivery[] taken = [.. Take(_resumed, isWanted), .. Take(_new, isWanted)];
         Waiting -= taken.Length;
+        ReadyBytes -= taken.Sum(delivery => delivery.Message.Size);
         return taken;
     }
 
@@ -136,6 +148,12 @@ internal sealed class Lane(IDeliveryProcessor processor, bool isFifo)
     private void Lead(Delivery delivery)
     {
         delivery.LeadsGroup = true;
-        _new.Enqueue(delivery);
+        MakeReady(_new, delivery);
+    }
+
+    private void MakeReady(Queue<Delivery> queue, Delivery delivery)
+    {
+        ReadyBytes += delivery.Message.Size;
+        queue.Enqueue(delivery);
     }
 }

@@ -84,7 +84,7 @@ internal static partial class HttpFailures
 
     private static TransferException Transient(Reason reason, string detail) => TransferException.Transient(Stage.Source, reason, detail);
 
-    private static TimeSpan ReadRetryAfter(HttpResponseMessage response, TimeProvider clock)
+    public static TimeSpan ReadRetryAfter(HttpResponseMessage response, TimeProvider clock)
     {
         var header = response.Headers.RetryAfter;
         var wait = response.StatusCode == HttpStatusCode.TooManyRequests ? DefaultRetryAfter : TimeSpan.Zero;

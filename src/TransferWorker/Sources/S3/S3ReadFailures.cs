@@ -31,7 +31,11 @@ internal static class S3ReadFailures
                 (FailureKind.Deferred, Reason.Forbidden, ""),
             _ => (FailureKind.Transient, Reason.Rejected, ""),
         };
-        return new Failure(kind, Stage.Source, reason, $"{address}: {error.Message}{remedy}") { IsSourceDown = IsRefusalByKms(error) };
+        return new Failure(kind, Stage.Source, reason, $"{address}: {error.Message}{remedy}")
+        {
+            IsSourceDown = IsRefusalByKms(error),
+            IsBucketMissing = error.Code == "NoSuchBucket",
+        };
     }
 
     // A missing right on the key comes as S3's own AccessDenied, whose text names the KMS action.

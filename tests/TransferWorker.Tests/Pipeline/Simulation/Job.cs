@@ -30,6 +30,11 @@ internal sealed class Job
     /// <summary>If set, each item leaves a hold, and is stored this much later.</summary>
     public double? HoldSeconds { get; init; }
 
+    /// <summary>On a shared queue, a bit for each route that it is for.</summary>
+    public ulong Choices { get; set; }
+
+    public HashSet<string> Events { get; } = [];
+
     public int FailingAfterSteps { get; init; }
 
     /// <summary>Where it reads from, if anywhere.</summary>

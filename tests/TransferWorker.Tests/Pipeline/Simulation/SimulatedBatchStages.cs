@@ -36,7 +36,7 @@ internal sealed class SimulatedBatchStages(World world, Replica replica, Simulat
         receipt.Row.Commit(job.Group, id.Length + (int)job.Size, bodyAt: id.Length);
     }
 
-    public async Task<Completion> WriteBatchAsync(string partition, IEnumerable<Row> rows, long size, BufferOwner owner, CancellationToken cancellationToken)
+    public async Task<WrittenObject> WriteBatchAsync(string partition, IEnumerable<Row> rows, long size, BufferOwner owner, CancellationToken cancellationToken)
     {
         await replica.Clock.Sleep(0.03 + (size / 50e6), cancellationToken);
         await (route.IsDestinationSilent ? Task.Delay(Timeout.Infinite, cancellationToken) : Task.CompletedTask);
@@ -55,7 +55,7 @@ internal sealed class SimulatedBatchStages(World world, Replica replica, Simulat
         }
 
         jobs.ForEach(job => job.FinishedAt = job.StoredAt ??= world.Time.Now);
-        return Completion.Stored(size);
+        return new WrittenObject($"{partition}/{route.BatchWrites.Count}", Completion.Stored(size));
     }
 
     public Task ProbeAsync(CancellationToken cancellationToken) =>

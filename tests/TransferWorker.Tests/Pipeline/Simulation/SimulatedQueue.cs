@@ -8,6 +8,8 @@ internal sealed class SimulatedQueue(World world, Replica replica, SimulatedRout
 {
     public string Address => route.Name;
 
+    public bool IsForEvents { get; init; }
+
     public bool IsFifo => route.IsFifo;
 
     private TimeSpan Now => world.Time.Now;
@@ -46,8 +48,13 @@ internal sealed class SimulatedQueue(World world, Replica replica, SimulatedRout
 
     public Task DeleteAsync(IReadOnlyList<BatchEntry> batch, CancellationToken cancellationToken) => ApplyAsync(batch, (job, entry) =>
     {
-        world.Require(job.StoredAt is not null || job.DeadLetterReason is not null, $"Message {job.Id} was deleted before it was stored.");
-        world.Require(job.FinishedAt is not null || job.DeadLetterReason is not null, $"Message {job.Id} was deleted before its after-step.");
+        foreach (var (owner, part) in route.PartsOf(job))
+        {
+            world.Require(part.StoredAt is not null || part.DeadLetterReason is not null, $"Message {job.Id} was deleted before it was stored.");
+            world.Require(part.FinishedAt is not null || part.DeadLetterReason is not null, $"Message {job.Id} was deleted before its after-step.");
+            world.Require(!owner.Announces || part.Events.Contains(part.DeadLetterReason is null ? "stored" : "failed"), $"Message {job.Id} was deleted before its event.");
+        }
+
         if (!IsCurrent(job, entry))
         {
             // A standard queue reports success for a stale receipt, and deletes nothing.
@@ -74,7 +81,19 @@ internal sealed class SimulatedQueue(World world, Replica replica, SimulatedRout
     public async Task SendAsync(IReadOnlyList<OutgoingMessage> batch, CancellationToken cancellationToken)
     {
         await TravelAsync(cancellationToken);
-        route[batch.Single().DeduplicationId].DeadLetterReason = batch[0].Attributes.Single(attribute => attribute.Name == DeadLetter.ErrorAttribute).Value;
+        foreach (var message in batch)
+        {
+            var job = route[message.DeduplicationId];
+            if (IsForEvents)
+            {
+                world.Require(message.Body == "failed" || job.StoredAt is not null, $"Message {job.Id} was announced before it was stored.");
+                job.Events.Add(message.Body);
+                continue;
+            }
+
+            job.DeadLetterReason = message.Attributes.Single(attribute => attribute.Name == DeadLetter.ErrorAttribute).Value;
+        }
+
         await TravelAsync(cancellationToken);
     }
 
@@ -129,7 +148,7 @@ internal sealed class SimulatedQueue(World world, Replica replica, SimulatedRout
         route.Calls++;
         await (route.IgnoresDeadlines ? new TaskCompletionSource().Task : Task.CompletedTask);
         await replica.Clock.Sleep(route.Latency / 2 * (route.QueueFaultRate > 0 ? 2 * world.Random.NextDouble() : 1), cancellationToken);
-        if (replica.IsDead || (isForDeadLetters ? route.IsDeadLetterQueueDown : route.IsQueueDown) || world.Chance(route.QueueFaultRate / 2))
+        if (replica.IsDead || (IsForEvents ? route.IsEventQueueDown : isForDeadLetters ? route.IsDeadLetterQueueDown : route.IsQueueDown) || world.Chance(route.QueueFaultRate / 2))
         {
             await (world.Chance(0.3) ? Task.Delay(Timeout.Infinite, cancellationToken) : Task.CompletedTask);
             throw new QueueException("The queue failed.");

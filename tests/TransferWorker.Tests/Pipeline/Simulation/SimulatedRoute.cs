@@ -22,6 +22,13 @@ internal sealed class SimulatedRoute(string name)
     /// <summary>With limits, its messages go into batches, partitioned by their groups.</summary>
     public BatchLimits? Batch { get; init; }
 
+    /// <summary>If there are any, this is only their queue. Each has a job of its own for every message.</summary>
+    public SimulatedRoute[] Choices { get; init; } = [];
+
+    public bool Announces { get; init; }
+
+    public bool IsEventQueueDown { get; set; }
+
     public long BatchBudget { get; init; } = 32 << 20;
 
     /// <summary>The rows of each try to write a batch, and whether it was stored.</summary>
@@ -85,6 +92,16 @@ internal sealed class SimulatedRoute(string name)
         InQueue.AddLast(job);
         return job;
     }
+
+    public void SendTo(ulong choices, Func<SimulatedRoute, Job> create)
+    {
+        Send(create(this)).Choices = choices;
+        Array.ForEach(Choices, route => route.Send(create(route)));
+    }
+
+    /// <summary>What must be done before a message may be deleted.</summary>
+    public IEnumerable<(SimulatedRoute Route, Job Job)> PartsOf(Job job) =>
+        job.Choices == 0 ? [(this, job)] : Choices.Where((_, bit) => (job.Choices & (1UL << bit)) != 0).Select(route => (route, route[job.Id]));
 
     public List<Job> Send(int count, Func<int, Job> create) => [.. Enumerable.Range(0, count).Select(i => Send(create(i)))];
 }

@@ -14,8 +14,9 @@ internal sealed class SimulatedStages(World world, Replica replica, SimulatedRou
 
     private readonly Dictionary<Receipt, int> _openHolds = [];
     private readonly BufferShare _buffers = replica.Neighbours.CreateRouteShare(replica.Pool, PartSize, replica.Clock);
+    private readonly SimulatedAnnouncer? _announcer = route.Announces ? new(world, replica, route) : null;
 
-    public Route Route => new(route.Name, this, [this], this, [this]) { Buffers = _buffers };
+    public Route Route => new(route.Name, this, [this], this, _announcer is null ? [this] : [this, _announcer]) { Buffers = _buffers, Announcer = _announcer };
 
     public ValueTask<Item?> UnwrapAsync(QueueMessage message, MessageContent content, CancellationToken cancellationToken)
     {
@@ -40,7 +41,7 @@ internal sealed class SimulatedStages(World world, Replica replica, SimulatedRou
             return;
         }
 
-        receipt.Add(Store(job, index, receipt));
+        receipt.Add(Store(job, index, item.Message));
     }
 
     public ValueTask RunAsync(Receipt receipt, CancellationToken cancellationToken)
@@ -117,7 +118,7 @@ internal sealed class SimulatedStages(World world, Replica replica, SimulatedRou
         {
             await replica.Clock.Sleep(seconds, hold.CancellationToken);
             world.Require(receipt.Message.Received?.Id == job.Id, $"The receipt of message {job.Id} was reused while it had a hold.");
-            var completion = Store(job, index, receipt);
+            var completion = Store(job, index, receipt.Message);
             _openHolds[receipt]--;
             hold.Complete(completion);
         }
@@ -154,9 +155,9 @@ internal sealed class SimulatedStages(World world, Replica replica, SimulatedRou
         return job.IsRefused ? refusal : null;
     }
 
-    private Completion Store(Job job, int index, Receipt receipt)
+    private Completion Store(Job job, int index, MessageContent message)
     {
-        receipt.Message.BeforePublish!();
+        message.BeforePublish!();
         if (FindFailure(job, index) is { } failure)
         {
             job.Failures++;

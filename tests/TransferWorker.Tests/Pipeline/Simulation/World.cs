@@ -83,20 +83,29 @@ internal sealed class Replica : IDisposable
         Workers = workers;
         Clock = new ReplicaClock(world.Time);
         Pool = new BlockPool(world.BufferBudget, audited: true);
-        Neighbours = new Neighbours(workers, routes.Length, HasGateway: false, HasSeveralHosts: world.Hosts.Count > 1);
+        Neighbours = new Neighbours(workers, routes.Sum(route => Math.Max(route.Choices.Length, 1)), HasGateway: false, HasSeveralHosts: world.Hosts.Count > 1);
         var shares = new HostShares(Neighbours, Clock, NullLogger<HostShares>.Instance) { Random = world.Random };
         Sources = world.Hosts.ToDictionary(host => host, host => host.Connect(Clock, workers, shares));
         Memory = new AuditedMessageMemory(world.MessageBudget);
-        var subscriptions = routes.Select(route => new Subscription(
-            new SimulatedQueue(world, this, route),
-            route.Batch is null ? new SimulatedStages(world, this, route).Route : new SimulatedBatchStages(world, this, route).Route,
-            route.HasDeadLetters ? new DeadLetterQueue(new SimulatedQueue(world, this, route, isForDeadLetters: true)) : null,
-            route.Policy with { BatchAge = route.Batch?.MaxAge ?? TimeSpan.Zero }));
         var options = new PipelineOptions(workers, Grace, untilEmpty) { HasSeveralHosts = Neighbours.HasSeveralHosts };
         var context = new PipelineContext(options, Memory, Clock, Supervisor, Log) { Random = world.Random };
         Metrics = new TransferMetrics(_meters);
-        Pipeline = new TransferPipeline([.. subscriptions], context, Metrics);
+        Pipeline = new TransferPipeline([.. routes.Select(Subscribe)], context, Metrics);
         Ended = Pipeline.RunAsync(_stop.Token);
+
+        Subscription Subscribe(SimulatedRoute route) => new(
+            new SimulatedQueue(world, this, route),
+            route switch
+            {
+                { Choices.Length: > 0 } => new SimulatedChooser(this, route).Route,
+                { Batch: null } => new SimulatedStages(world, this, route).Route,
+                _ => new SimulatedBatchStages(world, this, route).Route,
+            },
+            route.HasDeadLetters ? new DeadLetterQueue(new SimulatedQueue(world, this, route, isForDeadLetters: true)) : null,
+            route.Policy with { BatchAge = route.Choices.Append(route).Max(one => one.Batch?.MaxAge ?? TimeSpan.Zero) })
+        {
+            Choices = [.. route.Choices.Select(Subscribe)],
+        };
     }
 
     public int Workers { get; }

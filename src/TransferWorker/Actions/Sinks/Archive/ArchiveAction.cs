@@ -44,6 +44,7 @@ internal sealed class ArchiveAction : IActionKind
 
         var encoders = services.GetRequiredService<LineEncoders>();
         var pool = services.GetRequiredService<BlockPool>();
-        return new RouteOutput(new BatchSink(settings, planner, store, encoders, pool, services.GetRequiredService<WorkerLimits>()), area);
+        var limits = services.GetRequiredService<WorkerLimits>();
+        return new RouteOutput(new BatchSink(settings, route.ForEach, planner, store, encoders, pool, limits), area);
     }
 }

@@ -16,12 +16,13 @@ internal sealed class MessagePlanner(RouteSettings route, ObjectLayout layout, O
             area.RefuseEvent(record.Bucket, record.GetKey(route.EventKeys));
         }
 
-        if (message.Body.Length > route.MaxSize)
+        if ((item.Element?.Json ?? message.Body).Length > route.MaxSize)
         {
             throw TransferException.TooLarge(route.MaxSize);
         }
 
         layout.Render(target, item);
+        item.Keys?.Claim(target.Key.Span, item, isUniquePerPath: false);
         if (message.Pointer != default)
         {
             area.RefuseOverwrite(SourceAddress.ForS3(message.Pointer), target);

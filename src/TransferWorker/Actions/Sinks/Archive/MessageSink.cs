@@ -8,7 +8,7 @@ using TransferWorker.Stores;
 
 namespace TransferWorker.Actions.Sinks.Archive;
 
-/// <summary>Stores a message as one object. An S3 event is a message like any other here, a deletion too.</summary>
+/// <summary>Stores a message, or an element of its list, as one object. An S3 event is a message like any other here, a deletion too.</summary>
 internal sealed class MessageSink(Destination destination, IObjectStore store, MessagePlanner planner) : ISink
 {
     private readonly ObjectPool<ObjectTarget> _targets = new();
@@ -20,9 +20,10 @@ internal sealed class MessageSink(Destination destination, IObjectStore store, M
         try
         {
             Render(target, item);
+            var content = new ReadOnlySequence<byte>(item.Element?.Json ?? item.Message.Body);
             var result = item.Message.IsPartial
                 ? await StoreLargePayloadAsync(item, target, cancellationToken)
-                : await store.PutAsync(target.Key, new ReadOnlySequence<byte>(item.Message.Body), target.Options, cancellationToken);
+                : await store.PutAsync(target.Key, content, target.Options, cancellationToken);
             if (receipt.Objects is not null)
             {
                 receipt.AddObject(await DescribeAsync(target, result, cancellationToken));

@@ -57,7 +57,7 @@ internal sealed record BatchSettings(BatchLimits Limits, LineFormat Line)
         {
             route.Report(Name, "It needs a Queue.");
         }
-        else if (queue.Address.TrimEnd('/').EndsWith(".fifo", StringComparison.Ordinal))
+        else if (queue.IsFifo)
         {
             route.Report(Name, "A FIFO queue gives no more of a group until its messages are deleted, so a batch cannot fill. Use a standard queue.");
         }

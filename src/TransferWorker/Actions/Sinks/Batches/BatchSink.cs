@@ -1,8 +1,10 @@
+using System.Diagnostics.CodeAnalysis;
 using System.Runtime.CompilerServices;
 using Storage.Common;
 using Storage.Core.Buffers;
 using TransferWorker.Actions.Sinks.Archive;
 using TransferWorker.Actions.Sinks.Objects;
+using TransferWorker.Messages;
 using TransferWorker.Model;
 using TransferWorker.Platform;
 using TransferWorker.Stores;
@@ -10,11 +12,21 @@ using TransferWorker.Stores;
 namespace TransferWorker.Actions.Sinks.Batches;
 
 /// <summary>Stores many messages as one object of JSON Lines.</summary>
+[SuppressMessage("Design", "CA1001", Justification = "A semaphore whose wait handle is never used holds nothing to release.")]
 internal sealed class BatchSink(
-    ObjectSettings settings, MessagePlanner planner, IObjectStore store, LineEncoders encoders, BlockPool pool, WorkerLimits limits)
-    : IBatchSink
+    ObjectSettings settings,
+    ListField? list,
+    MessagePlanner planner,
+    IObjectStore store,
+    LineEncoders encoders,
+    BlockPool pool,
+    WorkerLimits limits) : IBatchSink
 {
     private readonly ObjectPool<Workspace> _workspaces = new();
+    private readonly ObjectPool<ListLineMaker> _listMakers = new();
+
+    // A long list's plan is outside the budget, and making it takes only a processor.
+    private readonly SemaphoreSlim _listTurns = new(2);
     private readonly Partitions _partitions = new(settings);
     private readonly Codec _codec = Codecs.OfName(settings.Key.ToString());
 
@@ -25,23 +37,11 @@ internal sealed class BatchSink(
     /// <summary>An object is made whole in the pool, since its name depends on all of it.</summary>
     private long MaxWritableSize => Codecs.GetLargestInput(pool.MaxChainLength);
 
-    [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder))]
-    public async ValueTask WriteAsync(Item item, Receipt receipt, CancellationToken cancellationToken)
-    {
-        var workspace = _workspaces.Take() ?? CreateWorkspace();
-        try
-        {
-            planner.Render(workspace.Target, item);
-            var (length, bodyAt) = await workspace.Rows.WriteAsync(item, receipt.Row!, cancellationToken);
-            receipt.Row!.Commit(_partitions.Identify(workspace.Target), length, bodyAt);
-        }
-        finally
-        {
-            _workspaces.Return(workspace);
-        }
-    }
+    public ValueTask WriteAsync(Item item, Receipt receipt, CancellationToken cancellationToken) => list is null
+        ? WriteLineAsync(item, receipt.Row!, cancellationToken)
+        : WriteListAsync(item, list, receipt.Row!, cancellationToken);
 
-    public async Task<Completion> WriteBatchAsync(
+    public async Task<WrittenObject> WriteBatchAsync(
         string partition, IEnumerable<Row> rows, long size, BufferOwner owner, CancellationToken cancellationToken)
     {
         // All its room is reserved first, so that no encoder is held while waiting for the pool.
@@ -54,7 +54,9 @@ internal sealed class BatchSink(
         options.ContentType ??= Codecs.GetContentType(_codec);
         try
         {
-            return await store.PutAsync(BatchKey.WithHash(key, hash).AsMemory(), content.Content, options, cancellationToken);
+            var name = BatchKey.WithHash(key, hash);
+            var result = await store.PutAsync(name.AsMemory(), content.Content, options, cancellationToken);
+            return new WrittenObject(name, result) { Size = content.Length, ContentType = options.ContentType };
         }
         catch (TransferException refused)
         {
@@ -74,6 +76,38 @@ internal sealed class BatchSink(
     {
         var (key, options) = planner.Layout.RenderProbe();
         return store.ProbeAsync(key, options, cancellationToken);
+    }
+
+    [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder))]
+    private async ValueTask WriteLineAsync(Item item, IRowDraft draft, CancellationToken cancellationToken)
+    {
+        var workspace = _workspaces.Take() ?? CreateWorkspace();
+        try
+        {
+            planner.Render(workspace.Target, item);
+            var (length, bodyAt) = await workspace.Rows.WriteAsync(item, draft, cancellationToken);
+            draft.Commit(_partitions.Identify(workspace.Target), length, bodyAt);
+        }
+        finally
+        {
+            _workspaces.Return(workspace);
+        }
+    }
+
+    [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder))]
+    private async ValueTask WriteListAsync(Item message, ListField field, IRowDraft draft, CancellationToken cancellationToken)
+    {
+        await _listTurns.WaitAsync(cancellationToken);
+        var lines = _listMakers.Take() ?? new ListLineMaker(planner, _partitions, settings.Batch!.Line, Limits, MemoryBudget);
+        try
+        {
+            await lines.WriteAsync(message, field.Read(message.Message), draft, cancellationToken);
+        }
+        finally
+        {
+            _listMakers.Return(lines);
+            _listTurns.Release();
+        }
     }
 
     private Workspace CreateWorkspace() => new(new ObjectTarget(), new RowMaker(settings.Batch!.Line, MaxWritableSize - 2));

@@ -20,12 +20,17 @@ internal sealed class EnvelopeWriter
     public static ReadOnlySpan<byte> End => "}"u8;
 
     /// <summary>All that comes before a body of JSON. A body of other text is in it, as a string. Valid until <see cref="Trim"/>.</summary>
-    public ReadOnlyMemory<byte> WriteStart(MessageContent message, bool isJson)
+    public ReadOnlyMemory<byte> WriteStart(MessageContent message, bool isJson, int? index = null)
     {
         _buffer.ResetWrittenCount();
         _json.Reset(_buffer);
         _json.WriteStartObject();
         _json.WriteString("id"u8, message.Received.Id);
+        if (index is not null)
+        {
+            _json.WriteNumber("index"u8, index.Value);
+        }
+
         _json.WriteString("sent"u8, message.Received.Sent.UtcDateTime);
         WriteAttributes(message.Attributes.All);
         _json.WritePropertyName("body"u8);

@@ -14,13 +14,30 @@ internal sealed class RowMaker(LineFormat format, long maxPayload)
 
     private ReadOnlySpan<byte> End => _envelope is null ? default : EnvelopeWriter.End;
 
+    public static void RequireUtf8(ReadOnlySpan<byte> text)
+    {
+        if (!Utf8.IsValid(text))
+        {
+            throw TransferException.BadMessage("The message is not UTF-8 text, so it cannot be a line. Check the route's Decode.");
+        }
+    }
+
+    /// <summary>Returns the line's length.</summary>
+    public static int Compose(ReadOnlySpan<byte> start, ReadOnlySpan<byte> json, ReadOnlySpan<byte> end, Span<byte> line)
+    {
+        start.CopyTo(line);
+        var length = start.Length + JsonLine.Write(json, line[start.Length..]);
+        end.CopyTo(line[length..]);
+        return length + end.Length;
+    }
+
     /// <summary>Returns whether the body goes into the line as JSON, and throws if it can be no line at all.</summary>
     public bool Classify(MessageContent message)
     {
         // The start of a payload may end in the middle of a character.
-        if (!message.IsPartial && !Utf8.IsValid(message.Body.Span))
+        if (!message.IsPartial)
         {
-            throw TransferException.BadMessage("The message is not UTF-8 text, so it cannot be a line. Check the route's Decode.");
+            RequireUtf8(message.Body.Span);
         }
 
         if (!message.IsJson && (_envelope is null || message.IsPartial))
@@ -48,7 +65,7 @@ internal sealed class RowMaker(LineFormat format, long maxPayload)
             var isAsReceived = isJson && message.Json.Equals(message.Received.Body) && !JsonLine.HasLineBreak(message.Json.Span);
             var json = isJson && !isAsReceived ? message.Json : default;
             var line = await draft.ReserveAsync(start.Length + json.Length + End.Length, cancellationToken);
-            return (Compose(start.Span, json.Span, line.Span), isAsReceived ? start.Length : null);
+            return (Compose(start.Span, json.Span, End, line.Span), isAsReceived ? start.Length : null);
         }
         finally
         {
@@ -74,14 +91,6 @@ internal sealed class RowMaker(LineFormat format, long maxPayload)
         var json = line.Slice(start.Length, (int)length);
         await payload.ReadExactlyAsync(json, cancellationToken);
         json = json.Span.StartsWith(Encoding.UTF8.Preamble) ? json[Encoding.UTF8.Preamble.Length..] : json;
-        return JsonLine.IsValid(json.Span) ? Compose(start.Span, json.Span, line.Span) : throw NotJson(item.Message);
-    }
-
-    private int Compose(ReadOnlySpan<byte> start, ReadOnlySpan<byte> json, Span<byte> line)
-    {
-        start.CopyTo(line);
-        var length = start.Length + JsonLine.Write(json, line[start.Length..]);
-        End.CopyTo(line[length..]);
-        return length + End.Length;
+        return JsonLine.IsValid(json.Span) ? Compose(start.Span, json.Span, End, line.Span) : throw NotJson(item.Message);
     }
 }

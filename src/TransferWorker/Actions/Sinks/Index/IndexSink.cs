@@ -32,7 +32,12 @@ internal sealed class IndexSink(
         var name = item.Address!.ToString();
         try
         {
-            receipt.Add(await IndexAsync(file, name, cancellationToken));
+            var result = await IndexAsync(file, name, cancellationToken);
+            receipt.Add(result);
+            if (receipt.Objects is not null)
+            {
+                receipt.AddObject(new WrittenObject(Key: null, result) { Size = result.Bytes });
+            }
         }
         catch (TransferException exception) when (LacksFileName(exception.Failure, name))
         {

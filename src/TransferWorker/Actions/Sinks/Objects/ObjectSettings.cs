@@ -65,7 +65,7 @@ internal sealed record ObjectSettings : OutputSettings
     public override IEnumerable<TextTemplate> Templates => Keys.Select(key => key.Text).Concat(HeaderTemplates);
 
     /// <summary>The original's, if it is stored, and then each rendition's.</summary>
-    public IEnumerable<KeyTemplate> Keys
+    public override IEnumerable<KeyTemplate> Keys
     {
         get
         {

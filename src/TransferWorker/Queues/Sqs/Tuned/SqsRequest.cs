@@ -73,18 +73,23 @@ internal sealed class SqsRequest
     public void WriteChangeVisibility(IReadOnlyList<BatchEntry> batch) =>
         WriteBatch("AmazonSQS.ChangeMessageVisibilityBatch", batch, hasTimeouts: true);
 
-    public void WriteSend(OutgoingMessage message)
+    public void WriteSend(IReadOnlyList<OutgoingMessage> messages)
     {
         var isFifo = IsFifo(_queueUrl);
         Start("AmazonSQS.SendMessageBatch");
         _json.WriteStartArray("Entries"u8);
-        _json.WriteStartObject();
-        _json.WriteString("Id"u8, EntryIds[0]);
-        WriteIfSet("MessageGroupId"u8, message.GroupIn(isFifo));
-        WriteIfSet("MessageDeduplicationId"u8, isFifo ? message.DeduplicationId : null);
-        WriteAttributes(message.Attributes);
-        WriteInSegments("MessageBody"u8, message.Body);
-        _json.WriteEndObject();
+        for (var i = 0; i < messages.Count; i++)
+        {
+            var message = messages[i];
+            _json.WriteStartObject();
+            _json.WriteString("Id"u8, EntryIds[i]);
+            WriteIfSet("MessageGroupId"u8, message.GroupIn(isFifo));
+            WriteIfSet("MessageDeduplicationId"u8, isFifo ? message.DeduplicationId : null);
+            WriteAttributes(message.Attributes);
+            WriteInSegments("MessageBody"u8, message.Body);
+            _json.WriteEndObject();
+        }
+
         _json.WriteEndArray();
         Finish();
     }

@@ -8,6 +8,8 @@ namespace TransferWorker.Queues.Sqs.Tuned;
 /// <param name="createSender">Called at the first call, since a dead-letter queue seldom needs one.</param>
 internal sealed class TunedMessageCalls(string url, Func<SqsSender> createSender) : IMessageCalls
 {
+    private static readonly QueueMessage Unsent = new(packed: default) { Id = "" };
+
     private readonly Lazy<SqsSender> _sender = new(createSender);
     private readonly ObjectPool<SqsRequest> _requests = new();
     private readonly ObjectPool<ReceiveReplyReader> _receiveReaders = new();
@@ -47,19 +49,24 @@ internal sealed class TunedMessageCalls(string url, Func<SqsSender> createSender
         return SendBatchAsync(call, batch, cancellationToken);
     }
 
-    /// <summary>For a large message. The SDK would leave arrays of several times its size in the shared pool, for each thread.</summary>
-    public async Task SendAsync(OutgoingMessage message, CancellationToken cancellationToken)
+    /// <summary>For events, and for a large message, of which the SDK would leave several copies in the shared pool for each thread.</summary>
+    public async Task SendAsync(IReadOnlyList<OutgoingMessage> messages, CancellationToken cancellationToken)
     {
         var call = TakeRequest();
-        call.WriteSend(message);
-        var entry = new BatchEntry(new QueueMessage(packed: default) { Id = message.DeduplicationId });
-        await SendBatchAsync(call, [entry], cancellationToken);
-        if (entry.Status != EntryStatus.Done)
+        call.WriteSend(messages);
+        var entries = new BatchEntry[messages.Count];
+        for (var i = 0; i < entries.Length; i++)
         {
-            throw new QueueException($"{url} refused a message. {entry.Error}")
+            entries[i] = new BatchEntry(Unsent);
+        }
+
+        await SendBatchAsync(call, entries, cancellationToken);
+        if (Array.Find(entries, static entry => entry.Status != EntryStatus.Done) is { } failed)
+        {
+            throw new QueueException($"{url} refused a message. {failed.Error}")
             {
-                RejectsMessage = entry.Status == EntryStatus.Refused,
-                NotTaken = [0],
+                RejectsMessage = failed.Status == EntryStatus.Refused,
+                NotTaken = [.. entries.Index().Where(entry => entry.Item.Status != EntryStatus.Done).Select(entry => entry.Index)],
             };
         }
     }

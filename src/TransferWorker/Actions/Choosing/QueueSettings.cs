@@ -1,0 +1,48 @@
+using TransferWorker.Configuration;
+
+namespace TransferWorker.Actions.Choosing;
+
+/// <summary>The settings that belong to a queue rather than a route. One route may give them for all that share the queue.</summary>
+internal static class QueueSettings
+{
+    private static readonly Setting[] All =
+    [
+        new("DeadLetterQueue", route => route.DeadLetterQueue?.Address, (route, giver) => route with { DeadLetterQueue = giver.DeadLetterQueue }),
+        new("Decode", route => string.Join(',', route.Decode), (route, giver) => route with { Decode = giver.Decode }),
+        new(
+            "VisibilityTimeout",
+            route => route.Policy.VisibilityTimeout,
+            (route, giver) => route with { Policy = route.Policy with { VisibilityTimeout = giver.Policy.VisibilityTimeout } }),
+        new(
+            "PollWait",
+            route => route.Policy.PollWait,
+            (route, giver) => route with { Policy = route.Policy with { PollWait = giver.Policy.PollWait } }),
+    ];
+
+    public static string[] FindWritten(Section route) => [.. All.Select(setting => setting.Name).Where(route.Has)];
+
+    /// <summary>Gives each route what another of its queue has set.</summary>
+    public static List<RouteSettings> Share(List<RouteSettings> routes) => routes.ConvertAll(route => All.Aggregate(route, (result, setting) =>
+    {
+        var givers = routes.Where(other => other.Queue is not null && other.Queue == route.Queue && setting.IsWrittenIn(other));
+        return !setting.IsWrittenIn(route) && givers.FirstOrDefault() is { } giver ? setting.Copy(result, giver) : result;
+    }));
+
+    public static IEnumerable<string> FindDisagreements(QueueGroup group)
+    {
+        foreach (var setting in All)
+        {
+            var givers = group.Routes.Where(setting.IsWrittenIn).DistinctBy(setting.Read).ToList();
+            if (givers.Count > 1)
+            {
+                yield return $"{givers[0].Name} and {givers[1].Name} read the same queue, but differ in {setting.Name}, which belongs to the queue. "
+                    + "Give them the same, or set it on only one.";
+            }
+        }
+    }
+
+    private sealed record Setting(string Name, Func<RouteSettings, object?> Read, Func<RouteSettings, RouteSettings, RouteSettings> Copy)
+    {
+        public bool IsWrittenIn(RouteSettings route) => route.WrittenQueueSettings.Contains(Name);
+    }
+}
