@@ -65,6 +65,14 @@ groups:
         labels: { work: failures }
         expr: |
           524288 * sum by (namespace, job) (rate(transfer_failures_total[5m]))
+      - record: transfer:allocation_allowance_bytes:rate5m
+        labels: { work: dropped }
+        expr: |
+          524288 * sum by (namespace, job) (rate(transfer_sources_dropped_total[5m]))
+      - record: transfer:allocation_allowance_bytes:rate5m
+        labels: { work: events }
+        expr: |
+          16384 * sum by (namespace, job) (rate(transfer_events_total[5m]))
       # The renewals that keep a waiting message hidden.
       - record: transfer:allocation_allowance_bytes:rate5m
         labels: { work: waiting }
@@ -302,7 +310,7 @@ groups:
         for: 5m
         labels: { severity: critical }
         annotations:
-          summary: Route {{ $labels.route }} is paused, as its destination takes no writes.
+          summary: Route {{ $labels.route }} is paused, as its destination takes no writes, or its queue for events takes none.
           runbook_url: docs/runbook.md#paused-route
 
       # A deployment that has scaled to zero has no target, and so is not down.

@@ -41,7 +41,7 @@
 {{- $budget -}}
 {{- end -}}
 
-{{/* Gives nothing unless a route has renditions. */}}
+{{/* Gives nothing unless a route has renditions, or measures images for its events. */}}
 {{- define "transfer-worker.imageMemory" -}}
 {{- $text := include "transfer-worker.setting" (list .Values.config "ImageMemory") | default "128MiB" -}}
 {{- $bytes := include "transfer-worker.bytes" (list "ImageMemory" $text) | int64 -}}
@@ -50,7 +50,8 @@
 {{- end -}}
 {{- $isUsed := false -}}
 {{- range include "transfer-worker.group" (list .Values.config "Routes") | fromJson -}}
-  {{- if include "transfer-worker.group" (list . "Renditions") | fromJson -}}{{- $isUsed = true -}}{{- end -}}
+  {{- $measures := and (include "transfer-worker.group" (list . "Notify") | fromJson) (eq (include "transfer-worker.setting" (list . "Action") | lower) "transfer") -}}
+  {{- if or (include "transfer-worker.group" (list . "Renditions") | fromJson) $measures -}}{{- $isUsed = true -}}{{- end -}}
 {{- end -}}
 {{- if $isUsed -}}{{ $bytes }}{{- end -}}
 {{- end -}}

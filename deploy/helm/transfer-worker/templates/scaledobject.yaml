@@ -6,9 +6,19 @@
 {{- end -}}
 {{- $urls := dict -}}
 {{- $unwatched := list -}}
+{{- $batched := list -}}
+{{- $unbatched := list -}}
 {{- range $route, $queue := include "transfer-worker.queues" . | fromJson -}}
   {{- if regexMatch "(?i)^https?://" $queue -}}
-    {{- $_ := set $urls $route (regexReplaceAll "/+$" $queue "") -}}
+    {{- /* Routes that share a queue share its trigger, which has the first one's name. */ -}}
+    {{- $url := regexReplaceAll "/+$" $queue "" -}}
+    {{- if not (has $url (values $urls)) -}}{{- $_ := set $urls $route $url -}}{{- end -}}
+    {{- $settings := get (include "transfer-worker.group" (list $.Values.config "Routes") | fromJson) $route -}}
+    {{- if include "transfer-worker.setting" (list $settings "Key") | lower | contains "{$batch}" -}}
+      {{- $batched = append $batched $url -}}
+    {{- else if ne (include "transfer-worker.setting" (list $settings "Action") | lower) "drop" -}}
+      {{- $unbatched = append $unbatched $url -}}
+    {{- end -}}
   {{- else -}}
     {{- $unwatched = append $unwatched $route -}}
   {{- end -}}
@@ -55,9 +65,8 @@ spec:
         {{- if or $endpoint (ne $origin (printf "https://sqs.%s.amazonaws.com" $regionOfHost)) }}
         awsEndpoint: {{ $endpoint | default $origin | quote }}
         {{- end }}
-        {{- $settings := get (include "transfer-worker.group" (list $.Values.config "Routes") | fromJson) $route }}
-        {{- $hasBatches := include "transfer-worker.setting" (list $settings "Key") | lower | contains "{$batch}" }}
-        {{- $usualLength := ternary 10000 (mul 4 (include "transfer-worker.workers" $)) $hasBatches }}
+        {{- $hasBatches := has $url $batched }}
+        {{- $usualLength := ternary (mul 4 (include "transfer-worker.workers" $)) 10000 (has $url $unbatched) }}
         queueLength: {{ $keda.messagesPerReplica | default $usualLength | int64 | quote }}
         {{- /* A message that is being worked on, or waits for a retry, is hidden, and still needs a replica. One in an open batch is no backlog. */}}
         scaleOnInFlight: {{ not $hasBatches | quote }}
