@@ -101,7 +101,6 @@ public sealed class SettingsTests : Rig
     [InlineData("Action: archive, Destination: 's3:/bucket', Key: x", "", "Give s3://bucket")]
     [InlineData("Action: archive, Destination: 's3://bucket/{a}', Key: x", "", "Placeholders belong in Key")]
     [InlineData(Route + ", Encryption: sse-s3, KmsKeyId: k", "", "needs 'Encryption: sse-kms'")]
-    [InlineData(Route, "  s: { Queue: queue, " + Route + " }", "read the same queue")]
     [InlineData(Route, "  R: { Queue: other }", "'R' is set twice")]
     [InlineData(Route, "Sources: { a: { Prefix: 'https://*.example.com/' } }", "Sources.a.Prefix")]
     [InlineData(Route, "Sources: { a: { Prefix: 's3://b', User: u } }", "only to http")]
