@@ -17,7 +17,8 @@ internal static class SettingsValidator
 
         var queued = settings.Routes.Where(route => route.Queue is not null).ToList();
         ValidateCapacity(settings, queued.Count, root);
-        foreach (var problem in settings.Queues.SelectMany(QueueSettings.FindDisagreements).Concat(EventLoops.FindProblems(settings.Routes)))
+        var disagreements = settings.Queues.SelectMany(QueueSettings.FindDisagreements);
+        foreach (var problem in disagreements.Concat(QueueGroup.FindAliases(settings.Queues)).Concat(EventLoops.FindProblems(settings.Routes)))
         {
             root.Report("Routes", problem);
         }

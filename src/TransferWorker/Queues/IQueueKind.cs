@@ -10,7 +10,7 @@ internal interface IQueueKind
     QueueLocation? TryParse(string text, Section section);
 }
 
-/// <summary>Where a queue is. Two settings that name one queue give equal locations.</summary>
+/// <summary>Where a queue is. Two settings that name one queue in the same way give equal locations.</summary>
 internal abstract record QueueLocation(string Address)
 {
     /// <summary>Whether the queue outlives this machine's disk.</summary>
@@ -24,6 +24,9 @@ internal abstract record QueueLocation(string Address)
     public static QueueLocation Parse(string text, Section section, IEnumerable<IQueueKind> kinds) =>
         kinds.Select(kind => kind.TryParse(text, section)).FirstOrDefault(location => location is not null)
         ?? throw new FormatException("Give the queue's URL, such as https://sqs.eu-west-1.amazonaws.com/123456789012/name, or a folder.");
+
+    /// <summary>Also true for another address that could lead to this queue.</summary>
+    public virtual bool MayBe(QueueLocation? other) => this == other;
 
     /// <summary>It must touch no network or disk yet.</summary>
     public abstract IMessageQueue CreateQueue(IServiceProvider services);

@@ -1,8 +1,9 @@
 using TransferWorker.Actions.Choosing;
+using TransferWorker.Actions.Sinks;
 
 namespace TransferWorker.Actions.After;
 
-/// <summary>Finds routes whose events would come back to them, at once or by way of other routes.</summary>
+/// <summary>Finds routes whose events would come back to them, at once or by way of other routes, or would reach no one.</summary>
 internal static class EventLoops
 {
     // What an event holds besides its type and source.
@@ -12,13 +13,19 @@ internal static class EventLoops
     {
         foreach (var route in routes.Where(route => route.Notify is not null))
         {
-            if (FindReaders(route, routes).Contains(route))
+            var readers = FindReaders(route, routes);
+            if (readers.Count > 0 && readers.All(reader => reader.Action is DropAction))
+            {
+                yield return $"The events of {route.Name} would be dropped by {readers.First().Name}, and no route reads them. Give Notify another Queue.";
+            }
+
+            if (readers.Contains(route))
             {
                 yield return $"The events of {route.Name} would come back to it as messages, without end. "
                     + "Give Notify another Queue, or give the route a When that its events do not match.";
             }
 
-            foreach (var owner in routes.Where(other => other.DeadLetterQueue == route.Notify!.Queue).Take(1))
+            foreach (var owner in routes.Where(other => route.Notify!.Queue.MayBe(other.DeadLetterQueue)).Take(1))
             {
                 yield return $"The events of {route.Name} go to the DeadLetterQueue of {owner.Name}, so redrive would feed them back. "
                     + "Give Notify a queue of its own.";
@@ -43,7 +50,9 @@ internal static class EventLoops
     }
 
     private static bool MayRead(RouteSettings reader, RouteSettings sender) =>
-        sender.Notify is { } notify && reader.Queue == notify.Queue && (reader.When?.Conditions ?? []).All(condition => MayMatch(condition, sender));
+        sender.Notify is { } notify
+        && notify.Queue.MayBe(reader.Queue)
+        && (reader.When?.Conditions ?? []).All(condition => MayMatch(condition, sender));
 
     private static bool MayMatch(Condition condition, RouteSettings sender) => condition.Name.ToLowerInvariant() switch
     {

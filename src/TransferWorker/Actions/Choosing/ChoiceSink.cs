@@ -1,3 +1,4 @@
+using TransferWorker.Actions.Sinks;
 using TransferWorker.Model;
 
 namespace TransferWorker.Actions.Choosing;
@@ -5,6 +6,8 @@ namespace TransferWorker.Actions.Choosing;
 /// <summary>Ends the first pass of a shared queue's message: notes on the receipt which routes it is for.</summary>
 internal sealed class ChoiceSink(IReadOnlyList<RouteSettings> routes) : ISink
 {
+    private readonly bool _readsFields = routes.Any(route => route.When?.Conditions.Any(condition => condition.Value.ReadsJson) == true);
+
     public ValueTask WriteAsync(Item item, Receipt receipt, CancellationToken cancellationToken)
     {
         receipt.Choices = Choose(item.Message);
@@ -16,6 +19,8 @@ internal sealed class ChoiceSink(IReadOnlyList<RouteSettings> routes) : ISink
     public Task ProbeAsync(CancellationToken cancellationToken) => Task.CompletedTask;
 
     public IEnumerable<RouteSettings> ListRoutes(ulong choices) => routes.Where((_, position) => (choices & (1UL << position)) != 0);
+
+    private static bool IsObject(MessageContent message) => message.IsJson && message.Json.Span.TrimStart(" \t\r\n"u8) is [(byte)'{', ..];
 
     private ulong Choose(MessageContent message)
     {
@@ -29,7 +34,7 @@ internal sealed class ChoiceSink(IReadOnlyList<RouteSettings> routes) : ISink
                     always |= bit;
                     break;
                 case { IsOtherwise: true }:
-                    otherwise |= bit;
+                    otherwise |= MayTakeTheRest(routes[position], message) ? bit : 0;
                     break;
                 case var filter when filter.Matches(message):
                     matched |= bit;
@@ -42,13 +47,16 @@ internal sealed class ChoiceSink(IReadOnlyList<RouteSettings> routes) : ISink
         return choices != 0 ? choices : throw Unmatched(message);
     }
 
+    /// <summary>A message whose fields cannot be read may be a damaged one of another route, so it is not dropped.</summary>
+    private bool MayTakeTheRest(RouteSettings route, MessageContent message) => route.Action is not DropAction || !_readsFields || IsObject(message);
+
     private TransferException Unmatched(MessageContent message)
     {
         var fields = routes.SelectMany(route => route.When!.Conditions).Select(condition => condition.Name).Distinct();
-        var note = message.IsJson ? "" : " It is not JSON.";
+        var remedy = _readsFields && !IsObject(message)
+            ? "It is not a valid JSON object. Correct it, set Decode, or add a route that matches its $body."
+            : "Add a route for it, or one with 'When: otherwise'.";
         return TransferException.Permanent(
-            Stage.Message,
-            Reason.Unmatched,
-            $"No route's When matches the message, going by {string.Join(", ", fields)}.{note} Add a route for it, or one with 'When: otherwise'.");
+            Stage.Message, Reason.Unmatched, $"No route's When matches the message, going by {string.Join(", ", fields)}. {remedy}");
     }
 }

@@ -23,6 +23,11 @@ internal sealed class Condition
             throw new FormatException("When reads the message: a field, $attr.Name, $envelope.Name or $body.");
         }
 
+        if (name.EndsWith("|lower", StringComparison.OrdinalIgnoreCase) && values.Any(value => value.Any(char.IsUpper)))
+        {
+            throw new FormatException("After |lower, a value with capitals can never match. Write it in lower case.");
+        }
+
         _patterns = Array.ConvertAll(values, value => value.Split('*'));
     }
 

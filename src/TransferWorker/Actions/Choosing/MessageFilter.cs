@@ -16,6 +16,11 @@ internal sealed record MessageFilter(Condition[] Conditions)
     {
         if (!route.Has(Name))
         {
+            if (route.IsWritten(Name))
+            {
+                route.Report(Name, "It is empty. Give fields and their values, or remove it to take every message.");
+            }
+
             route.MarkKnown(Name);
             return null;
         }

@@ -24,4 +24,10 @@ internal sealed record QueueGroup(string Name, IReadOnlyList<RouteSettings> Rout
 
         return groups;
     }
+
+    /// <summary>Polled apart, a route with <c>When</c> would give up or drop the messages that are meant for the other.</summary>
+    public static IEnumerable<string> FindAliases(List<QueueGroup> groups) =>
+        groups.SelectMany((group, position) => groups.Skip(position + 1)
+            .Where(other => (group.IsShared || other.IsShared) && group.First.Queue!.MayBe(other.First.Queue))
+            .Select(other => $"{group.First.Name} and {other.First.Name} seem to read one queue under two URLs. Give them the same URL."));
 }

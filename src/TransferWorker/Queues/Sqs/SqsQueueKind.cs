@@ -21,6 +21,18 @@ internal sealed partial record SqsQueueLocation(string Url) : QueueLocation(Url)
 {
     public override bool IsRemote => true;
 
+    /// <summary>A queue has several hosts, such as a VPC endpoint's. Only the region and the path tell two apart.</summary>
+    public override bool MayBe(QueueLocation? other)
+    {
+        if (other is not SqsQueueLocation || new Uri(Url).AbsolutePath != new Uri(other.Address).AbsolutePath)
+        {
+            return false;
+        }
+
+        var (region, otherRegion) = (AwsEnvironment.RegionOfQueue(Url), AwsEnvironment.RegionOfQueue(other.Address));
+        return region is null || otherRegion is null || region == otherRegion;
+    }
+
     public override IMessageQueue CreateQueue(IServiceProvider services)
     {
         var aws = services.GetRequiredService<AwsEnvironment>();
