@@ -10,7 +10,7 @@ Routes:
     Destination: s3://media
     Key: "{listingId}/{$index}-{$url|sha256:12}.{$ext|default:jpg}"
     Renditions:
-      thumb: { Width: 320, Key: "{listingId}/thumb/{$index}.webp" }
+      thumb: { Width: 320, Key: "{listingId}/thumb/{$index}-{$url|sha256:12}.webp" }
     Notify:
       Queue: &done https://sqs.eu-west-1.amazonaws.com/123456789012/listings-done
       Fields: { listing: "{listingId}" }

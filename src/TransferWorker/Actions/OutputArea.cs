@@ -26,7 +26,7 @@ internal sealed class OutputArea(Destination destination, IObjectStore store, st
             {
                 throw Loop(
                     $"The event is for an object under {destination.Locate(start)}, where this route writes, so the route would feed itself. "
-                    + "Give Destination a prefix that the bucket's notifications do not cover.");
+                    + "Give Destination a prefix that the bucket's notifications do not cover, or start each Key with such a folder.");
             }
         }
     }

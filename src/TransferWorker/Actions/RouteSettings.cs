@@ -50,4 +50,12 @@ internal sealed record RouteSettings
 
     /// <summary>All that it renders once it has a message.</summary>
     public IEnumerable<TextTemplate> Templates => [Source, .. Output.Templates, .. Notify?.Fields.Select(pair => pair.Value) ?? []];
+
+    public string? Warning => Output.Warning ?? (FindKeyOfAllItems() is { } key
+        ? $"the Key {key} is the same for all items of a list, so any second item is a collision. Put {{$index}} into it."
+        : null);
+
+    private KeyTemplate? FindKeyOfAllItems() => ForEach is null || Output.BatchAge > TimeSpan.Zero
+        ? null
+        : Output.Keys.FirstOrDefault(key => key.Text is { ReadsItem: false, FirstPathPlaceholder: null });
 }

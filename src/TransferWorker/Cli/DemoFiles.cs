@@ -37,7 +37,7 @@ internal sealed class DemoFiles(string folder)
                 Destination: store/photos
                 Key: "{listingId}/{$index}-{$name}"
                 Renditions:
-                  thumb: { Width: 320, Key: "{listingId}/thumb/{$index}.webp" }
+                  thumb: { Width: 320, Key: "{listingId}/thumb/{$index}-{$stem}.webp" }
                 Notify:
                   Queue: queues/photos-done
                   Fields: { listing: "{listingId}" }

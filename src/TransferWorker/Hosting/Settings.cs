@@ -50,7 +50,7 @@ internal sealed record Settings
     public IEnumerable<string> Warnings =>
     [
         .. LoadWarnings,
-        .. Routes.Where(route => route.Output.Warning is not null).Select(route => $"{route.Name}: {route.Output.Warning}"),
+        .. Routes.Where(route => route.Warning is not null).Select(route => $"{route.Name}: {route.Warning}"),
         .. Sources.Where(source => source.Warning is not null).Select(source => $"source {source.Name}: {source.Warning}"),
     ];
 

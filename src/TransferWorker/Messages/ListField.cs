@@ -114,7 +114,9 @@ internal sealed class ListField
         return elements;
     }
 
-    private TransferException NoArray() => TransferException.BadMessage($"ForEach: {Path} is not an array. Send one, and [] for no items.");
+    private TransferException NoArray() => TransferException.BadMessage(_field is null
+        ? "ForEach: $body is not an array. Send one. The send command and check split an array, unless it is written as a JSON string."
+        : $"ForEach: {Path} is not an array. Send one, and [] for no items.");
 }
 
 /// <summary>The elements of one message's array.</summary>

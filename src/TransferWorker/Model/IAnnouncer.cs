@@ -32,4 +32,7 @@ internal interface IOutboxState
     Failure? Trouble { get; }
 
     int FailedCallsInARow { get; }
+
+    /// <summary>Outlasts <see cref="Trouble"/>, which ends when a stop cancels the events.</summary>
+    Failure? LastFailure { get; }
 }

@@ -37,6 +37,7 @@ internal static partial class SafeText
     [GeneratedRegex(@"://[^/\s]*@")]
     private static partial Regex UrlLogin();
 
-    [GeneratedRegex(@"(https?://[^\s?]{0,2000})\?\S*", RegexOptions.IgnoreCase)]
+    // Also for a URL without its scheme, as web pages have them.
+    [GeneratedRegex(@"((?:https?:|(?<![\w:/]))//[^\s?]{0,2000})\?\S*", RegexOptions.IgnoreCase)]
     private static partial Regex UrlQuery();
 }

@@ -64,7 +64,7 @@ public sealed class AllocationTests(MinioTlsServer s3, SqsServer sqs) : NativeTe
 
         var allocated = await MeasureBacklogAsync(Enumerable.Repeat(Body(1000), 1000).ToList());
 
-        AssertBudget(allocated, 11_000, "a message with its event");
+        AssertBudget(allocated, 10_000, "a message with its event");
     }
 
     [Fact]

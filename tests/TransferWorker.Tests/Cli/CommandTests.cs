@@ -16,7 +16,7 @@ public sealed class CommandTests(MinioServer minio, SqsServer sqs) : Rig
 
         Assert.Contains("Stored 509 objects", output);
         Assert.Matches("product=my_product/dt=2026-04-11/[0-9a-f]{32}.jsonl.gz", output);
-        Assert.Contains("A1/thumb/1.webp  (", output);
+        Assert.Contains("A1/thumb/1-side.webp  (", output);
         Assert.Matches("""transfer\.stored.*"listing":"A1".*"key":"A1/1-side.png".*""", output);
         Assert.Equal(File.ReadAllBytes(Folder["demo/samples/tour.mp4"]), File.ReadAllBytes(Folder["demo/store/files/north-motors/tour.mp4"]));
         await RunAsync($"demo {Folder["demo"]}");
@@ -117,6 +117,7 @@ public sealed class CommandTests(MinioServer minio, SqsServer sqs) : Rig
 
     [Theory]
     [InlineData("GET https://u:hunter2@h.example/a?sig=hunter2 failed", "GET https://h.example/a failed")]
+    [InlineData("src=//cdn.example/a?sig=hunter2 and s3://bucket//what?.txt", "src=//cdn.example/a and s3://bucket//what?.txt")]
     [InlineData("one\r\ntwo\e[31m", "one  two [31m")]
     public void Foreign_text_is_cleaned_before_it_is_logged(string text, string expected) => Assert.Equal(expected, SafeText.Clean(text));
 }

@@ -112,6 +112,18 @@ public sealed class NotifyTests(MinioServer minio, SqsServer sqs) : ListingRig(m
     }
 
     [Fact]
+    public async Task A_run_until_empty_names_the_events_queue_that_it_gave_up_on()
+    {
+        Use($"{Files}, Notify: {{ Queue: '{Events}-missing' }}", $"{Sources}\nShutdownGrace: 1s");
+        await Queue.SendAsync(Listing(UrlOf(1, "a")));
+
+        var output = await RunAsync("run --until-empty", status: 1);
+
+        Assert.Contains("-missing", Assert.Single(LogLines.Events(output.Split('\n'), "NotDrained")).ToString());
+        Assert.False(await Queue.IsEmptyAsync());
+    }
+
+    [Fact]
     public async Task While_the_events_queue_is_down_messages_wait_and_nothing_is_transferred_again()
     {
         var isDown = true;

@@ -50,7 +50,7 @@ public sealed class WebhookTests(MinioServer minio, SqsServer sqs) : ListingRig(
         var failure = await FailsAsync(expected, "{}");
 
         Assert.Equal("/hidden?token=hidden", Assert.Single(receiver.Requests).Target);
-        Assert.DoesNotContain("hidden", failure.Detail);
+        Assert.DoesNotContain("hidden", failure.Detail + await RunAsync($"check --route r --message {Folder.Write("m.json", "{}")}", status: status is 429 or 503 ? 1 : 0));
         Assert.Equal(status is 429 or 503 ? 7 : 0, failure.RetryAfter.TotalSeconds);
     }
 

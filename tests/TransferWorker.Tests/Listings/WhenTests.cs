@@ -3,6 +3,7 @@ using TransferWorker.Actions.Choosing;
 using TransferWorker.Hosting;
 using TransferWorker.Messages;
 using TransferWorker.Model;
+using TransferWorker.Queues.Sqs;
 
 namespace TransferWorker.Tests.Listings;
 
@@ -61,6 +62,41 @@ public sealed class WhenTests(MinioServer minio, SqsServer sqs) : ListingRig(min
         Assert.Equal(["a/1", "a/2", "a/5", "b/2", "rest/4"], keys[false]);
         Assert.Equal(5, (await Bucket.TextAsync(Assert.Single(keys[true]))).Count('\n'));
         Assert.True(await Queue.IsEmptyAsync());
+    }
+
+    [Fact]
+    public async Task Otherwise_does_not_drop_a_message_whose_fields_cannot_be_read()
+    {
+        UseRoutes($"a: {{ When: {{ type: x }}, ARCHIVE, Key: a, DeadLetterQueue: '{Dead}' }}", "ping: { When: { $body: ping }, Action: drop }", "rest: { When: otherwise, Action: drop }");
+        string[] damaged = ["""[{"type":"x"}]""", "eyJ0eXBlIjoieCJ9", """{"type":"x","l":[1,],}"""];
+        await Queue.SendAsync([.. damaged, "ping", " \r\n" + Message("y", 1), Bodies.Sns(Message("y", 2))]);
+
+        await RunAsync("run --until-empty", status: 1);
+
+        var letters = await Dead.DrainAsync();
+        Assert.Equal(damaged, letters.Select(letter => letter.Body).Order(StringComparer.Ordinal));
+        Assert.All(letters, letter => Assert.Contains("not a valid JSON object", letter.MessageAttributes["transfer.error"].StringValue));
+        Assert.True(await Queue.IsEmptyAsync());
+    }
+
+    [Theory]
+    [InlineData("https://vpce-1.sqs.eu-west-1.vpce.amazonaws.com/123456789012/q", true)]
+    [InlineData("https://eu-west-1.queue.amazonaws.com/123456789012/q", true)]
+    [InlineData("http://proxy.example/123456789012/q", true)]
+    [InlineData("https://sqs.eu-west-2.amazonaws.com/123456789012/q", false)]
+    [InlineData("https://sqs.eu-west-1.amazonaws.com/210987654321/q", false)]
+    public void A_queue_is_known_under_another_host(string other, bool mayBe) =>
+        Assert.Equal(mayBe, new SqsQueueLocation("https://sqs.eu-west-1.amazonaws.com/123456789012/q").MayBe(new SqsQueueLocation(other)));
+
+    [Theory]
+    [InlineData("'{id}/{$index}'", "'{id}/t.webp'", true)]
+    [InlineData("'{id}'", "'t/{$item.id}.webp'", true)]
+    [InlineData("'{$url|sha256}'", "'t/{$stem}.webp'", false)]
+    public void A_key_that_all_items_share_is_warned_of(string key, string ofRendition, bool warns)
+    {
+        ConfigureRoute($"Action: transfer, ForEach: l, Destination: ./s, Key: {key}, Renditions: {{ t: {{ Width: 9, Key: {ofRendition} }} }}", Sources);
+
+        Assert.Equal(warns, SettingsLoader.Load(null, Variables).Warnings.Any(warning => warning.Contains("the same for all items")));
     }
 
     [Fact]
@@ -131,6 +167,13 @@ public sealed class WhenTests(MinioServer minio, SqsServer sqs) : ListingRig(min
     [InlineData("would come back to it", "a: { ARCHIVE, Key: a, Notify: { Queue: ./e } }", "b: { Queue: ./e, ARCHIVE, Key: b, Notify: { Queue: QUEUE } }")]
     [InlineData("would show the URL's query", "a: { Action: transfer, Destination: ./s, Key: '{$url|slug}', Notify: { Queue: ./e } }")]
     [InlineData("redrive would feed them back", "a: { ARCHIVE, Key: a, DeadLetterQueue: ./e, Notify: { Queue: ./e } }")]
+    [InlineData("would come back to it", "a: { ARCHIVE, Key: a, Notify: { Queue: ALIAS } }")]
+    [InlineData("one queue under two URLs", "a: { ARCHIVE, Key: a }", "b: { Queue: ALIAS, When: otherwise, Action: drop }")]
+    [InlineData("would be dropped by b", "a: { ARCHIVE, Key: a, When: { type: x }, Notify: { Queue: QUEUE } }", "b: { When: otherwise, Action: drop }")]
+    [InlineData("It is empty", "a: { ARCHIVE, Key: a, When: {} }")]
+    [InlineData("can never match", "a: { Action: drop, When: { 'type|lower': Listing } }")]
+    [InlineData("on one line", "a: { Action: webhook, Destination: 'https://a.example/', Secret: \"whsec_hunter2A\\nAAAA\" }")]
+    [InlineData("use Secret", "a: { Action: webhook, Destination: 'https://a.example/', SecretFile: whsec_hunter2A }")]
     [InlineData("It takes no template", "a: { Action: webhook, Destination: 'https://a.example/{x}', Secret: whsec_AAAA }")]
     [InlineData("Secret or SecretFile is required", "a: { Action: webhook, Destination: 'https://a.example/' }")]
     [InlineData("each as whsec_ and base64", "a: { Action: webhook, Destination: 'https://a.example/', Secret: 'hunter2!' }")]
@@ -177,9 +220,10 @@ public sealed class WhenTests(MinioServer minio, SqsServer sqs) : ListingRig(min
         var config = new StringBuilder("Sources: { s3: { Prefix: 's3://' } }\n").AppendJoin('\n', lines.Where(line => !line.Contains('{'))).Append("\nRoutes:\n");
         foreach (var route in lines.Where(line => line.Contains('{')))
         {
-            config.Append("  ").AppendLine(route.Contains(": { Queue: ./e, ARCHIVE") ? route : route.Insert(route.IndexOf('{') + 1, " Queue: QUEUE,"));
+            config.Append("  ").AppendLine(route[1..].StartsWith(": { Queue:", StringComparison.Ordinal) ? route : route.Insert(route.IndexOf('{') + 1, " Queue: QUEUE,"));
         }
 
+        config.Replace("ALIAS", $"'{new UriBuilder(Queue.Url) { Host = "localhost" }}'");
         Configure(config.Replace("ARCHIVE", $"Action: archive, Destination: 's3://{Bucket}'").Replace("QUEUE", $"'{Queue}'").ToString());
     }
 }

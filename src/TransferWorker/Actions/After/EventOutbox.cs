@@ -47,7 +47,6 @@ internal sealed class EventOutbox : IOutboxState, IDisposable
     private readonly TimeProvider _clock;
     private readonly ILogger _log;
     private readonly ITimer _timer;
-    private Failure? _lastFailure;
     private TimeSpan _retryAt;
     private int _events;
     private int _characters;
@@ -68,9 +67,11 @@ internal sealed class EventOutbox : IOutboxState, IDisposable
 
     public bool IsFull => _events >= MaxEvents || _characters >= MaxCharacters;
 
-    public Failure? Trouble => _events > 0 && FailedCallsInARow >= FailuresOfOutage ? _lastFailure : null;
+    public Failure? Trouble => _events > 0 && FailedCallsInARow >= FailuresOfOutage ? LastFailure : null;
 
     public int FailedCallsInARow { get; private set; }
+
+    public Failure? LastFailure { get; private set; }
 
     private TimeSpan Now => _clock.GetElapsedTime(0);
 
@@ -243,7 +244,7 @@ internal sealed class EventOutbox : IOutboxState, IDisposable
                 return;
             }
 
-            _lastFailure = failure;
+            LastFailure = failure;
             FailedCallsInARow++;
             _retryAt = Now + Backoff.After(FailedCallsInARow, FirstRetryDelay, MaxRetryDelay, Random);
         }

@@ -20,7 +20,11 @@ internal sealed class SourceExpander(RouteSettings route, SourceKinds kinds, All
             MessageTemplates.RequireJson(item.Message);
         }
 
-        var url = MessageTemplates.Render(source, "Source", item.Input);
+        if (!source.TryRender(item.Input, out var url, out var error))
+        {
+            throw Explain(error, item);
+        }
+
         var address = kinds.ParseAddress(url);
         if (address.IsFolder)
         {
@@ -32,6 +36,11 @@ internal sealed class SourceExpander(RouteSettings route, SourceKinds kinds, All
         allowList.Require(address);
         return Expansion.Of(item with { Kind = address.IsFolder ? ItemKind.Folder : ItemKind.File, Address = address });
     }
+
+    private static TransferException Explain(TemplateError error, in Item item) =>
+        item.Element is not null && error.Problem == TemplateProblem.MissingValue
+            ? TransferException.BadMessage($"Source: there is no value for {error.Placeholder}. Send one, or set Source to the item's URL, as in \"{{$item.href}}\".")
+            : MessageTemplates.Explain("Source", error, item.Input);
 
     private static TransferException NamesNoFile(string cause) =>
         TransferException.BadMessage($"Source: {cause}, so it names no file. To name a folder, send its path with a slash at the end.");

@@ -132,7 +132,7 @@ internal sealed class RouteRunner : IDeliveryHandler
     {
         { Breaker: { IsPaused: true, Probes: >= MaxTriesUntilEmpty } } => Breaker.Cause,
         { Consumer.Polls.ConsecutiveFailures: >= MaxTriesUntilEmpty } => Consumer.Polls.LastFailure!.Detail,
-        { _outbox: { Trouble: { } trouble, FailedCallsInARow: > MaxTriesUntilEmpty } } => trouble.Detail,
+        { _outbox.FailedCallsInARow: > MaxTriesUntilEmpty } => _outbox.LastFailure!.Detail,
         _ => _backlog.Patience.EndedBy?.Detail,
     };
 

@@ -49,7 +49,7 @@ internal sealed class KeyClaims : IKeyClaims
             { Folder: not null } => $"Its key {key} is taken by another file of the folder. Rename one, or build keys from {{$relative}}.",
 
             // Such a key may hold a part of a URL's query.
-            { Element: not null } => "Its key is taken by another item of the list. Put {$index} into the Key.",
+            { Element: not null } => "Its key is taken by another item of the list. Put {$index} into the Key, and into each rendition's.",
             _ => $"The key {key} of {item.Address} is taken by another file of the message. Build keys from {{$path}}.",
         };
         return TransferException.Permanent(Stage.Message, Reason.Collision, detail);

@@ -38,7 +38,7 @@ internal static class WebhookFailures
             // The runtime's own text would quote the reply, which may echo our URL.
             HttpRequestException { HttpRequestError: HttpRequestError.InvalidResponse } =>
                 TransferException.Outage(Reason.Unavailable, $"{receiver} did not answer in valid HTTP."),
-            _ => TransferException.Outage(Reason.Unavailable, $"{receiver} cannot be reached. {exception.GetBaseException().Message}"),
+            _ => TransferException.Outage(Reason.Unavailable, $"{receiver} cannot be reached. {exception.GetBaseException().Message.TrimEnd('.')}."),
         };
     }
 }

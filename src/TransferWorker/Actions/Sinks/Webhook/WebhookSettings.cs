@@ -15,8 +15,8 @@ internal sealed record WebhookSettings(Uri Url, byte[][] Secrets, TimeSpan Timeo
     // What Standard Webhooks asks for.
     private const int MinSecretBytes = 24;
 
-    /// <summary>Without the query, which may hold a token.</summary>
-    public override string Description => Url.GetLeftPart(UriPartial.Path);
+    /// <summary>Without the path and the query, which may hold a token.</summary>
+    public override string Description => Url.GetLeftPart(UriPartial.Authority);
 
     public override Proof ProofOfProbe => new($"{Description} answers", "that it takes a POST, and knows the secret");
 
@@ -46,6 +46,14 @@ internal sealed record WebhookSettings(Uri Url, byte[][] Secrets, TimeSpan Timeo
 
     private static byte[][] ReadSecrets(Section section)
     {
+        // The error for a missing file would show it.
+        if (section.Text("SecretFile")?.StartsWith(SecretPrefix, StringComparison.Ordinal) == true)
+        {
+            section.Report("SecretFile", "It names a file. For the secret itself, use Secret.");
+            section.MarkKnown("Secret");
+            return [];
+        }
+
         var setting = section.Has("SecretFile") ? "SecretFile" : "Secret";
         var text = section.Secret("Secret");
         if (!section.Has(setting))
@@ -53,10 +61,14 @@ internal sealed record WebhookSettings(Uri Url, byte[][] Secrets, TimeSpan Timeo
             section.Report(setting, $"Secret or SecretFile is required, to sign each request. {SecretHint}");
         }
 
-        var secrets = text?.Split([' ', '\t', '\r', '\n', ','], StringSplitOptions.RemoveEmptyEntries).Select(Decode).ToArray() ?? [];
-        if (text is not null && (secrets.Length is 0 or > MaxSecrets || secrets.Any(secret => secret.Length == 0)))
+        var words = text?.Split([' ', '\t', '\r', '\n', ','], StringSplitOptions.RemoveEmptyEntries) ?? [];
+        var secrets = Array.ConvertAll(words, Decode);
+
+        // Tools wrap long base64, and its two halves would pass for two secrets.
+        var isWrapped = words is [_, var second] && !second.StartsWith(SecretPrefix, StringComparison.Ordinal);
+        if (text is not null && (isWrapped || secrets.Length is 0 or > MaxSecrets || secrets.Any(secret => secret.Length == 0)))
         {
-            section.Report(setting, $"It holds one secret, or two during a change, each as {SecretPrefix} and base64. {SecretHint}");
+            section.Report(setting, $"It holds one secret, or two during a change, each as {SecretPrefix} and base64 on one line. {SecretHint}");
         }
 
         return secrets;
