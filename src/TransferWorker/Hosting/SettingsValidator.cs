@@ -17,17 +17,7 @@ internal static class SettingsValidator
 
         var queued = settings.Routes.Where(route => route.Queue is not null).ToList();
         ValidateCapacity(settings, queued.Count, root);
-        var disagreements = settings.Queues.SelectMany(QueueSettings.FindDisagreements);
-        foreach (var problem in disagreements.Concat(QueueGroup.FindAliases(settings.Queues)).Concat(EventLoops.FindProblems(settings.Routes)))
-        {
-            root.Report("Routes", problem);
-        }
-
-        foreach (var queue in settings.Queues.Where(queue => queue.Routes.Count > Subscription.MaxChoices))
-        {
-            root.Report("Routes", $"{queue.Routes.Count} routes read {queue.First.Queue!.Address}, and a queue may have {Subscription.MaxChoices}.");
-        }
-
+        ValidateQueues(settings, root);
         foreach (var route in queued.Where(route => route.Action.ReadsFiles && !root.Has("Sources")))
         {
             root.Report(
@@ -43,6 +33,23 @@ internal static class SettingsValidator
         foreach (var stores in FindShared(settings.Stores.SelectMany(store => store.Buckets.Select(bucket => (bucket, store.Name)))))
         {
             root.Report("Stores", $"{Join(stores)} both list the bucket {stores.Key}. Keep it in one.");
+        }
+    }
+
+    private static void ValidateQueues(Settings settings, Section root)
+    {
+        var queues = settings.Queues;
+        var problems = queues.SelectMany(QueueSettings.FindDisagreements)
+            .Concat(QueueGroup.FindAliases(queues))
+            .Concat(EventLoops.FindProblems(settings.Routes));
+        foreach (var problem in problems)
+        {
+            root.Report("Routes", problem);
+        }
+
+        foreach (var queue in queues.Where(queue => queue.Routes.Count > Subscription.MaxChoices))
+        {
+            root.Report("Routes", $"{queue.Routes.Count} routes read {queue.First.Queue!.Address}, and a queue may have {Subscription.MaxChoices}.");
         }
     }
 

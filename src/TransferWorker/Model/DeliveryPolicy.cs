@@ -2,6 +2,9 @@ namespace TransferWorker.Model;
 
 internal sealed record DeliveryPolicy
 {
+    // A message has few receives to spare, so each must buy much more time than has been waited.
+    private const int OverflowDelayPerWait = 4;
+
     public int MaxAttempts { get; init; } = 5;
 
     public TimeSpan RetryDelay { get; init; } = TimeSpan.FromSeconds(10);
@@ -22,4 +25,8 @@ internal sealed record DeliveryPolicy
 
     /// <summary>Short of SQS's 20 seconds, since a shutdown waits for the last poll.</summary>
     public TimeSpan PollWait { get; init; } = TimeSpan.FromSeconds(5);
+
+    /// <summary>How long to hide a message that finds no place to wait, when others have waited for <paramref name="waited"/>.</summary>
+    public TimeSpan GetOverflowDelay(TimeSpan waited) =>
+        TimeSpan.FromTicks(Math.Clamp(waited.Ticks * OverflowDelayPerWait, RetryDelay.Ticks, MaxRetryDelay.Ticks));
 }

@@ -94,8 +94,9 @@ internal sealed class Receipt(Action<Completion>? onWritten = null)
 
     public void Resume(ListProgress progress)
     {
-        (_doneElements, Total, Report) = progress;
-        Report?.ClearFailures();
+        _doneElements = progress.Done;
+        Total = progress.Total;
+        Report = progress.Report;
     }
 
     /// <summary>Keeps the message in its queue, and hidden, until the hold is released. Its worker goes on to other messages.</summary>

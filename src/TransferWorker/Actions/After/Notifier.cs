@@ -51,7 +51,8 @@ internal sealed class Notifier(RouteSettings route, EventOutbox outbox, TimeProv
 
     public ValueTask RunAsync(Receipt receipt, CancellationToken cancellationToken)
     {
-        var (message, report) = (receipt.Message, receipt.Report);
+        var message = receipt.Message;
+        var report = receipt.Report;
 
         // A test event, a deletion and a key that the route leaves out ask for nothing. An empty list does.
         var hasAsked = report is not null && (message.Kind == ContentKind.Plain || report.ListedCount > 0);
@@ -77,10 +78,15 @@ internal sealed class Notifier(RouteSettings route, EventOutbox outbox, TimeProv
 
     public Task AnnounceBatchAsync(WrittenObject written, int rows, CancellationToken cancellationToken)
     {
+        if (!_settings.OnStored)
+        {
+            return Task.CompletedTask;
+        }
+
         var report = new Report(RenderConstantFields());
         report.Add(default, written);
         var told = new TransferEvent(MakeId(EventWriter.StoredType, written.Key!, default), EventWriter.StoredType, MessageId: null, report);
-        return _settings.OnStored ? SendAsync(told with { Rows = rows }, message: null, isUrgent: false, cancellationToken) : Task.CompletedTask;
+        return SendAsync(told with { Rows = rows }, message: null, isUrgent: false, cancellationToken);
     }
 
     public async Task AnnounceFailureAsync(QueueMessage message, Report? report, Failure failure, CancellationToken cancellationToken)
@@ -130,8 +136,13 @@ internal sealed class Notifier(RouteSettings route, EventOutbox outbox, TimeProv
             yield return Describe(EventWriter.FailedType, message, file: default, report);
         }
 
+        if (!IsPerFile)
+        {
+            yield break;
+        }
+
         var storedOf = report.ListObjects().ToLookup(stored => stored.Origin);
-        foreach (var failed in IsPerFile ? report.Failures.ToArray() : [])
+        foreach (var failed in report.Failures.ToArray())
         {
             var ofFile = new Report(failed.Fields ?? report.Fields);
             ofFile.Add(failed);

@@ -61,6 +61,7 @@ internal sealed class RowDraft(Batcher batcher, MessageContent content) : IRowDr
     public void Clear()
     {
         NativeBytes.Return(TakeSpace());
+        ListFailure = null;
         Runs.Clear();
         Runs.Capacity = Math.Min(Runs.Capacity, MaxKeptRuns);
         IsCommitted = false;

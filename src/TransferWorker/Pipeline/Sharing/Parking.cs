@@ -9,9 +9,6 @@ namespace TransferWorker.Pipeline.Sharing;
 /// <remarks>It has the bounds of the route's waiting room. Beyond them a message goes back to the queue, if it can spare a receive.</remarks>
 internal sealed class Parking(Lane lane, Backlog backlog, DeliveryPolicy policy, Func<bool> isStuck, PipelineContext context) : ICrowd
 {
-    // A message has few receives to spare, so each must buy much more time than the route has been stuck.
-    private const int DelayPerStuckTime = 4;
-
     private readonly Lock _lock = new();
     private TimeSpan? _stuckSince;
 
@@ -45,7 +42,7 @@ internal sealed class Parking(Lane lane, Backlog backlog, DeliveryPolicy policy,
         lock (_lock)
         {
             _stuckSince = isStuck() ? _stuckSince ?? context.Now : null;
-            if (_stuckSince is null || HasPlaceFor(delivery))
+            if (_stuckSince is null || HasPlace())
             {
                 return false;
             }
@@ -53,9 +50,8 @@ internal sealed class Parking(Lane lane, Backlog backlog, DeliveryPolicy policy,
             stuckFor = context.Now - _stuckSince.Value;
         }
 
-        var ticks = Math.Clamp(stuckFor.Ticks * DelayPerStuckTime, policy.RetryDelay.Ticks, policy.MaxRetryDelay.Ticks);
-        return backlog.Returns.TryHandBack(delivery, TimeSpan.FromTicks(ticks));
+        return backlog.Returns.TryHandBack(delivery, policy.GetOverflowDelay(stuckFor));
     }
 
-    private bool HasPlaceFor(Delivery delivery) => lane.Ready < backlog.Occupancy.MaxPlaces && lane.ReadyBytes < backlog.Occupancy.MaxBytes;
+    private bool HasPlace() => lane.Ready < backlog.Occupancy.MaxPlaces && lane.ReadyBytes < backlog.Occupancy.MaxBytes;
 }

@@ -7,9 +7,6 @@ namespace TransferWorker.Pipeline.Waiting;
 /// <remarks>When it is full, a message goes back to its queue if it can spare a receive. If not it stays, and receiving stops.</remarks>
 internal sealed class WaitingRoom(DeliveryPolicy policy, Occupancy occupancy, Returns returns, LongWaits longWaits, PipelineContext context)
 {
-    // A message has few receives to spare, so each must buy much more time than others have waited here.
-    private const int OverflowDelayPerStay = 4;
-
     private static readonly TimeSpan MinTurnCheck = TimeSpan.FromSeconds(1);
     private static readonly TimeSpan MaxTurnCheck = TimeSpan.FromSeconds(10);
 
@@ -45,8 +42,8 @@ internal sealed class WaitingRoom(DeliveryPolicy policy, Occupancy occupancy, Re
 
     private TimeSpan GetOverflowDelay(TimeSpan minDelay)
     {
-        var ticks = Math.Clamp(occupancy.LongestStay.Ticks * OverflowDelayPerStay, policy.RetryDelay.Ticks, policy.MaxRetryDelay.Ticks);
-        return TimeSpan.FromTicks(Math.Max(ticks, minDelay.Ticks));
+        var delay = policy.GetOverflowDelay(occupancy.LongestStay);
+        return delay > minDelay ? delay : minDelay;
     }
 
     private async Task StayAsync(Delivery delivery, Wait wait)
