@@ -9,6 +9,8 @@ namespace TransferWorker.Actions;
 /// <summary>Runs a message through a route's own stages, and says what they would write.</summary>
 internal sealed class DryRun(RouteTable routes, RouteFactory factory)
 {
+    public const string AsksForNothing = "asks for nothing, and would be ignored";
+
     private const int MaxLinesShown = 20;
 
     /// <summary>The routes that a message of this queue is for. None if it asks for nothing.</summary>
@@ -28,13 +30,15 @@ internal sealed class DryRun(RouteTable routes, RouteFactory factory)
         var expanders = route.Sink is IBatchSink && factory.CreateElementExpander(settings) is { } elements ? [elements] : route.Expanders;
         var dryRoute = route with { Expanders = [new ExampleFileExpander(), .. expanders], Sink = sink, AfterSteps = [], Announcer = null };
         var receipt = await RunAsync(dryRoute, message, cancellationToken);
+        if (sink.Lines.Count == 0)
+        {
+            var hasList = settings.ForEach is not null && receipt.Message.Kind != ContentKind.TestEvent;
+            return new Proof(hasList ? "has an empty list" : AsksForNothing);
+        }
 
-        var nothing = settings.ForEach is null || receipt.Message.Kind == ContentKind.TestEvent
-            ? "asks for nothing, and would be ignored"
-            : "has an empty list";
         var more = sink.Lines.Count > MaxLinesShown ? $"; and {sink.Lines.Count - MaxLinesShown} more" : "";
-        var writes = sink.Lines.Count == 0 ? nothing : string.Join("; ", sink.Lines.Take(MaxLinesShown)) + more;
-        var fields = route.Announcer is { IsPerFile: false } && sink.Lines.Count > 0 ? sink.DescribeFields(new Item(receipt.Message, Opener: null!)) : "";
+        var writes = string.Join("; ", sink.Lines.Take(MaxLinesShown)) + more;
+        var fields = route.Announcer is { IsPerFile: false } ? sink.DescribeFields(new Item(receipt.Message, Opener: null!)) : "";
         return new Proof(writes + fields, sink.HasSeenFolder ? "that the folder exists, and that each of its files gets a key of its own" : null);
     }
 

@@ -40,7 +40,9 @@ internal sealed class RouteFactory(
         var notifier = CreateNotifier(settings);
 
         // A batch's sink reads a list itself, and its writer announces the object.
-        var (expanders, afterSteps) = sink is IBatchSink ? ([], []) : (CreateExpanders(settings, area), CreateAfterSteps(notifier));
+        var isBatched = sink is IBatchSink;
+        var expanders = isBatched ? [] : CreateExpanders(settings, area);
+        IAfterStep[] afterSteps = isBatched || notifier is null ? [] : [notifier];
         return new Route(settings.Name, unwrapper, expanders, sink, afterSteps) { Buffers = buffers, Announcer = notifier };
     }
 
@@ -54,8 +56,6 @@ internal sealed class RouteFactory(
 
     public IExpander? CreateElementExpander(RouteSettings settings) =>
         settings.ForEach is null ? null : new ElementExpander(settings.Name, settings.ForEach, logs.CreateLogger<ElementExpander>());
-
-    private static IAfterStep[] CreateAfterSteps(Notifier? notifier) => notifier is null ? [] : [notifier];
 
     // The first that takes an item expands it.
     private IExpander[] CreateExpanders(RouteSettings settings, OutputArea? area)

@@ -64,9 +64,12 @@ internal sealed class CheckCommand(
             return settings.FindQueueOf(settings.FindQueuedRoute(only.Name));
         }
 
-        return settings.Queues.FindAll(queue => queue.IsShared) is [var shared]
-            ? shared
-            : throw new UsageException("--message needs --route, to say whose queue the messages are for.");
+        if (settings.Queues.FindAll(queue => queue.IsShared) is not [var shared])
+        {
+            throw new UsageException("--message needs --route, to say whose queue the messages are for.");
+        }
+
+        return shared;
     }
 
     private IEnumerable<Task<Finding>> StartChecks(RouteSettings route, bool checksQueue)
@@ -151,7 +154,7 @@ internal sealed class CheckCommand(
         {
             matches = await dryRun.ChooseAsync(queue, message, token);
             var names = string.Join(", ", matches.Select(route => route.Name));
-            return new Proof(matches.Count == 0 ? "asks for nothing, and would be ignored" : $"matches {names}");
+            return new Proof(matches.Count == 0 ? DryRun.AsksForNothing : $"matches {names}");
         }));
         return matches;
     }

@@ -115,7 +115,7 @@ internal sealed class Report(KeyValuePair<string, string>[] fields)
         return objects;
     }
 
-    public void SortFailures()
+    public void SortFailuresAndDropped()
     {
         Failures.Sort(static (one, other) => Compare(one.Origin, other.Origin));
         Dropped.Sort(Compare);

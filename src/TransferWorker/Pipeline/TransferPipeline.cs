@@ -33,9 +33,18 @@ internal sealed class TransferPipeline
         {
             var share = new MemoryShare(context.Memory, subscriptions.Count);
             var queue = new RunningQueue(subscription, share, metrics.ForRoute(subscription.Route.Name), context);
-            var shared = queue.IsShared ? new SharedQueue(subscription, queue, workers, choosers!, metrics, context) : null;
-            _routes.AddRange(shared is null ? [new RouteRunner(subscription, queue, workers, metrics, context)] : [.. shared.Routes, shared.Chooser]);
-            _queues.Add((queue, (IDeliveryHandler?)shared ?? _routes[^1]));
+            if (queue.IsShared)
+            {
+                var shared = new SharedQueue(subscription, queue, workers, choosers!, metrics, context);
+                _routes.AddRange([.. shared.Routes, shared.Chooser]);
+                _queues.Add((queue, shared));
+            }
+            else
+            {
+                var route = new RouteRunner(subscription, queue, workers, metrics, context);
+                _routes.Add(route);
+                _queues.Add((queue, route));
+            }
         }
 
         _consumers = _queues.ConvertAll(entry => entry.Queue.Consumer);

@@ -196,7 +196,9 @@ internal sealed class EventOutbox : IOutboxState, IDisposable
         int failedCalls;
         lock (_lock)
         {
-            (failedCalls, FailedCallsInARow, _retryAt) = (FailedCallsInARow, 0, default);
+            failedCalls = FailedCallsInARow;
+            FailedCallsInARow = 0;
+            _retryAt = default;
         }
 
         _metrics.CountEvents(taken.Count);

@@ -48,7 +48,7 @@ internal sealed class EventWriter(string route, Destination? destination)
     /// <summary>With <paramref name="isBrief"/> it lists nothing, for a queue that has refused the whole event.</summary>
     public string Write(TransferEvent told, DateTimeOffset time, bool isBrief)
     {
-        told.Report.SortFailures();
+        told.Report.SortFailuresAndDropped();
         var objects = told.Report.ListObjects();
         var fits = !isBrief && told.Report.ListsAll && TryWrite(told, objects, time, isTruncated: false, MaxSize);
         if (!fits)

@@ -24,7 +24,9 @@ internal sealed class ChoiceSink(IReadOnlyList<RouteSettings> routes) : ISink
 
     private ulong Choose(MessageContent message)
     {
-        var (always, matched, otherwise) = (0UL, 0UL, 0UL);
+        var always = 0UL;
+        var matched = 0UL;
+        var otherwise = 0UL;
         for (var position = 0; position < routes.Count; position++)
         {
             var bit = 1UL << position;
@@ -44,7 +46,12 @@ internal sealed class ChoiceSink(IReadOnlyList<RouteSettings> routes) : ISink
 
         // A route that takes everything does not count against otherwise, which could else never match beside it.
         var choices = always | (matched == 0 ? otherwise : matched);
-        return choices != 0 ? choices : throw Unmatched(message);
+        if (choices == 0)
+        {
+            throw Unmatched(message);
+        }
+
+        return choices;
     }
 
     /// <summary>A message whose fields cannot be read may be a damaged one of another route, so it is not dropped.</summary>

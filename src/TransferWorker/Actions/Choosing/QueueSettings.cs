@@ -22,11 +22,7 @@ internal static class QueueSettings
     public static string[] FindWritten(Section route) => [.. All.Select(setting => setting.Name).Where(route.Has)];
 
     /// <summary>Gives each route what another of its queue has set.</summary>
-    public static List<RouteSettings> Share(List<RouteSettings> routes) => routes.ConvertAll(route => All.Aggregate(route, (result, setting) =>
-    {
-        var givers = routes.Where(other => other.Queue is not null && other.Queue == route.Queue && setting.IsWrittenIn(other));
-        return !setting.IsWrittenIn(route) && givers.FirstOrDefault() is { } giver ? setting.Copy(result, giver) : result;
-    }));
+    public static List<RouteSettings> Share(List<RouteSettings> routes) => routes.ConvertAll(route => Inherit(route, routes));
 
     public static IEnumerable<string> FindDisagreements(QueueGroup group)
     {
@@ -39,6 +35,20 @@ internal static class QueueSettings
                     + "Give them the same, or set it on only one.";
             }
         }
+    }
+
+    private static RouteSettings Inherit(RouteSettings route, List<RouteSettings> routes)
+    {
+        var readers = routes.FindAll(other => other.Queue is not null && other.Queue == route.Queue);
+        foreach (var setting in All)
+        {
+            if (!setting.IsWrittenIn(route) && readers.Find(setting.IsWrittenIn) is { } giver)
+            {
+                route = setting.Copy(route, giver);
+            }
+        }
+
+        return route;
     }
 
     private sealed record Setting(string Name, Func<RouteSettings, object?> Read, Func<RouteSettings, RouteSettings, RouteSettings> Copy)

@@ -135,7 +135,13 @@ internal sealed class BatchWriter(
 
         destination.RecordWritten(written.Result.Outcome);
         metrics.CountBatch(written.Result, batch.Lines, batch.Cause);
-        await (await TryAnnounceAsync(batch, written) ? exit.CompleteAsync(batch, written.Result.Outcome) : exit.HandBackAsync(batch));
+        if (!await TryAnnounceAsync(batch, written))
+        {
+            await exit.HandBackAsync(batch);
+            return null;
+        }
+
+        await exit.CompleteAsync(batch, written.Result.Outcome);
         return null;
     }
 

@@ -17,7 +17,8 @@ internal sealed class QueueConsumer
 
     public QueueConsumer(Subscription subscription, MemoryShare share, RouteMetrics metrics, PipelineContext context)
     {
-        var (queue, _, _, policy) = subscription;
+        var queue = subscription.Queue;
+        var policy = subscription.Policy;
         _context = context;
         IsFifo = queue.IsFifo;
         Polls = new PollHealth(metrics, context);
@@ -112,7 +113,8 @@ internal sealed class QueueConsumer
 
     private void End(Part part, TimeSpan? returnAt)
     {
-        var (whole, split) = (part.Whole, part.Whole.Split!);
+        var whole = part.Whole;
+        var split = whole.Split!;
         part.Message.Release();
         if (!part.IsInBatch)
         {

@@ -60,7 +60,7 @@ internal sealed class DeliveryProcessor(
         {
             MessageTraces.EndInBatch(attempt.Span);
             metrics.RecordDuration(context.Now - attempt.StartedAt);
-            if (row is { Runs.Count: > 0, ListFailure: { } ofElements })
+            if (row.ListFailure is { } ofElements)
             {
                 metrics.CountFailure(ofElements);
             }
@@ -178,7 +178,9 @@ internal sealed class DeliveryProcessor(
 
     private void Conclude(Attempt attempt, Failure? failure)
     {
-        var (delivery, startedAt, receipt) = (attempt.Delivery, attempt.StartedAt, attempt.Receipt);
+        var delivery = attempt.Delivery;
+        var startedAt = attempt.StartedAt;
+        var receipt = attempt.Receipt;
         MessageTraces.End(attempt.Span, receipt.Total, failure);
         if (failure is not null)
         {
@@ -189,7 +191,8 @@ internal sealed class DeliveryProcessor(
             return;
         }
 
-        var (total, choices) = (receipt.Total, receipt.Choices);
+        var total = receipt.Total;
+        var choices = receipt.Choices;
         Recycle(attempt);
         if (choices == 0)
         {

@@ -16,7 +16,8 @@ internal sealed class FailurePolicy(
 {
     public void Apply(FailedAttempt failed)
     {
-        var (delivery, failure) = (failed.Delivery, failed.Failure);
+        var delivery = failed.Delivery;
+        var failure = failed.Failure;
         if (failure.Reason == Reason.Shutdown)
         {
             backlog.Returns.HandBack(delivery, TimeSpan.Zero);
@@ -111,7 +112,8 @@ internal sealed class FailurePolicy(
 
     private void Postpone(FailedAttempt failed)
     {
-        var (delivery, failure) = (failed.Delivery, failed.Failure);
+        var delivery = failed.Delivery;
+        var failure = failed.Failure;
         var history = delivery.History!;
         if (delivery.Interruption is null)
         {
@@ -125,7 +127,8 @@ internal sealed class FailurePolicy(
 
     private void SpendAttempt(FailedAttempt failed)
     {
-        var (delivery, failure) = (failed.Delivery, failed.Failure);
+        var delivery = failed.Delivery;
+        var failure = failed.Failure;
         var attempts = ++delivery.History!.Attempts;
         if (attempts >= policy.MaxAttempts && !delivery.IsLost)
         {

@@ -39,7 +39,8 @@ internal sealed class RouteRunner : IDeliveryHandler
         PipelineContext context,
         Action<Delivery, ulong>? forward = null)
     {
-        var (consumer, metrics) = (queue.Consumer, instruments.ForRoute(subscription.Route.Name));
+        var consumer = queue.Consumer;
+        var metrics = instruments.ForRoute(subscription.Route.Name);
         _dispatcher = dispatcher;
         _policy = subscription.Policy;
         _context = context;

@@ -29,7 +29,12 @@ internal sealed class ItemWriter(Func<Item, CancellationToken, ValueTask> write,
             var isThrottled = failure.Reason == Reason.Throttled && failure.RetryAfter <= MaxWaitForHost;
             if (!(isThrottled ? tries < MaxTriesWhenThrottled : QuickRetry.IsAllowed(failure, tries)))
             {
-                return EndsList(failure) ? throw new TransferException(failure) : QuickRetry.ChooseOutcome(earlier, failure);
+                if (EndsList(failure))
+                {
+                    throw new TransferException(failure);
+                }
+
+                return QuickRetry.ChooseOutcome(earlier, failure);
             }
 
             earlier = failure.Line is null ? failure : earlier;
@@ -84,7 +89,15 @@ internal sealed class ItemWriter(Func<Item, CancellationToken, ValueTask> write,
         }
     }
 
-    private Failure GiveUpOnHost(Failure refusal) => spansHosts ? refusal : throw new TransferException(refusal);
+    private Failure GiveUpOnHost(Failure refusal)
+    {
+        if (!spansHosts)
+        {
+            throw new TransferException(refusal);
+        }
+
+        return refusal;
+    }
 
     private async Task<bool> TryWaitForAsync(ITurn turn)
     {

@@ -64,7 +64,12 @@ internal sealed class ReportingSink(ISink sink, IAnnouncer announcer) : ISink
     private Report StartReport(in Item file)
     {
         var fields = announcer.RenderFields(file, out var problem);
-        return problem is null ? new Report(fields) : throw new TransferException(problem);
+        if (problem is not null)
+        {
+            throw new TransferException(problem);
+        }
+
+        return new Report(fields);
     }
 
     private void PassOn(Receipt own, Origin origin, Report report, Receipt receipt)

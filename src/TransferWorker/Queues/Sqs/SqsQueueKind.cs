@@ -29,7 +29,8 @@ internal sealed partial record SqsQueueLocation(string Url) : QueueLocation(Url)
             return false;
         }
 
-        var (region, otherRegion) = (AwsEnvironment.RegionOfQueue(Url), AwsEnvironment.RegionOfQueue(other.Address));
+        var region = AwsEnvironment.RegionOfQueue(Url);
+        var otherRegion = AwsEnvironment.RegionOfQueue(other.Address);
         return region is null || otherRegion is null || region == otherRegion;
     }
 

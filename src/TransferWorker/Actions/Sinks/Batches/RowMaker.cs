@@ -91,6 +91,11 @@ internal sealed class RowMaker(LineFormat format, long maxPayload)
         var json = line.Slice(start.Length, (int)length);
         await payload.ReadExactlyAsync(json, cancellationToken);
         json = json.Span.StartsWith(Encoding.UTF8.Preamble) ? json[Encoding.UTF8.Preamble.Length..] : json;
-        return JsonLine.IsValid(json.Span) ? Compose(start.Span, json.Span, End, line.Span) : throw NotJson(item.Message);
+        if (!JsonLine.IsValid(json.Span))
+        {
+            throw NotJson(item.Message);
+        }
+
+        return Compose(start.Span, json.Span, End, line.Span);
     }
 }

@@ -17,7 +17,18 @@ internal sealed class FilePlan(ImageSettings images, ObjectPool<FilePlan> pool) 
     public bool HasOriginal => images.StoresOriginal;
 
     /// <summary>Only if it <see cref="HasOriginal"/>.</summary>
-    public ObjectTarget Original => HasOriginal ? Targets[0] : throw new InvalidOperationException("The route stores no original.");
+    public ObjectTarget Original
+    {
+        get
+        {
+            if (!HasOriginal)
+            {
+                throw new InvalidOperationException("The route stores no original.");
+            }
+
+            return Targets[0];
+        }
+    }
 
     /// <summary>Empty if there is no original.</summary>
     public ReadOnlyMemory<char> OriginalKey => HasOriginal ? Original.Key : default;

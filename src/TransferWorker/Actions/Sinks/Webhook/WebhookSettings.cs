@@ -39,9 +39,12 @@ internal sealed record WebhookSettings(Uri Url, byte[][] Secrets, TimeSpan Timeo
             throw new FormatException("It takes no template, so that no message can choose where it is sent. For several URLs, use When.");
         }
 
-        return Uri.TryCreate(text, UriKind.Absolute, out var url) && url is { Scheme: "http" or "https", UserInfo: "" }
-            ? url
-            : throw new FormatException("Give an http:// or https:// URL, with no user name.");
+        if (!Uri.TryCreate(text, UriKind.Absolute, out var url) || url is not { Scheme: "http" or "https", UserInfo: "" })
+        {
+            throw new FormatException("Give an http:// or https:// URL, with no user name.");
+        }
+
+        return url;
     }
 
     private static byte[][] ReadSecrets(Section section)
