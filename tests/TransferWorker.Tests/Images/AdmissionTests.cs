@@ -1,4 +1,5 @@
 using System.Text.RegularExpressions;
+using NetVips;
 using TransferWorker.Images;
 using TransferWorker.Model;
 
@@ -6,6 +7,14 @@ namespace TransferWorker.Tests.Images;
 
 public sealed class AdmissionTests : RendererTest
 {
+    [Fact]
+    public async Task A_hundred_megapixels_fit_the_default_budget()
+    {
+        var renditions = await EncodeAsync(Quarters(12_000, 8330).JpegsaveBuffer(), Shape(1600, format: ImageFormat.Jpeg), Shape(800, format: ImageFormat.Webp));
+
+        Assert.All(renditions, bytes => AssertQuarters(Image.NewFromBuffer(bytes)));
+    }
+
     [Theory]
     [InlineData(".jpg", ".jpg[interlace]")]
     [InlineData(".png", ".png[interlace]")]

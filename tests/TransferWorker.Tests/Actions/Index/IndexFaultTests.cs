@@ -151,6 +151,20 @@ public sealed class IndexFaultTests : Rig
     }
 
     [Fact]
+    public async Task Each_log_of_a_list_is_indexed_though_one_is_missing()
+    {
+        await using var cluster = Cluster(_ => 201);
+        Announce(cluster, "ForEach: logs", CloudFrontLogs.Gzip(CloudFrontLogs.Log(0, 3)));
+        Folder.Write("other", CloudFrontLogs.Log(3, 4));
+        string[] names = ["log", "missing", "other"];
+
+        var failure = await FailsAsync("Permanent source/not_found", Json(new { logs = names.Select(name => $"file://{Folder[name]}") }));
+
+        Assert.Contains("1 of 3 items failed, such as item 1", failure.Detail);
+        Assert.Equal([3, 4], _requests.Select(pages => pages.Length).Order());
+    }
+
+    [Fact]
     public async Task Wrong_settings_are_all_listed()
     {
         ConfigureRoute("Action: index, Destination: 's3://b', Index: 'Logs-{date:YYYY}', User: me, Key: k");
