@@ -19,7 +19,7 @@ internal abstract record QueueLocation(string Address)
     /// <summary>The queue, as <c>check</c> names it.</summary>
     public virtual string Description => Address;
 
-    public bool IsFifo => Address.AsSpan().TrimEnd('/').EndsWith(".fifo", StringComparison.Ordinal);
+    public bool IsFifo => QueueNames.IsFifo(Address);
 
     public static QueueLocation Parse(string text, Section section, IEnumerable<IQueueKind> kinds) =>
         kinds.Select(kind => kind.TryParse(text, section)).FirstOrDefault(location => location is not null)

@@ -34,7 +34,7 @@ internal sealed class FolderQueue : IMessageQueue
         Address = folder;
         _clock = clock;
         _log = log;
-        IsFifo = folder.EndsWith(".fifo", StringComparison.Ordinal);
+        IsFifo = QueueNames.IsFifo(folder);
         _index = new FolderIndex(folder, IsFifo, limits, clock);
         _staging = new StagingFolder(folder);
     }

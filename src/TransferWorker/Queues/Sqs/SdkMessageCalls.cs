@@ -20,7 +20,7 @@ internal sealed class SdkMessageCalls(IAmazonSQS client, string url) : IMessageC
             MessageSystemAttributeNames = SystemAttributes,
 
             // When the SDK repeats a receive whose reply was lost, this gets the same messages rather than a blocked group.
-            ReceiveRequestAttemptId = IsFifo(url) ? Guid.NewGuid().ToString("N") : null,
+            ReceiveRequestAttemptId = QueueNames.IsFifo(url) ? Guid.NewGuid().ToString("N") : null,
         };
         var reply = await SqsErrors.WrapAsync(url, client.ReceiveMessageAsync(receive, cancellationToken), cancellationToken);
         foreach (var message in reply.Messages ?? [])

@@ -16,8 +16,6 @@ internal static class SqsProtocol
     public static readonly List<string> SystemAttributes =
         ["SentTimestamp", "ApproximateReceiveCount", "MessageGroupId", "AWSTraceHeader"];
 
-    public static bool IsFifo(string url) => url.EndsWith(".fifo", StringComparison.Ordinal);
-
     public static int ToWholeSeconds(TimeSpan time) => (int)Math.Ceiling(time.TotalSeconds);
 
     public static DateTimeOffset ReadSent(ReadOnlySpan<byte> text) =>

@@ -20,7 +20,7 @@ internal sealed class SqsQueue(IAmazonSQS client, IMessageCalls messageCalls, st
 
     public string Address => url;
 
-    public bool IsFifo { get; } = SqsProtocol.IsFifo(url);
+    public bool IsFifo { get; } = QueueNames.IsFifo(url);
 
     public Task ReceiveAsync(ReceiveRequest request, Inbox inbox, CancellationToken cancellationToken) =>
         messageCalls.ReceiveAsync(request, inbox, cancellationToken);

@@ -57,7 +57,7 @@ internal sealed class SqsRequest
         _json.WriteNumber("VisibilityTimeout"u8, ToWholeSeconds(request.InvisibleFor));
         WriteList("MessageAttributeNames"u8, AllAttributes);
         WriteList("MessageSystemAttributeNames"u8, SystemAttributes);
-        if (IsFifo(_queueUrl))
+        if (QueueNames.IsFifo(_queueUrl))
         {
             // When a receive whose reply was lost is repeated, this gets the same messages rather than a blocked group.
             Span<byte> id = stackalloc byte[32];
@@ -75,7 +75,7 @@ internal sealed class SqsRequest
 
     public void WriteSend(IReadOnlyList<OutgoingMessage> messages)
     {
-        var isFifo = IsFifo(_queueUrl);
+        var isFifo = QueueNames.IsFifo(_queueUrl);
         Start("AmazonSQS.SendMessageBatch");
         _json.WriteStartArray("Entries"u8);
         for (var i = 0; i < messages.Count; i++)
