@@ -90,9 +90,14 @@ internal sealed class RouteSettingsReader(
 
     private static void ValidateEvents(Section section, RouteSettings settings)
     {
+        if (settings.Notify is null)
+        {
+            return;
+        }
+
         var inKeys = settings.Output.Keys.SelectMany(key => key.Text.ListPlaceholders());
         var showsUrl = inKeys.Any(text => text.Contains("$url", StringComparison.OrdinalIgnoreCase) && new TextTemplate(text).ShowsQuery);
-        if (settings.Notify is not null && showsUrl)
+        if (showsUrl)
         {
             section.Report("Notify", "An event gives each key, and one with {$url} would show the URL's query. Write {$url|sha256:12}.");
         }
