@@ -11,6 +11,18 @@ internal interface IAnnouncer : IAfterStep
     /// <summary>Renders the route's <c>Notify.Fields</c>. One that has no value is left out, and gives the problem.</summary>
     KeyValuePair<string, string>[] RenderFields(in Item item, out Failure? problem);
 
+    /// <summary>Renders them all, or throws the problem.</summary>
+    KeyValuePair<string, string>[] RequireFields(in Item item)
+    {
+        var fields = RenderFields(item, out var problem);
+        if (problem is not null)
+        {
+            throw new TransferException(problem);
+        }
+
+        return fields;
+    }
+
     Task AnnounceFileAsync(MessageContent message, Origin file, Report report, CancellationToken cancellationToken);
 
     Task AnnounceBatchAsync(WrittenObject written, int rows, CancellationToken cancellationToken);

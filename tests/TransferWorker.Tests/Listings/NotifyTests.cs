@@ -81,6 +81,22 @@ public sealed class NotifyTests(MinioServer minio, SqsServer sqs) : ListingRig(m
     }
 
     [Fact]
+    public async Task A_file_whose_fields_have_no_value_is_not_stored_and_check_says_so()
+    {
+        Use($"{Files}, Notify: {{ Queue: '{Events}', Per: file, Fields: {{ tag: '{{$item.tag}}' }} }}");
+        object[] images = [new { url = UrlOf(1, "a"), tag = "x" }, new { url = UrlOf(1, "b") }];
+        var message = Json(new { images, listingId = "A1" });
+        await Queue.SendAsync(message);
+
+        var preview = await RunAsync($"check --message {Folder.Write("m.json", message)}", status: 1);
+        await RunAsync("run --until-empty", status: 1);
+
+        Assert.Matches("FAIL  message 1: .*Notify.Fields.tag", preview);
+        Assert.Equal(["A1/a"], await Bucket.KeysAsync());
+        Assert.Contains("Notify.Fields.tag", Assert.Single(await ReasonsAsync()));
+    }
+
+    [Fact]
     public async Task Per_file_gives_each_file_an_event_of_its_own()
     {
         Use($"{Files}, Notify: {{ Queue: '{Events}', Per: file, Fields: {{ at: '{{$index}}-{{$name}}' }} }}");

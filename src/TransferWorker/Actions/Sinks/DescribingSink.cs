@@ -29,12 +29,7 @@ internal sealed class DescribingSink(ISink sink, IAnnouncer? announcer) : ISink
     /// <summary>Fails as announcing would.</summary>
     public string DescribeFields(in Item item)
     {
-        var fields = announcer!.RenderFields(item, out var problem);
-        if (problem is not null)
-        {
-            throw new TransferException(problem);
-        }
-
+        var fields = announcer!.RequireFields(item);
         return fields.Length == 0 ? "" : $"; an event with {string.Join(", ", fields.Select(field => $"{field.Key}={field.Value}"))}";
     }
 

@@ -37,7 +37,7 @@ internal sealed class ReportingSink(ISink sink, IAnnouncer announcer) : ISink
         var report = receipt.Report!;
         try
         {
-            var ofFile = announcer.IsPerFile ? StartReport(item) : null;
+            var ofFile = announcer.IsPerFile ? new Report(announcer.RequireFields(item)) : null;
             await sink.WriteAsync(item, own, cancellationToken);
             report = ofFile ?? report;
         }
@@ -60,17 +60,6 @@ internal sealed class ReportingSink(ISink sink, IAnnouncer announcer) : ISink
     public string Describe(in Item item) => sink.Describe(item);
 
     public Task ProbeAsync(CancellationToken cancellationToken) => sink.ProbeAsync(cancellationToken);
-
-    private Report StartReport(in Item file)
-    {
-        var fields = announcer.RenderFields(file, out var problem);
-        if (problem is not null)
-        {
-            throw new TransferException(problem);
-        }
-
-        return new Report(fields);
-    }
 
     private void PassOn(Receipt own, Origin origin, Report report, Receipt receipt)
     {
